@@ -1,0 +1,1 @@
+"""The core of likertnorms, free of any user interface."""

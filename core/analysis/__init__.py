@@ -1,0 +1,1 @@
+"""From fits to what researchers report: norms, scores, checks and comparisons."""

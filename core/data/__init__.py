@@ -1,0 +1,1 @@
+"""From a file as the user has it to validated ratings."""

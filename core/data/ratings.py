@@ -1,0 +1,83 @@
+"""Validated ratings: what the reading layer hands to the models."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Floats, Ints
+from ..notes import Note
+from ..settings import Settings
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The response categories from low to high, whether or not anyone chose them."""
+
+    values: tuple[float, ...]  # numbers keep their values; labels count 1..K
+    labels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Account:
+    """Where every answer went: read = used + the reasons for leaving out."""
+
+    read: int
+    left_out: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def used(self) -> int:
+        return self.read - sum(self.left_out.values())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ratings:
+    """One dimension's valid ratings. An item or rater may have none."""
+
+    name: str
+    scale: Scale
+    # An entry per rating
+    item: Ints  # its row of `items`
+    participant: Ints  # its row of `participants`
+    category: Ints  # its place on the scale, from 0
+    value: Floats  # on the scale's own values; on a binned slider, the value before binning
+    time: Floats | None = None
+    # A row per item or rater
+    items: pd.DataFrame  # the columns that name an item, as text
+    item_details: pd.DataFrame  # carried columns and `share_known`, where there are any
+    participants: pd.DataFrame  # one column of IDs, as text
+    group: pd.Series | None = None  # categorical, named for its column
+    slope: pd.Series | None = None  # numeric, named for its column
+    account: Account
+    notes: tuple[Note, ...] = ()
+
+    def subset(self, keep: Bools, reason: str) -> "Ratings":
+        """Only these ratings. Items and raters keep their rows, and the rest are accounted for."""
+        left_out = dict(self.account.left_out)
+        left_out[reason] = left_out.get(reason, 0) + int(np.count_nonzero(~keep))
+        return replace(
+            self,
+            item=self.item[keep],
+            participant=self.participant[keep],
+            category=self.category[keep],
+            value=self.value[keep],
+            time=None if self.time is None else self.time[keep],
+            account=Account(self.account.read, left_out),
+        )
+
+    def item_names(self) -> list[str]:
+        """One name an item, for messages and plots."""
+        return [" · ".join(parts) for parts in self.items.to_numpy().tolist()]
+
+    def participant_names(self) -> list[str]:
+        return self.participants.iloc[:, 0].tolist()
+
+
+@dataclass(frozen=True)
+class Study:
+    """Every dimension read from some files, with the settings that read them, guesses filled in."""
+
+    dimensions: tuple[Ratings, ...]
+    settings: Settings
+    files: tuple[str, ...]  # their names, for the reproducing command

@@ -1,0 +1,35 @@
+"""The largest inputs accepted. docs/hosting.md lists them."""
+
+from dataclasses import dataclass
+
+from .errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: str
+
+    def check(self, n: int) -> None:
+        if n > self.most:
+            raise InputError(
+                f"That is over the limit of {self.most:,} {self.what}: there are at least {n:,}."
+            )
+
+
+UPLOAD_MB = Limit(200, "MB in one upload")
+UNPACKED_MB = Limit(1_000, "MB of unpacked data")
+FILES = Limit(10_000, "files")
+ROWS = Limit(10_000_000, "rows")
+COLUMNS = Limit(100_000, "columns")
+CELLS = Limit(150_000_000, "cells in a table")
+RATINGS = Limit(10_000_000, "ratings of one dimension")
+DIMENSIONS = Limit(100, "dimensions")
+CATEGORIES = Limit(101, "response categories")
+LEVELS = Limit(1_000_000, "items or raters")
+# The equal-variance fit inverts a dense matrix of this order.
+LINKED_LEVELS = Limit(12_000, "raters or items, whichever are fewer, in one linked set")
+GROUPS = Limit(12, "groups of raters")
+SCALES = Limit(40, "scales in a questionnaire")
+SIMULATED_RATINGS = Limit(500_000, "ratings in one simulated study")
+REPEATS = Limit(10_000, "repeats")

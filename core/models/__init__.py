@@ -1,0 +1,1 @@
+"""The models and their fitting: arrays in, estimates out."""

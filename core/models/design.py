@@ -1,0 +1,78 @@
+"""Who rated what, and how, as the arrays that a model needs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from ..arrays import Bools, Floats, Ints
+from ..data.ratings import Ratings
+from .thresholds import modelled_categories
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    """An entry per rating. An item or rater with no rating is allowed, and keeps its prior."""
+
+    item: Ints
+    participant: Ints
+    category: Ints  # 0..K − 1, among the categories that the model has
+    positions: Ints  # where each of those K categories stands on the user's scale
+    n_items: int
+    n_participants: int
+    group: Ints | None = None  # per rater
+    slope: Floats | None = None  # per rater
+
+    @classmethod
+    def of(cls, ratings: Ratings, structure: str = "flexible") -> "Design":
+        counts = np.bincount(ratings.category, minlength=len(ratings.scale.values))
+        modelled = modelled_categories(counts > 0, structure)
+        return cls(
+            item=ratings.item,
+            participant=ratings.participant,
+            category=(np.cumsum(modelled) - 1)[ratings.category],
+            positions=np.flatnonzero(modelled),
+            n_items=len(ratings.items),
+            n_participants=len(ratings.participants),
+            group=None if ratings.group is None else ratings.group.cat.codes.to_numpy(np.intp),
+            slope=None if ratings.slope is None else ratings.slope.to_numpy(float),
+        )
+
+    @property
+    def n_categories(self) -> int:
+        return len(self.positions)
+
+    def subset(self, keep: Bools) -> "Design":
+        """Only these ratings, with the same categories: keep at least one rating of each."""
+        return replace(
+            self,
+            item=self.item[keep],
+            participant=self.participant[keep],
+            category=self.category[keep],
+        )
+
+    @cached_property
+    def item_counts(self) -> Ints:
+        return np.bincount(self.item, minlength=self.n_items)
+
+    @cached_property
+    def participant_counts(self) -> Ints:
+        return np.bincount(self.participant, minlength=self.n_participants)
+
+    @cached_property
+    def pairs(self) -> sparse.csr_array:
+        """How often each rater (column) rated each item (row)."""
+        ones = np.ones(len(self.item))
+        shape = (self.n_items, self.n_participants)
+        return sparse.csr_array((ones, (self.item, self.participant)), shape=shape)
+
+    @cached_property
+    def linked_sets(self) -> tuple[Ints, Ints]:
+        """A label for each item and each rater; two are equal if a chain of ratings joins them."""
+        pairs, size = self.pairs, self.n_items + self.n_participants
+        starts = np.pad(pairs.indptr, (0, self.n_participants), mode="edge")
+        graph = sparse.csr_array((pairs.data, pairs.indices + self.n_items, starts), (size, size))
+        labels = connected_components(graph, directed=False)[1]
+        return labels[: self.n_items], labels[self.n_items :]

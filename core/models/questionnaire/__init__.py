@@ -1,0 +1,1 @@
+"""The person-threshold model for questionnaires."""

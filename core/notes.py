@@ -1,0 +1,25 @@
+"""Remarks that travel with data and results, and the wording they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Note:
+    """Something the user should know, in plain text. A caution bears on what they may conclude."""
+
+    text: str
+    caution: bool = False
+
+
+def counted(n: int, noun: str, plural: str | None = None) -> str:
+    """'1 item', '2,704 items'."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listed(names: Sequence[object], most: int = 5, last: str = "and") -> str:
+    """'a, b and c', or 'a, b and 12 more'."""
+    words = [str(name) for name in names[:most]]
+    if len(names) > most:
+        words.append(f"{len(names) - most:,} more")
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)

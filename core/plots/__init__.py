@@ -1,0 +1,1 @@
+"""Figures, as plain functions from results to matplotlib figures."""

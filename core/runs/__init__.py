@@ -1,0 +1,1 @@
+"""Whole jobs, from files and settings to result files."""

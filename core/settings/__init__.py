@@ -1,0 +1,22 @@
+"""The frozen settings that serve the app, the command and the library alike."""
+
+from dataclasses import dataclass
+
+from .model import Model
+from .questionnaire import Questionnaire
+from .reading import Layout, Reading
+from .results import Results
+from .screening import Screening
+from .simulation import SimulationSettings
+
+__all__ = ["ScoreSettings", "Settings", "SimulationSettings"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Results, Screening, Model, Layout, Reading):
+    """Everything that decides a set of norms."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScoreSettings(Results, Questionnaire, Reading):
+    """Everything that decides a questionnaire's scores."""

@@ -1,0 +1,21 @@
+"""Which model gives the norms."""
+
+from dataclasses import dataclass
+
+from .option import Options, option
+
+MODELS = ("equal-variance", "unequal-variance", "person-thresholds")
+LINKS = ("probit", "logit", "cloglog", "loglog", "cauchit")
+STRUCTURES = ("flexible", "symmetric", "equidistant")
+EFFECTS = ("both", "item", "participant", "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(Options):
+    """The model"""
+
+    model: str = option("equal-variance", "the model", choices=MODELS)
+    link: str = option("probit", "the latent distribution", choices=LINKS)
+    thresholds: str = option("flexible", "the thresholds' spacing", choices=STRUCTURES)
+    effects: str = option("both", "which random effects to fit", choices=EFFECTS)
+    group_thresholds: bool = option(False, "give each group of raters its own thresholds")

@@ -1,0 +1,71 @@
+"""A setting is declared once; the command's parser and the reproducing command follow from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from ..errors import InputError
+from ..notes import listed
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    metavar: str | None
+    choices: Sequence[str] | None
+    parse: Callable[[str], Any]
+
+
+def option(
+    default: Any,
+    help: str,
+    metavar: str | None = None,
+    *,
+    choices: Sequence[str] | None = None,
+    parse: Callable[[str], Any] = str,
+) -> Any:
+    """A settings field. A default of () makes an option that repeats, and False a switch."""
+    return field(default=default, metadata={"option": Option(help, metavar, choices, parse)})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Frozen settings whose values are plain: text, numbers, switches and tuples of them."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            about, value = spec.metadata["option"], getattr(self, spec.name)
+            repeats = spec.default == ()
+            if repeats:  # the library may give one value, or a list
+                given = value if isinstance(value, list | tuple) else [value]
+                value = tuple(about.parse(str(one)) for one in given if one is not None)
+                object.__setattr__(self, spec.name, value)
+            for one in value if repeats else [value]:
+                if about.choices and one != spec.default and one not in about.choices:
+                    allowed = listed(about.choices, most=20, last="or")
+                    raise InputError(f"{flag(spec.name)} can be {allowed}, not '{one}'.")
+
+    def changed(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def arguments(self) -> list[str]:
+        """The command's options for every setting that isn't at its default."""
+        return arguments(
+            {s.name: v for s in fields(self) if (v := getattr(self, s.name)) != s.default}
+        )
+
+
+def arguments(values: dict[str, Any]) -> list[str]:
+    """Settings as options, joined by '=' so that a value may begin with a dash."""
+    words = []
+    for name, value in values.items():
+        if value is True:
+            words.append(flag(name))
+        elif value is not None and value is not False:
+            several = value if isinstance(value, tuple) else (value,)
+            words += [f"{flag(name)}={one}" for one in several]
+    return words

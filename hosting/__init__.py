@@ -1,0 +1,1 @@
+"""Serving the app: background jobs, guards and the server."""

@@ -1,0 +1,1 @@
+"""The app's pages and cards. No statistics live here."""

@@ -1,0 +1,1 @@
+"""Loading a file and agreeing on how to read it."""

@@ -1,0 +1,1 @@
+"""From norms to a paper: screening, reliability, checks and the report."""
