@@ -1,0 +1,139 @@
+"""A child process that runs one job after another, and can be stopped at any moment.
+
+Messages are pickled straight onto a socket. That gives up the interpreter's lock every 64 kB, so
+a thread can pass a large table without stalling the server.
+"""
+
+import importlib
+import multiprocessing
+import os
+import pickle
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from io import BufferedIOBase
+from typing import Any, Literal
+
+import psutil
+
+from likertnorms.core import progress
+from likertnorms.core.errors import UserError
+
+Outcome = tuple[Literal["result", "refused", "memory", "fault", "died"], Any]
+_PRELOAD = "likertnorms.hosting.preload"
+# Forking from a process that has imported everything takes milliseconds, but is safe only on Linux.
+START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
+
+
+class Worker:
+    """The server's end. Starting, `call` and `close` block, so they belong in a thread."""
+
+    def __init__(self) -> None:
+        context: Any = multiprocessing.get_context(START_METHOD)
+        if START_METHOD == "forkserver":
+            context.set_forkserver_preload([_PRELOAD])
+        self._folder = tempfile.mkdtemp(prefix="likertnorms-")
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._child = context.Process(target=_work, args=(theirs, self._folder), daemon=True)
+            self._child.start()
+        self._process = psutil.Process(self._child.pid)
+        self.helpers: list[psutil.Process] = []  # remembered, as a dead process lists no children
+
+    def call(self, job: Callable[[], Any], listener: progress.Listener) -> Outcome:
+        try:
+            with self._socket.makefile("rwb") as stream:
+                _send(stream, job)
+                while (message := pickle.load(stream))[0] == "progress":
+                    listener(*message[1])
+                return message
+        except (EOFError, OSError, pickle.UnpicklingError):
+            return "died", None
+        except Exception as error:
+            return "fault", describe(error)
+
+    def is_alive(self) -> bool:
+        return self._child.is_alive()
+
+    def memory(self) -> int:
+        """Bytes in use by the worker and the processes that it has started."""
+        total = 0
+        for process in self._family():
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def stop(self) -> None:
+        _terminate(self._family())
+
+    def close(self) -> None:
+        self.stop()
+        self._child.join()
+        self._socket.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _family(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            self.helpers = self._process.children(recursive=True) or self.helpers
+        return [self._process, *self.helpers]
+
+
+def describe(error: BaseException) -> str:
+    """An exception's type and frames, for a log. Its message may quote someone's data."""
+    return "".join(traceback.format_tb(error.__traceback__)) + type(error).__name__
+
+
+def _terminate(processes: list[psutil.Process]) -> None:
+    # Not kill(): joblib's tracker outlives this signal just long enough to free shared memory.
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()
+
+
+def _send(stream: BufferedIOBase, message: object) -> None:
+    pickle.dump(message, stream, protocol=5)
+    stream.flush()
+
+
+def _work(connection: socket.socket, folder: str) -> None:
+    """The child's whole life."""
+    multiprocessing.current_process().daemon = False  # a daemon may not start joblib's processes
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    tempfile.tempdir = os.environ["TMPDIR"] = folder  # a stopped job can't tidy up after itself
+    with open(os.devnull, "w") as nowhere:  # libraries' warnings may quote data
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    threading.Thread(target=_end_with_server, args=(folder,), daemon=True).start()
+    importlib.import_module(_PRELOAD)
+    connection.setblocking(True)
+    stream = connection.makefile("rwb")
+    with progress.listening(lambda *report: _send(stream, ("progress", report))):
+        while True:
+            _send(stream, _attempt(stream))
+
+
+def _attempt(stream: BufferedIOBase) -> Outcome:
+    try:
+        return "result", pickle.load(stream)()
+    except UserError as error:
+        return "refused", error
+    except MemoryError:
+        return "memory", None
+    except Exception as error:
+        return "fault", describe(error)
+
+
+def _end_with_server(folder: str) -> None:
+    server = multiprocessing.parent_process()
+    assert server is not None
+    server.join()
+    shutil.rmtree(folder, ignore_errors=True)
+    me = psutil.Process()
+    _terminate([*me.children(recursive=True), me])
