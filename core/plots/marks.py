@@ -1,0 +1,150 @@
+"""Marks that several figures share, each legible with a handful of points and with 50,000."""
+
+from collections.abc import Sequence
+from textwrap import fill
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.text import Annotation, Text
+from matplotlib.transforms import Bbox
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from .style import ACCENT, INK, LATENT, MUTED, SMALL, short
+
+MOST_NAMES = 20
+MOST_VECTOR_MARKS = 5_000  # beyond this, an SVG or PDF holds the marks as a picture
+_SMOOTHED_POINTS = 300
+
+
+def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = LATENT, **more: str) -> None:
+    """A scatter whose dots get smaller and fainter as they get more numerous."""
+    n = np.size(x)
+    crowd = np.log10(max(n, 1))
+    ax.plot(
+        x,
+        y,
+        linestyle="none",
+        marker="o",
+        markersize=np.interp(crowd, [1, 2.5, 3.5, 4.7], [6, 4, 2.6, 1.5]),
+        markeredgewidth=0,
+        alpha=float(np.interp(crowd, [1, 2.5, 3.5, 4.7], [0.9, 0.6, 0.4, 0.18])),
+        color=colour,
+        rasterized=n > MOST_VECTOR_MARKS,
+        **more,  # type: ignore[arg-type]
+    )
+
+
+def smooth(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """The LOWESS curve of y on x; empty where there are too few distinct points for one."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    known = np.isfinite(x) & np.isfinite(y)
+    order = np.argsort(x[known], kind="stable")
+    x, y = x[known][order], y[known][order]
+    if len(np.unique(x)) < 10:
+        return x[:0], y[:0]
+    # Imported here, as most figures don't need it.
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    # LOWESS is quadratic in the points. Means of equally large runs of them give the same curve.
+    run = np.arange(len(x)) * min(len(x), _SMOOTHED_POINTS) // len(x)
+    x, y = (np.bincount(run, values) / np.bincount(run) for values in (x, y))
+    # A window must reach beyond the largest tie, such as all the items at the floor.
+    tied = np.unique(x.round(9), return_counts=True)[1].max()
+    span = min(1, max(0.25, 12 / len(x), (tied + 5) / len(x)))
+    return x, lowess(y, x, frac=span, it=0, is_sorted=True, return_sorted=False)
+
+
+def trend(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = INK, label: str = "") -> None:
+    ax.plot(*smooth(x, y), color=colour, linewidth=1.3, label=label)
+
+
+def name_points(
+    ax: Axes, x: ArrayLike, y: ArrayLike, rows: Sequence[int], names: Sequence[str]
+) -> None:
+    """Light up these rows' points, and name the first of them. `names` has a name for every row."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    chosen = np.asarray(rows, dtype=int)
+    chosen = chosen[np.isfinite(x[chosen]) & np.isfinite(y[chosen])]
+    few = len(chosen) <= MOST_NAMES
+    ax.plot(
+        x[chosen],
+        y[chosen],
+        linestyle="none",
+        marker="D",
+        markersize=5.5 if few else 3,
+        color=ACCENT,
+        markeredgecolor="white",
+        markeredgewidth=0.7 if few else 0.2,
+        rasterized=len(chosen) > MOST_VECTOR_MARKS,
+        zorder=4,
+    )
+    named = chosen[:MOST_NAMES]
+    label_points(ax, x[named], y[named], [names[row] for row in named])
+
+
+def label_points(ax: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
+    if len(names):
+        ax.add_artist(_Labels(ax, x, y, names))
+
+
+def message(ax: Axes, text: str) -> None:
+    """Say why a panel has nothing to show."""
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, fill(text, 38), transform=ax.transAxes, ha="center", va="center", color=MUTED)
+
+
+class _Labels(Artist):
+    """Names beside their points. They are placed when drawn, as only then are sizes known."""
+
+    zorder = 5
+    _OFFSETS = tuple(  # in points, nearest first
+        (side * dx, up * dy)
+        for dx, dy in [(5, 6), (7, 0), (8, 16), (12, 27), (16, 38), (20, 49)]
+        for up in (1, -1)
+        for side in (1, -1)
+    )
+
+    def __init__(self, ax: Axes, x: Floats, y: Floats, names: Sequence[str]):
+        super().__init__()
+        self.set_in_layout(False)
+        self.panel = ax
+        self.labels = [
+            Annotation(
+                short(name),
+                point,
+                (0, 0),
+                textcoords="offset points",
+                va="center",
+                size=SMALL,
+                color=INK,
+                bbox={"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.8},
+                arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.5, "shrinkA": 0},
+            )
+            for name, point in zip(names, zip(x, y, strict=True), strict=True)
+        ]
+        for label in self.labels:
+            label.axes = ax
+            label.set_figure(ax.figure)
+
+    def get_children(self) -> list[Artist]:
+        return list(self.labels)
+
+    def draw(self, renderer: RendererBase) -> None:
+        point, room = renderer.points_to_pixels(1.0), self.panel.bbox
+        anchors = self.panel.transData.transform([label.xy for label in self.labels])
+        taken = [Bbox([anchor, anchor]).padded(3 * point) for anchor in anchors]
+        for label, (x, y) in zip(self.labels, anchors, strict=True):
+            label.update_positions(renderer)
+            width, height = Text.get_window_extent(label, renderer).size + point
+            for dx, dy in self._OFFSETS:
+                left = x + dx * point - (width if dx < 0 else 0)
+                box = Bbox.from_bounds(left, y + dy * point - height / 2, width, height)
+                inside = room.contains(*box.p0) and room.contains(*box.p1)
+                if inside and not box.count_overlaps(taken):
+                    taken.append(box)
+                    label.set(position=(dx, dy), horizontalalignment="left" if dx > 0 else "right")
+                    label.draw(renderer)
+                    break
