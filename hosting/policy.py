@@ -11,10 +11,12 @@ from likertnorms.core import limits
 from likertnorms.core.errors import InputError
 
 MB = 1_000_000
+_MEMORY_MB = psutil.virtual_memory().total // MB
 
 
 @dataclass(frozen=True)
 class Policy:
+    public: bool
     hosts: tuple[str, ...]  # the names that visitors use, where a proxy stands in between
     upload_mb: int
     jobs: int  # long jobs at once, with as many short ones beside them
@@ -36,12 +38,16 @@ def go_public() -> None:
 def current() -> Policy:
     """The defaults, with any changes from LIKERTNORMS_* environment variables."""
     hosts = tuple(os.environ.get("LIKERTNORMS_HOSTS", "").lower().replace(",", " ").split())
-    memory_mb = psutil.virtual_memory().total // MB
-    policy = Policy(hosts, limits.UPLOAD_MB.most, 3, 3, math.inf, memory_mb * 9 // 10)
-    if hosts or _public:
-        policy = replace(
-            policy, jobs_per_visitor=2, job_seconds=600, job_memory_mb=min(4_000, memory_mb // 4)
-        )
+    public = _public or bool(hosts)
+    policy = Policy(
+        public=public,
+        hosts=hosts,
+        upload_mb=limits.UPLOAD_MB.most,
+        jobs=3,
+        jobs_per_visitor=2 if public else 3,
+        job_seconds=600 if public else math.inf,
+        job_memory_mb=min(4_000, _MEMORY_MB // 4) if public else _MEMORY_MB * 9 // 10,
+    )
     changes: dict[str, Any] = {name: n for name in _NUMBERS if (n := _number(name))}
     return replace(policy, **changes)
 

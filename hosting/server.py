@@ -1,0 +1,71 @@
+"""`likertnorms app`: one process that serves the app."""
+
+import os
+import socket
+import webbrowser
+from contextlib import suppress
+from ipaddress import ip_address
+from threading import Thread
+
+import uvicorn
+
+from likertnorms.core.errors import InputError
+
+from . import jobs, policy
+
+USUAL_PORT = 8000
+
+
+def serve(
+    host: str = "127.0.0.1",
+    port: int | None = None,
+    open_browser: bool = True,
+    max_upload_mb: int | None = None,
+) -> None:
+    """Serve until interrupted. With no port, take the usual one or else any that is free."""
+    if max_upload_mb is not None:
+        if max_upload_mb < 1:
+            raise InputError("--max-upload-mb must be at least 1.")
+        os.environ["LIKERTNORMS_UPLOAD_MB"] = str(max_upload_mb)
+    policy.current()  # a mistyped variable is refused now, and not at the first visit
+    with _listen(host, port) as listener, suppress(KeyboardInterrupt):
+        # asyncio sets this only on sockets of its own; without it, small messages wait 40 ms.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        jobs.warm()  # the workers load while the app does
+        config = uvicorn.Config(
+            "likertnorms.app:app",
+            workers=1,  # a visitor's state lives in one process
+            loop="asyncio",  # Shiny doesn't support uvloop
+            lifespan="on",
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws_per_message_deflate=False,  # compressing would hold up the event loop
+            timeout_graceful_shutdown=3,
+        )
+        config.load()
+        url = _url(listener)
+        print(f"likertnorms is running at {url}\nPress Ctrl+C to stop it.", flush=True)
+        if open_browser:
+            Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server((host, USUAL_PORT), family=family)
+    try:
+        return socket.create_server((host, port or 0), family=family)
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"The app can't listen there: {error}. Choose another --port or --host."
+        ) from error
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ip_address(host).is_unspecified:
+        host = "localhost"
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
