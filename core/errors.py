@@ -20,6 +20,9 @@ class UserError(Exception):
         super().__init__(message)
         self.remedies = tuple(remedies)
         self.asks = asks  # the setting that the user must supply, where no remedy can guess it
+        for remedy in remedies:  # for the library's users, who see only the exception
+            keywords = ", ".join(f"{name}={value!r}" for name, value in remedy.change.items())
+            self.add_note(f"{remedy.label}: {keywords}")
 
 
 class InputError(UserError, ValueError):

@@ -1,0 +1,142 @@
+"""The likertnorms command: turns options into settings, and calls the core."""
+
+import argparse
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from likertnorms.core import progress
+from likertnorms.core.errors import FitError, UserError
+from likertnorms.core.limits import UPLOAD_MB
+from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
+from likertnorms.core.settings.option import Options, arguments, flag
+
+# For each command that writes results: its module in core/runs, its settings and what it does.
+COMMANDS: dict[str, tuple[str, type[Options], str]] = {
+    "norms": ("norms", Settings, "fit norms to a file of ratings"),
+    "score": ("scores", ScoreSettings, "score a questionnaire free of response style"),
+    "simulate": ("simulation", SimulationSettings, "repeat a simulated norming study"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    given = build_parser().parse_args(words or ["app"])
+    try:
+        if given.command == "app":
+            from likertnorms.hosting.server import serve
+
+            serve(given.host, given.port, not given.no_browser, given.max_upload_mb)
+        else:
+            _write_results(given)
+    except UserError as error:
+        _say(_explained(error), error=True)
+        return 1 if isinstance(error, FitError) else 2
+    except MemoryError:
+        _say("Error: this computer ran out of memory. Nothing was written.", error=True)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="likertnorms",
+        description="Rating norms and questionnaire scores from ordinal mixed models. "
+        "With no command, starts the app.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('likertnorms')}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    app = commands.add_parser("app", help="start the app")
+    app.add_argument("--host", default="127.0.0.1", help="default: this computer alone")
+    app.add_argument("--port", type=int, metavar="N", help="default: a free one")
+    app.add_argument("--no-browser", action="store_true", help="don't open a browser")
+    app.add_argument("--max-upload-mb", type=int, metavar="N", default=UPLOAD_MB.most)
+    for name, (_, settings, purpose) in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name != "simulate":
+            command.add_argument("files", metavar="FILE", type=Path, nargs="+")
+        command.add_argument("--out", metavar="DIR", type=Path, required=True, help="for results")
+        _add_options(command, settings)
+    return parser
+
+
+def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> None:
+    """An option for each setting, under the heading of the class that declares it."""
+    for part in reversed(settings.__mro__):
+        own = [
+            spec for spec in fields(settings) if spec.name in getattr(part, "__annotations__", ())
+        ]
+        group = command.add_argument_group(part.__doc__)
+        for spec in own:
+            about = spec.metadata["option"]
+            text = about.help.replace("%", "%%")
+            if spec.default is False:
+                group.add_argument(flag(spec.name), action="store_true", help=text)
+                continue
+            group.add_argument(
+                flag(spec.name),
+                action="append" if spec.default == () else "store",
+                default=argparse.SUPPRESS,
+                type=about.parse,
+                choices=about.choices,
+                metavar=about.metavar,
+                help=f"{text} (default: {spec.default})" if spec.default else text,
+            )
+
+
+def _write_results(given: argparse.Namespace) -> None:
+    from likertnorms.core.export.outputs import write_outputs
+
+    module, kind, _ = COMMANDS[given.command]
+    settings = kind(**{s.name: getattr(given, s.name) for s in fields(kind) if s.name in given})
+    run = import_module(f"likertnorms.core.runs.{module}").run
+    files = getattr(given, "files", [])
+    with progress.listening(_progress_printer()):
+        outputs = run(files, settings) if files else run(settings)
+    write_outputs(outputs, given.out, files)
+    for note in outputs.notes:
+        _say(f"{'Caution' if note.caution else 'Note'}: {note.text}")
+    for name in outputs.files:
+        _say(f"Wrote {given.out / name}")
+
+
+def _progress_printer() -> progress.Listener:
+    """Prints at most every two seconds, so that a quick run prints none."""
+    last = time.monotonic()
+
+    def show(message: str, share: float | None) -> None:
+        nonlocal last
+        if time.monotonic() - last > 2:
+            last = time.monotonic()
+            _say(message if share is None else f"{message} ({share:.0%})", error=True)
+
+    return show
+
+
+def _explained(error: UserError) -> str:
+    lines = [f"Error: {error}"]
+    for remedy in error.remedies:
+        if words := arguments(dict(remedy.change)):
+            lines.append(f"  {remedy.label}: {shlex.join(words)}")
+    if error.asks and flag(error.asks) not in "".join(lines):
+        lines.append(f"  Answer with the option {flag(error.asks)}.")
+    return "\n".join(lines)
+
+
+def _say(text: str, error: bool = False) -> None:
+    """Users' text can neither steer the terminal nor break one that lacks its characters."""
+    stream = sys.stderr if error else sys.stdout
+    shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    encoding = stream.encoding or "utf-8"
+    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,49 @@
+"""A run's result files, and the command that makes them again."""
+
+import os
+import shlex
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import InputError
+from ..notes import Note
+from ..settings.option import Options
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Every file is complete before any is written."""
+
+    files: Mapping[str, bytes]
+    notes: tuple[Note, ...] = ()
+
+
+def command_line(command: str, files: Sequence[str], settings: Options) -> str:
+    names = [f"./{name}" if name.startswith("-") else name for name in files]
+    return shlex.join(["likertnorms", command, *names, "--out", "results", *settings.arguments()])
+
+
+def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -> None:
+    """Write all of the files or none, and never over one of the run's own inputs."""
+    targets = [folder / name for name in outputs.files]
+    for target in filter(Path.exists, targets):
+        if target.is_dir() or any(target.samefile(path) for path in inputs):
+            raise InputError(f"The results would replace {target}. Choose another --out folder.")
+    try:
+        for target in targets:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if target.exists():
+                target.open("ab").close()  # fails now if a spreadsheet has it locked
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+            staged = [Path(staging, str(n)) for n in range(len(targets))]
+            for path, content in zip(staged, outputs.files.values(), strict=True):
+                path.write_bytes(content)
+            for path, target in zip(staged, targets, strict=True):
+                os.replace(path, target)
+    except OSError as error:
+        raise InputError(
+            f"The results couldn't be written to {folder}: {error.strerror}. "
+            "Close any program that has them open, or choose another --out folder."
+        ) from error

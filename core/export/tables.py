@@ -1,0 +1,102 @@
+"""Tables and summaries as bytes that Excel, R and pandas all read as meant."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from ..notes import Note, counted, listed
+
+DECIMALS = 8  # far finer than any estimate, and coarser than rounding errors
+_FORMULA = r"(?s)\s*[=+\-@].+"
+_NUMBER = r"\s*[+\-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?\s*"
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """UTF-8, with the mark by which Excel knows it. Text that would run gets an apostrophe."""
+    columns = {n: _for_csv(column) for n, (_, column) in enumerate(frame.items())}
+    header = _for_csv(pd.Series(frame.columns, dtype="str")).tolist()
+    text = pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\r\n")
+    return text.encode("utf-8-sig")
+
+
+def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Note, ...]:
+    """A note for the user, if the CSV of any of these tables differs from their text."""
+    found: dict[str, None] = {}
+    for frame in frames:
+        for column in (pd.Series(frame.columns), *(column for _, column in frame.items())):
+            if not pd.api.types.is_numeric_dtype(column):
+                text = column.astype("str")
+                found |= dict.fromkeys(text[_would_run(text)])
+    if not found:
+        return ()
+    return (
+        Note(
+            f"In the CSV files, a leading apostrophe was added to {counted(len(found), 'name')} "
+            f"that a spreadsheet would run as a formula: {listed(list(found), most=3)}. "
+            "The Excel workbook has every name exactly as it was."
+        ),
+    )
+
+
+def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
+    """A workbook in which text is typed as text, whatever it looks like."""
+    import xlsxwriter
+
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes repeat
+        bold, as_text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        titles = distinct_names([re.sub(r"[\[\]']", "_", name) for name in sheets], most=27)
+        for title, frame in zip(titles, sheets.values(), strict=True):
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 0)
+            for x, (name, column) in enumerate(frame.reset_index(drop=True).items()):
+                sheet.write_string(0, x, str(name), bold)
+                if pd.api.types.is_numeric_dtype(column):
+                    for y, number in column.dropna().astype(float).round(DECIMALS).items():
+                        sheet.write_number(y + 1, x, number)
+                else:
+                    for y, text in column.dropna().items():
+                        sheet.write_string(y + 1, x, str(text), as_text)
+    return buffer.getvalue()
+
+
+def json_bytes(summary: Mapping[str, Any]) -> bytes:
+    return (json.dumps(summary, indent=2, allow_nan=False) + "\n").encode()
+
+
+def safe_name(text: str, most: int = 50) -> str:
+    """Users' text as part of a file's name, which it can neither leave nor break."""
+    return re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|\.\.+', "_", text)[:most].strip(". ") or "_"
+
+
+def distinct_names(texts: Iterable[str], most: int = 50) -> list[str]:
+    """Safe names that differ from one another, even where a file system ignores case."""
+    names: dict[str, str] = {}
+    for text in texts:
+        name, copy = safe_name(text, most), 1
+        while name.casefold() in names:
+            copy += 1
+            name = f"{safe_name(text, most)}_{copy}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _would_run(text: pd.Series) -> pd.Series:
+    return text.str.fullmatch(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
+
+
+def _for_csv(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_float_dtype(column):
+        # Adding zero turns −0.0 into 0.0. Arrow spells numbers several times faster than Python.
+        numbers = column.astype(float).round(DECIMALS) + 0.0
+        return numbers.astype("double[pyarrow]").astype("string[pyarrow]")
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    text = column.astype("str")
+    return text.mask(_would_run(text), "'" + text)

@@ -1,0 +1,52 @@
+"""Which of the two effects a design can identify."""
+
+import numpy as np
+
+from ..notes import Note
+from .design import Design
+
+_WORDS = {"item": "item", "participant": "rater"}
+
+
+def identified_effects(design: Design, effects: str) -> tuple[tuple[str, ...], tuple[Note, ...]]:
+    """Those of the requested effects that can be fitted, and why the others can't."""
+    counts = {"item": design.item_counts, "participant": design.participant_counts}
+    requested = {"both": list(counts), "none": []}.get(effects, [effects])
+    fitted, notes = [], []
+    for name in requested:
+        level = _WORDS[name]
+        if np.count_nonzero(counts[name]) == 1:
+            notes.append(Note(f"There is only one {level}, so the model has no {level} effect."))
+        elif counts[name].max() == 1:
+            # The Laplace objective has an optimum here all the same, but a spurious one.
+            text = (
+                f"Every {level} has a single rating, so real differences between {level}s can't "
+                f"be told from noise. {level.capitalize()}s have their raw statistics, but no "
+                f"latent values; those need two or more ratings for each {level}."
+            )
+            notes.append(Note(text, caution=name == "item"))
+        else:
+            fitted.append(name)
+    if len(fitted) == 2 and _paired_off(design):
+        text = (
+            "Each item was rated by one rater, who rated nothing else, so differences between "
+            "items can't be told from differences between raters. Both have their raw statistics, "
+            "but no latent values."
+        )
+        return (), (Note(text, caution=True),)
+    return tuple(fitted), tuple(notes)
+
+
+def zero_variance_note(name: str) -> Note:
+    level = _WORDS[name]
+    return Note(
+        f"The SD of the {level} effects is estimated as zero: {level}s differ no more than chance "
+        f"would make them. Every {level} therefore has a latent mean of 0, with no standard error "
+        f"around it. That doesn't prove them equal; more ratings may tell them apart.",
+        caution=name == "item",
+    )
+
+
+def _paired_off(design: Design) -> bool:
+    levels = np.count_nonzero(design.item_counts), np.count_nonzero(design.participant_counts)
+    return design.pairs.nnz == min(levels)
