@@ -7,6 +7,7 @@ _HOMES = {
     "fit_norms": "runs.norms",
     "fit_dimensions": "runs.norms",
     "score_questionnaire": "runs.scores",
+    "plot_norms": "plots.catalogue",
     "FitError": "errors",
     "InputError": "errors",
 }

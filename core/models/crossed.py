@@ -88,7 +88,7 @@ class Inverse:
     log_det: float  # log |H|
     variance: Floats  # diag(H⁻¹): each effect's conditional variance
     leverage: Floats  # diag(ZH⁻¹Z′): that of each rating's latent mean
-    blocks: list[Floats] | None  # S⁻¹, unless it was approximated
+    blocks: tuple[Floats, ...] | None  # S⁻¹, unless it was approximated
 
 
 class Curvature:

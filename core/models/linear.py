@@ -38,7 +38,7 @@ def fit_linear(design: Design, values: Floats) -> LinearFit:
     noise = unit * np.sqrt(point.noise)
     relative = np.sqrt(np.where(point.theta[1:] < 2 * ZERO, 0, point.theta[1:]))
     sds = dict(zip(crossed.factors, (noise * relative).tolist(), strict=True))
-    b = unit * point.b * crossed.per_level(relative > 0)
+    b = unit * point.b * crossed.per_level(np.sign(relative))
     return LinearFit(
         mean=centre + unit * point.theta[0],
         items=crossed.unsorted("item", b, design.n_items, 0.0),
@@ -53,7 +53,7 @@ def fit_linear(design: Design, values: Floats) -> LinearFit:
 class _Profile:
     """Minus the log-likelihood at one θ; see newton.Point."""
 
-    smooth = True
+    smooth: bool = True
 
     def __init__(self, crossed: Crossed, y: Floats, theta: Floats, rough: bool):
         self.crossed, self.y, self.theta, self.rough = crossed, y, theta, rough

@@ -21,10 +21,16 @@ class Point(Protocol):
     theta: Floats
     value: float
     gradient: Floats
-    information: Floats  # close to the Hessian, and cheap
-    directions: Floats  # columns along which it may not be close
     rough: bool  # whether the objective itself is a cheap approximation
     smooth: bool  # whether a good step is sure to lower the value
+
+    @property
+    def information(self) -> Floats:
+        """Close to the Hessian, and cheap."""
+
+    @property
+    def directions(self) -> Floats:
+        """Columns along which `information` may not be close."""
 
     def moved(self, step: Floats, tolerance: float, rough: bool) -> Self | None:
         """The point at θ + step, with its effects found to `tolerance`; None if there is none."""
@@ -52,7 +58,7 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
         free[-2:] &= (point.theta[-2:] > ZERO) | (point.gradient[-2:] < 0)
         covariance = _inverse(point.information + correction, free)
         # Twice the gain to expect, and also the squared distance to go in standard errors.
-        decrement = point.gradient @ covariance @ point.gradient
+        decrement = float(point.gradient @ covariance @ point.gradient)
         if decrement < 1 and not _near(point, measured_at):
             correction, measured_at = _correction(point, free), point.theta
             covariance = _inverse(point.information + correction, free)
