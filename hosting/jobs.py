@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from likertnorms.core.errors import UserError
+from likertnorms.core.notes import counted
 
 from . import policy
 from .lane import Lane
@@ -27,7 +28,6 @@ MOST_WAITING = 500
 _TICK = 0.1  # seconds between looks at a job
 _SPARES = 3
 _BLOATED_MB = 500  # a worker that holds this much after a job is replaced
-_ELSEWHERE = "Try a smaller job, or install likertnorms on a computer of your own."
 
 _log = logging.getLogger("likertnorms")
 _threads = ThreadPoolExecutor(256, "job")  # started as needed; they only wait on workers
@@ -129,10 +129,7 @@ class _Run:
             self._show(self.status)
             seconds = time.monotonic() - start
             if seconds > allowed.job_seconds:
-                raise JobError(
-                    f"This was stopped at the limit of {allowed.job_seconds:,} seconds for one "
-                    f"job. {_ELSEWHERE}"
-                )
+                return "time", None
             if worker.memory() > allowed.job_memory_mb * policy.MB:
                 return "memory", None
             if self.lane is _short and seconds > SHORT_SECONDS:
@@ -180,6 +177,12 @@ def _release(worker: Worker, sound: bool) -> None:
 
 
 def _failure(kind: str, frames: str | None) -> JobError:
+    if kind == "time":
+        limit = counted(int(policy.current().job_seconds), "second")
+        return JobError(
+            f"This was stopped at the limit of {limit} for one job. Try a smaller job, or install "
+            "likertnorms on your own computer, where there is no such limit."
+        )
     if kind == "memory":
         return JobError(
             f"This needs more memory than is free, or than the limit of "

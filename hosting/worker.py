@@ -25,7 +25,7 @@ import psutil
 from likertnorms.core import progress
 from likertnorms.core.errors import UserError
 
-Outcome = tuple[Literal["result", "refused", "memory", "fault", "died"], Any]
+Outcome = tuple[Literal["result", "refused", "time", "memory", "fault", "died"], Any]
 _PRELOAD = "likertnorms.hosting.preload"
 # Forking from a process that has imported everything takes milliseconds, but is safe only on Linux.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"

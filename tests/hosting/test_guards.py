@@ -1,0 +1,161 @@
+import asyncio
+import json
+import logging
+import sys
+import traceback
+
+import pytest
+from shiny import App, render, ui
+from starlette.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
+
+from likertnorms.hosting import connection, logs, policy
+from likertnorms.hosting.guards import guarded
+
+LOCAL = "127.0.0.1:8000"
+
+
+def server(input):
+    @render.text
+    def echo():
+        return str(input.file())
+
+
+@pytest.fixture
+def client(monkeypatch):
+    """Calls the app directly, as if it listened at `address`. No socket is opened."""
+    monkeypatch.setattr(policy, "_public", False)
+    monkeypatch.setattr(logs, "withhold_messages", lambda: None)
+    app = guarded(App(ui.page_fluid(ui.output_text("echo")), server))
+    return lambda address=LOCAL: TestClient(app, base_url=f"http://{address}")
+
+
+@pytest.fixture
+def visit(client):
+    with client().websocket_connect(f"ws://{LOCAL}/websocket/") as socket:
+        socket.send_json({"method": "init", "data": {".clientdata_output_echo_hidden": False}})
+        next_with(socket, "values")
+        yield socket
+
+
+def next_with(socket, key):
+    while not (message := socket.receive_json()).get(key):
+        pass
+    return message[key]
+
+
+@pytest.mark.parametrize(
+    ("hosts", "host", "origin", "status"),
+    [
+        ("", LOCAL, f"http://{LOCAL}", 200),
+        ("", "localhost:9000", "http://localhost:9000", 200),  # through an SSH tunnel
+        ("", "[::1]:8000", "", 200),
+        ("", "other.example:8000", "http://other.example:8000", 403),
+        ("", "127.0.0.1.other.example", "", 403),
+        ("", "[", "", 403),
+        ("", LOCAL, "http://other.example", 403),
+        ("", LOCAL, "http://127.0.0.1:8001", 403),
+        ("", LOCAL, "null", 403),
+        ("Norms.example", "norms.example", "https://norms.example", 200),
+        ("a.example, norms.example", LOCAL, "https://norms.example", 200),  # Host was rewritten
+        ("norms.example", "norms.example", "https://other.example", 403),
+        ("norms.example", "other.example", "", 403),
+    ],
+)
+def test_host_and_origin(client, monkeypatch, hosts, host, origin, status):
+    monkeypatch.setenv("LIKERTNORMS_HOSTS", hosts)
+    assert client().get("/", headers={"host": host, "origin": origin}).status_code == status
+
+
+def test_another_sites_page_gets_no_websocket(client):
+    socket = client().websocket_connect(
+        f"ws://{LOCAL}/websocket/", headers={"origin": "http://other.example"}
+    )
+    with pytest.raises(WebSocketDisconnect), socket:
+        pass
+
+
+def test_a_visit_from_the_network_brings_in_the_public_limits(client):
+    client().get("/")
+    assert not policy.current().public
+    assert client("norms.example").get("/").status_code == 200
+    assert policy.current().public
+
+
+def test_the_page_may_load_nothing_from_elsewhere(client):
+    rules = client().get("/").headers["content-security-policy"]
+    assert rules.startswith("default-src 'self'")
+    assert "*" not in rules
+    assert "http" not in rules
+
+
+@pytest.mark.parametrize(
+    ("sizes", "limit"),
+    [([200_000_001], "200 MB"), ([150_000_000] * 2, "200 MB"), ([1] * 10_001, "10,000 files")],
+)
+def test_a_large_upload_is_refused_before_it_starts(visit, sizes, limit):
+    files = [{"name": "a.csv", "size": size, "type": ""} for size in sizes]
+    visit.send_json({"method": "uploadInit", "args": [files], "tag": 1})
+    assert f"limit of {limit}" in next_with(visit, "response")["error"]
+    assert f"limit of {limit}" in next_with(visit, "notification")["message"]["html"]
+
+
+def test_an_upload_is_held_to_the_limit_whatever_it_declared(client, monkeypatch):
+    monkeypatch.setenv("LIKERTNORMS_UPLOAD_MB", "1")
+    browser = client()
+    with browser.websocket_connect(f"ws://{LOCAL}/websocket/") as visit:
+        visit.send_json({"method": "init", "data": {}})
+        files = [{"name": "a.csv", "size": 1, "type": ""}] * 2
+        visit.send_json({"method": "uploadInit", "args": [files], "tag": 1})
+        url = next_with(visit, "response")["value"]["uploadUrl"]
+        assert "limit of 1 MB" in browser.post(url, content=bytes(1_000_001)).text
+        assert browser.post(url, content=iter([bytes(1_000_001)])).status_code == 413
+        assert browser.post(url, content=bytes(1_000_000)).status_code == 200
+
+
+def test_a_long_message_is_refused_and_the_visit_goes_on(visit):
+    visit.send_json({"method": "update", "data": {"file": "x" * 4_000_000}})
+    assert "limit of 4 MB" in next_with(visit, "notification")["message"]["html"]
+    visit.send_json({"method": "update", "data": {"file": "short"}})
+    assert next_with(visit, "values") == {"echo": "short"}
+
+
+def test_only_the_server_says_where_an_upload_is(visit, tmp_path):
+    file = {"name": "a.csv", "datapath": str(tmp_path / "a.csv")}
+    visit.send_json({"method": "update", "data": {"file": [file]}})
+    with pytest.raises(WebSocketDisconnect):
+        next_with(visit, "values")
+
+
+@pytest.mark.anyio
+async def test_a_visitor_who_stops_reading_holds_nobody_up(monkeypatch):
+    monkeypatch.setattr(connection, "BACKLOG_MB", 1)
+
+    async def stuck(*_):
+        await asyncio.Event().wait()
+
+    async def app(scope, receive, send):
+        for _ in range(3):
+            await send({"type": "websocket.send", "text": json.dumps("x" * 600_000)})
+
+    with pytest.raises(ConnectionError):
+        await asyncio.wait_for(connection.Connection(stuck, stuck).serve(app, {}), 20)
+
+
+def test_a_public_log_has_frames_and_types_but_no_messages(capsys, monkeypatch):
+    uvicorn = logging.getLogger("uvicorn.error")
+    monkeypatch.setattr(uvicorn, "handlers", [logging.StreamHandler(sys.stderr)])
+    monkeypatch.setattr(logging, "lastResort", None)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stderr", sys.stderr)
+        logs.withhold_messages()
+        try:
+            raise KeyError("P" + "017")
+        except KeyError as error:
+            traceback.print_exc()  # as Shiny does
+            print(f"Unhandled error: {error}", file=sys.stderr)
+            uvicorn.exception("Exception in ASGI application")
+    log = capsys.readouterr().err
+    assert log.count("test_guards.py") >= 2
+    assert "KeyError (message withheld)" in log
+    assert "P017" not in log
