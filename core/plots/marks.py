@@ -49,12 +49,17 @@ def smooth(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     # LOWESS is quadratic in the points. Means of equally large runs of them give the same curve.
-    run = np.arange(len(x)) * min(len(x), _SMOOTHED_POINTS) // len(x)
+    n = len(x)
+    run = np.arange(n) * min(n, _SMOOTHED_POINTS) // n
     x, y = (np.bincount(run, values) / np.bincount(run) for values in (x, y))
-    # A window must reach beyond the largest tie, such as all the items at the floor.
-    tied = np.unique(x.round(9), return_counts=True)[1].max()
-    span = min(1, max(0.25, 12 / len(x), (tied + 5) / len(x)))
-    return x, lowess(y, x, frac=span, it=0, is_sorted=True, return_sorted=False)
+    x = x.round(9)  # so that ties stay ties
+    # More points allow a narrower window, but it must reach past a tie such as the floor.
+    at, tied = np.unique(x, return_counts=True)
+    span = max(np.interp(np.log10(n), [1, 2, 3.5], [0.9, 0.5, 0.15]), (2 * tied.max() + 4) / len(x))
+    # Between ties a window can hold a single x, which fits no line: those points are left out.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        curve = lowess(y, x, frac=min(span, 1), it=0, xvals=at, is_sorted=True)
+    return at[np.isfinite(curve)], curve[np.isfinite(curve)]
 
 
 def trend(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = INK, label: str = "") -> None:

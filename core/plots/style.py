@@ -14,6 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.legend import Legend
+from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 
 from ..arrays import Floats
@@ -30,7 +31,7 @@ PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#0
 LATENT, RAW, ACCENT = PALETTE[0], "#7A828A", PALETTE[5]
 INK, MUTED, FAINT = "#1F2429", "#59626B", "#E4E7EA"
 SMALL, NORMAL = 8, 9  # points
-NARROWEST_PANEL = 2.4  # inches
+NARROWEST_PANEL = 2.3  # inches
 
 Kind = Literal["items", "participants"]
 _NO_DATE: dict[str, dict[str, Any]] = {
@@ -111,6 +112,11 @@ def short(name: str, most: int = 28) -> str:
     return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
 
 
+def signed(number: float) -> str:
+    """Two decimals, with the minus sign that the axes use."""
+    return f"{number:z.2f}".replace("-", "−")
+
+
 def figure_bytes(figure: Figure, format: str, dpi: float = 300) -> bytes:
     """PNG, SVG or PDF. The same figure always gives the same bytes."""
     buffer = BytesIO()
@@ -120,6 +126,9 @@ def figure_bytes(figure: Figure, format: str, dpi: float = 300) -> bytes:
 
 def _style_text(text: Text) -> None:
     text.set_parse_math(False)
-    text.set_fontfamily(families_for(text.get_text()))
+    families = families_for(text.get_text())
+    text.set_fontfamily(families)
+    if len(families) > 1:  # as outlines, since not every font can be embedded in a PDF
+        text.set_path_effects([Normal()])
     if text.get_fontsize() == mpl.rcParams["font.size"]:  # nobody chose a size
         text.set_fontsize(SMALL)

@@ -1,12 +1,84 @@
-"""A simulated study, repeated."""
+"""A simulated study, repeated. The defaults are the norming paper's simulation 2."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
 
-from .option import Options, option
+from .. import limits
+from ..errors import InputError
+from .option import Options, flag, option
+from .results import FIGURE_FORMATS
+
+PATTERNS = ("equidistant", "left-biased", "right-biased", "edge-biased", "centre-biased", "mixed")
+SHAPES = ("normal", "logistic", "uniform", "bimodal", "half-normal")
+PAPER = ("1", "2", "2b", "3", "4a", "4b")
+
+# For each number: what to call it, its least value and its greatest.
+RANGES = {
+    "items": ("The number of items", 5, limits.LEVELS.most),
+    "participants": ("The number of raters", 2, limits.LEVELS.most),
+    "per_item": ("The number of ratings an item", 2, limits.SIMULATED_RATINGS.most),
+    "item_sd": ("The SD of items' means", 0.05, 10),
+    "participant_sd": ("The SD of raters' means", 0, 10),
+    "item_scale_sd": ("The SD of items' log SDs", 0, 1.5),
+    "participant_scale_sd": ("The SD of raters' log SDs", 0, 1.5),
+    "seed": ("The seed", 0, 1_000_000_000),
+    "repeats": ("The number of repeats", 1, limits.REPEATS.most),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
-class SimulationSettings(Options):
+class Scenario(Options):
     """The simulated study"""
 
+    pattern: str = option("edge-biased", "where raters put their thresholds", choices=PATTERNS)
+    items: int = option(100, "how many items", "N", parse=int)
+    participants: int = option(100, "how many raters", "N", parse=int)
+    per_item: int = option(25, "how many raters rate each item", "N", parse=int)
+    item_sd: float = option(1.0, "the spread of items' latent means", "SD", parse=float)
+    participant_sd: float = option(1.0, "the spread of raters' latent means", "SD", parse=float)
+    item_scale_sd: float = option(0.0, "the spread of items' log latent SDs", "SD", parse=float)
+    participant_scale_sd: float = option(0.0, "the same for raters", "SD", parse=float)
+    noise: str = option("normal", "the distribution of the noise", choices=SHAPES)
+    item_shape: str = option("normal", "the distribution of items' latent means", choices=SHAPES)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for spec in fields(self):
+            if spec.name in RANGES:
+                _check_range(spec.name, getattr(self, spec.name), spec.type is int)
+        limits.SIMULATED_RATINGS.check(self.items * self.per_item)
+        if self.per_item > self.participants:
+            raise InputError(
+                f"{self.participants:,} raters can't give an item {self.per_item:,} ratings. "
+                "Add raters, or ask for fewer ratings an item."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulationSettings(Scenario):
+    """Repeating it"""
+
     repeats: int = option(100, "how often to repeat the study", "N", parse=int)
+    seed: int = option(0, "the same seed gives the same results", "N", parse=int)
+    paper: tuple[str, ...] = option(
+        (), "run one of the norming paper's simulations instead; repeats", choices=(*PAPER, "all")
+    )
+    jobs: int | None = option(None, "processes to use, or -1 for one a core", "N", parse=int)
+    figures: tuple[str, ...] = option(
+        (), "the figures' format, if not png; repeats", choices=FIGURE_FORMATS
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.jobs is not None and not (self.jobs == -1 or 1 <= self.jobs <= 256):
+            raise InputError(f"--jobs can be from 1 to 256, or -1, not {self.jobs}.")
+        fixed = [s.name for s in fields(Scenario) if getattr(self, s.name) != s.default]
+        if self.paper and fixed:
+            raise InputError(f"--paper sets the whole design, so leave out {flag(fixed[0])}.")
+
+
+def _check_range(name: str, value: object, whole: bool) -> None:
+    what, least, most = RANGES[name]
+    if not (isinstance(value, Integral if whole else Real) and least <= value <= most):  # type: ignore[operator]
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"{what} must be {kind} from {least:,} to {most:,}.")

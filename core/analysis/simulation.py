@@ -1,0 +1,108 @@
+"""A simulated study, repeated under each of its conditions."""
+
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from .. import progress
+from ..data.scenarios import experiments, simulate_study
+from ..notes import Note
+from ..settings.simulation import Scenario, SimulationSettings
+from .recovery import MEASURES, METHODS, estimate_all, measure, truth_of
+
+MOST_POINTS = 10_000  # items kept for the figures, in each condition
+_KEYS = ["simulation", "condition", "quantity", "method"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Simulation:
+    name: str  # the paper's number for it, or "custom"
+    settings: SimulationSettings
+    conditions: dict[str, Scenario]
+    scores: pd.DataFrame  # a row per condition, repeat, quantity and method; NaN if it failed
+    points: pd.DataFrame  # a row per item of the first repeats; columns such as "clmm mean"
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Means over the repeats that could be fitted, with the main one's Monte Carlo error."""
+        groups = self.scores.groupby(_KEYS, sort=False)
+        summary = groups[list(MEASURES)].mean()
+        summary.insert(0, "repeats", groups["r"].count())
+        summary.insert(1, "failed", groups.size() - summary["repeats"])
+        summary.insert(3, "unexplained_se", groups["unexplained"].sem())
+        return summary.reset_index()
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        means = self.scores[self.scores["quantity"] == "mean"]
+        failed = means["r"].isna().groupby(means["method"], sort=False).agg(["sum", "size"])
+        where = "" if self.name == "custom" else f" of simulation {self.name}"
+        return tuple(
+            Note(
+                f"'{METHODS[method]}' couldn't be fitted to {n:,} of {of:,} studies{where}, which "
+                "its results leave out. The ratings may be too few, or use too few responses.",
+                caution=True,
+            )
+            for method, n, of in failed.itertuples()
+            if n
+        )
+
+
+def simulate(settings: SimulationSettings) -> list[Simulation]:
+    """Repeats go through joblib, so `joblib.parallel_config` can send them to a cluster."""
+    plan = experiments(settings)
+    tasks = [
+        (name, condition, scenario, repeat)
+        for name, conditions in plan.items()
+        for condition, scenario in conditions.items()
+        for repeat in range(settings.repeats)
+    ]
+    results = Parallel(n_jobs=settings.jobs, return_as="generator")(
+        delayed(_one_repeat)(*task, settings.seed) for task in tasks
+    )
+    scores: dict[str, list[dict[str, object]]] = {name: [] for name in plan}
+    points: dict[str, list[pd.DataFrame]] = {name: [] for name in plan}
+    progress.report("Simulating and fitting")
+    for done, ((name, *_), (rows, items)) in enumerate(zip(tasks, results, strict=True), 1):
+        scores[name] += rows
+        points[name] += [] if items is None else [items]
+        progress.report(f"Fitted {done:,} of {len(tasks):,} simulated studies", done / len(tasks))
+    return [
+        Simulation(
+            name=name,
+            settings=settings,
+            conditions=conditions,
+            scores=pd.DataFrame(scores[name]),
+            points=pd.concat(points[name], ignore_index=True),
+        )
+        for name, conditions in plan.items()
+    ]
+
+
+def _one_repeat(
+    name: str, condition: str, scenario: Scenario, repeat: int, seed: int
+) -> tuple[list[dict[str, object]], pd.DataFrame | None]:
+    study = simulate_study(scenario, seed, repeat)
+    with progress.listening(None):
+        estimates = estimate_all(study, scenario)
+    truth, failure = truth_of(study), dict.fromkeys(MEASURES, np.nan)
+    # SDs are scored only where the items' true SDs differ.
+    wanted = [("mean", method) for method in estimates]
+    wanted += [("SD", "raw"), ("SD", "unequal-variance")] if scenario.item_scale_sd else []
+    rows: list[dict[str, object]] = []
+    for quantity, method in wanted:
+        found = estimates[method]
+        keys = dict(zip(_KEYS, (name, condition, quantity, method), strict=True))
+        scores = measure(truth[quantity], found[quantity]) if found else failure
+        rows.append({**keys, "repeat": repeat + 1, **scores})
+    if repeat >= ceil(MOST_POINTS / scenario.items):
+        return rows, None
+    columns = {
+        f"{method} {quantity}": values[:MOST_POINTS]
+        for method, found in {"true": truth, **estimates}.items()
+        for quantity, values in (found or {}).items()
+    }
+    return rows, pd.DataFrame({"condition": condition, **columns})

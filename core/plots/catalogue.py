@@ -1,0 +1,169 @@
+"""Every figure of the norms, with the words that go with it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ..analysis.norms import Norms
+from ..errors import InputError
+from ..notes import listed
+from . import detail, latent, movers, scatter
+from .registry import WHOLE, Plot, View
+from .style import Figure
+
+
+def _has_items(norms: Norms) -> bool:
+    return norms.fit.items is not None
+
+
+def _has_raters(norms: Norms) -> bool:
+    return norms.fit.participants is not None
+
+
+def _has_sds(norms: Norms) -> bool:
+    return "latent_SD" in norms.items and bool(norms.items["latent_SD"].notna().any())
+
+
+_PLOTS: tuple[Plot[Norms], ...] = (
+    Plot(
+        "mean_sd",
+        "Means and SDs, raw and latent",
+        "The ends of a scale squeeze raw SDs into an arch. The latent scale has no ends.",
+        "Two scatter plots of the items' SDs against their means: raw, and on the latent scale.",
+        scatter.mean_sd,
+        _has_sds,
+    ),
+    Plot(
+        "raw_mean_sd",
+        "Raw means and SDs",
+        "Each dot is an item. Near the ends of the scale SDs must be small, whatever raters think.",
+        "Scatter plot of each item's SD against its mean rating, with a LOWESS line.",
+        scatter.raw_mean_sd,
+    ),
+    Plot(
+        "latent_mean_sd",
+        "Latent means and SDs",
+        "The same items on a scale with no ends. A higher dot is an item that raters disagree on.",
+        "Scatter plot of each item's latent SD against its latent mean, with a LOWESS line.",
+        scatter.latent_mean_sd,
+        _has_sds,
+    ),
+    Plot(
+        "item_means",
+        "Items' latent against raw means",
+        "Where the curve leaves the straight line, mean ratings distort distances between items.",
+        "Scatter plot of each item's latent mean against its mean rating, with a LOWESS line.",
+        scatter.means,
+        _has_items,
+    ),
+    Plot(
+        "item_sds",
+        "Items' latent against raw SDs",
+        "A loose cloud means that raw SDs say little about how much raters really disagree.",
+        "Scatter plot of each item's latent SD against the SD of its ratings, with a LOWESS line.",
+        scatter.sds,
+        _has_sds,
+    ),
+    Plot(
+        "item_distributions",
+        "Items on the latent scale",
+        "Each curve is an item as an average rater sees it. The colours are its responses.",
+        "Latent distributions of several items, each cut into responses by the thresholds.",
+        latent.distributions,
+        _has_items,
+    ),
+    Plot(
+        "movers",
+        "Items that move most",
+        "The items whose rank changes most once the scale and their raters are allowed for.",
+        "For the items whose rank changes most, a line from the raw rank to the latent rank.",
+        movers.movers,
+        _has_items,
+    ),
+    Plot(
+        "item_detail",
+        "An item close up",
+        "Its ratings beside what the model predicts from its raters, and its latent distribution.",
+        "Bars of an item's observed responses with the predicted shares, and its latent "
+        "distribution over the thresholds with the interval of its mean.",
+        detail.detail,
+        _has_items,
+    ),
+    Plot(
+        "thresholds",
+        "Thresholds",
+        "Where one response gives way to the next. Unequal gaps are unequal steps of the scale.",
+        "The link's density, cut into one coloured region for each response.",
+        latent.thresholds,
+    ),
+    Plot(
+        "effects",
+        "Spread of items and raters",
+        "How much items differ, and how much raters do. Cautious estimates lie inside the curve.",
+        "Histograms of the items' and the raters' latent means, under fitted normal curves.",
+        latent.effects,
+        lambda norms: _has_items(norms) or _has_raters(norms),
+    ),
+    Plot(
+        "participant_means",
+        "Raters' latent against raw means",
+        "Each dot is a rater. The latent mean allows for which items they happened to be given.",
+        "Scatter plot of each rater's latent mean against their mean rating, with a LOWESS line.",
+        partial(scatter.means, kind="participants"),
+        _has_raters,
+    ),
+    Plot(
+        "participant_mean_sd",
+        "Raters' means and SDs",
+        "Each dot is a rater: how high they rate, and how much their ratings vary.",
+        "Scatter plot of each rater's SD against their mean.",
+        partial(scatter.mean_sd, kind="participants"),
+    ),
+    Plot(
+        "participant_detail",
+        "A rater close up",
+        "Their ratings beside what the model predicts, and how they would see an average item.",
+        "Bars of a rater's observed responses with the predicted shares, and their latent "
+        "distribution over the thresholds with the interval of its mean.",
+        partial(detail.detail, kind="participants"),
+        _has_raters,
+    ),
+)
+NORMS_PLOTS = {plot.name: plot for plot in _PLOTS}
+
+
+def plot_norms(
+    norms: Norms,
+    name: str,
+    items: Sequence[str] = (),
+    participants: Sequence[str] = (),
+    width: float = WHOLE.width,
+) -> Figure:
+    """One figure, `width` inches wide, with the named items or raters picked out."""
+    available = [plot.name for plot in _PLOTS if plot.applies(norms)]
+    if name not in available:
+        cause = "needs another model" if name in NORMS_PLOTS else "is not a figure"
+        raise InputError(f"'{name}' {cause}. These norms have {listed(available, most=30)}.")
+    return NORMS_PLOTS[name].draw(norms, view_of(norms, items, participants, width))
+
+
+def view_of(
+    norms: Norms,
+    items: Sequence[str] = (),
+    participants: Sequence[str] = (),
+    width: float = WHOLE.width,
+) -> View:
+    """A view that selects items and raters by name."""
+    return View(
+        _rows(items, norms.ratings.item_names(), "item"),
+        _rows(participants, norms.ratings.participant_names(), "rater"),
+        width,
+    )
+
+
+def _rows(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int, ...]:
+    wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
+    row = {name: i for i, name in enumerate(names)}
+    if unknown := [f"'{name}'" for name in wanted if name not in row]:
+        like = f"Names look like '{names[0]}'."
+        raise InputError(f"No {noun} is called {listed(unknown, last='or')}. {like}")
+    return tuple(row[name] for name in dict.fromkeys(wanted))

@@ -1,0 +1,33 @@
+"""likertnorms simulate: a study repeated many times, as tables and figures."""
+
+import pandas as pd
+
+from ..analysis.simulation import Simulation, simulate
+from ..data.scenarios import study_table
+from ..export.figures import figure_files
+from ..export.outputs import Outputs
+from ..export.tables import csv_bytes
+from ..plots.simulation import SIMULATION_PLOTS
+from ..settings import SimulationSettings
+
+
+def run(settings: SimulationSettings) -> Outputs:
+    simulations = simulate(settings)
+    files = {
+        "simulation_summary.csv": summary_csv(simulations),
+        "simulation_repeats.csv": csv_bytes(pd.concat(one.scores for one in simulations)),
+    }
+    if not settings.paper:
+        files["simulated_ratings.csv"] = ratings_csv(settings)
+    for one in simulations:
+        formats = settings.figures or ("png",)
+        files |= figure_files(SIMULATION_PLOTS.values(), one, formats, f"simulation_{one.name}")
+    return Outputs(files, tuple(note for one in simulations for note in one.notes))
+
+
+def summary_csv(simulations: list[Simulation]) -> bytes:
+    return csv_bytes(pd.concat(one.summary for one in simulations))
+
+
+def ratings_csv(settings: SimulationSettings) -> bytes:
+    return csv_bytes(study_table(settings))
