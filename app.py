@@ -1,0 +1,23 @@
+"""The dashboard: `shiny run app.py`. This file assembles the pages, and nothing else."""
+
+from shiny import App, Inputs, Outputs, Session, ui
+
+from likertnorms.hosting import jobs
+from likertnorms.hosting.guards import guarded
+from likertnorms.modules.frame import frame
+from likertnorms.modules.norms.page import norms_server, norms_ui
+
+pages = frame(
+    ui.nav_panel("Norms", norms_ui("norms")),
+)
+
+
+def server(input: Inputs, output: Outputs, session: Session) -> None:
+    session.on_ended(lambda: jobs.leave(session.id))
+    norms_server("norms")
+
+
+dashboard = App(pages, server)
+dashboard.sanitize_errors = True
+dashboard.sanitize_error_msg = "This part could not be shown, through a fault in likertnorms."
+app = guarded(dashboard)

@@ -1,0 +1,118 @@
+"""A figure's card: drawn in a child process to fit its width, and only while it is on show."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from htmltools import Tag, TagChild, tags
+from shiny import Inputs, Outputs, Session, module, reactive
+
+from likertnorms.core.plots.registry import Plot, View
+from likertnorms.core.plots.style import Figure, figure_bytes
+from likertnorms.core.settings.results import FIGURE_FORMATS
+
+from .background import Job, attempt
+from .download import download_route, render_json
+from .selection import Selection
+from .widgets import card
+
+Draw = Callable[[Any, View], Figure]
+CSS_DPI = 96
+NOT_DRAWN = 0xFFFF  # a point's place is two 16-bit shares of the image; this marks one with none
+
+
+def screen_image(draw: Draw, result: Any, view: View, density: float) -> dict[str, Any]:
+    """The image, and where in it each item or rater lies, for www/figure.js."""
+    figure = draw(result, view)
+    image = figure_bytes(figure, "png", dpi=round(CSS_DPI * density))
+    note = figure.font_note()
+    to_shares = figure.transFigure.inverted()
+    layers = []
+    for points in figure.pickable:
+        xy = (points.axes.transData + to_shares).transform(np.column_stack([points.x, points.y]))
+        inside = ((xy >= 0) & (xy <= 1)).all(axis=1, keepdims=True)
+        packed = np.where(inside, xy * (NOT_DRAWN - 1), NOT_DRAWN).astype("<u2")
+        box = to_shares.transform(points.axes.bbox.get_points()).ravel().tolist()
+        layers.append({"kind": points.kind, "box": box, "xy": b64encode(packed.tobytes()).decode()})
+    return {
+        "src": "data:image/png;base64," + b64encode(image).decode(),
+        "shape": (figure.get_size_inches() * CSS_DPI).round().tolist(),
+        "layers": layers,
+        "note": note and note.text,
+    }
+
+
+def figure_file(draw: Draw, result: Any, view: View, format: str) -> bytes:
+    return figure_bytes(draw(result, view), format)
+
+
+@module.ui
+def figure_ui(plot: Plot[Any], *more: TagChild) -> Tag:
+    """`more` goes under the image."""
+    links = [
+        tags.a(
+            name.upper(),
+            download="",
+            data_format=name,
+            aria_label=f"{plot.title} as {name.upper()}",
+        )
+        for name in FIGURE_FORMATS
+    ]
+    image = tags.div(id=module.resolve_id("image"), class_="figure-output", data_alt=plot.alt)
+    formats = tags.div(*links, class_="formats")
+    whole = card(plot.title, image, *more, explanation=plot.explanation, actions=[formats])
+    return whole.add_class("figure-panel")
+
+
+@module.server
+def figure_server(
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    plot: Plot[Any],
+    result: Callable[[], Any],
+    suffix: Callable[[], str] | None = None,
+    selection: Selection | None = None,
+    redraw: bool = False,
+) -> None:
+    """Show `plot` of `result()`. A selection is laid over it or, with `redraw`, drawn into it."""
+
+    def chosen() -> View:
+        return View(**{selection.kind: selection.rows()}) if selection else View()  # type: ignore[arg-type]
+
+    @reactive.calc
+    def call() -> partial[dict[str, Any]] | None:
+        pixels, density = input.image_size()
+        if not pixels or not plot.applies(result()):
+            return None
+        view = replace(chosen() if redraw else View(), width=min(max(pixels, 240), 1600) / CSS_DPI)
+        return partial(screen_image, plot.draw, result(), view, min(max(density, 1), 2))
+
+    job = Job(call, keep=4, brief=True)
+
+    def route(format: str) -> str:
+        return download_route(
+            session,
+            format,
+            lambda: f"{plot.name}_{suffix()}.{format}" if suffix else f"{plot.name}.{format}",
+            lambda: partial(figure_file, plot.draw, result(), chosen(), format),
+        )
+
+    links = {format: route(format) for format in FIGURE_FORMATS}
+
+    @render_json
+    def image() -> dict[str, Any]:
+        applies = attempt(lambda: bool(plot.applies(result())))
+        if applies is None or applies is False:
+            return {"state": "waiting" if applies is None else "absent"}
+        if error := job.error():
+            return {"state": "failed", "note": str(error)}
+        # While only the size changes, the old image may stay.
+        subject = f"{id(result())} {hash(chosen()) if redraw else ''}"
+        if (drawn := job.value()) is None:
+            return {"state": "drawing", "subject": subject}
+        link = selection and not redraw and {"id": selection.id, "kind": selection.kind}
+        return drawn | {"state": "drawn", "subject": subject, "links": links, "selection": link}

@@ -1,0 +1,44 @@
+"""What surrounds every page: the name, the list of pages, the theme, and the files in www/."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from htmltools import HTMLDependency, Tag, tags
+from shiny import ui
+
+from .widgets import message
+
+WWW = Path(__file__).resolve().parents[1] / "www"
+
+
+def frame(*pages: Any) -> Tag:
+    assets = HTMLDependency(
+        "likertnorms",
+        version("likertnorms"),
+        source={"subdir": str(WWW)},
+        script=[{"src": path.name} for path in sorted(WWW.glob("*.js"))],
+        stylesheet=[{"href": path.name} for path in sorted(WWW.glob("*.css"))],
+    )
+    logo = f"{assets.source_path_map()['href']}/logo.svg"
+    lost = message(
+        "The connection to likertnorms was lost, so this page no longer answers.",
+        tags.a("Reload the page", href="", class_="btn btn-primary"),
+        kind="error",
+    )
+    return ui.page_bootstrap(
+        ui.head_content(tags.link(rel="icon", href=logo)),
+        ui.busy_indicators.use(spinners=False, pulse=False, fade=False),
+        tags.main(
+            tags.div(
+                tags.img(src=logo, alt="", width=26), tags.span("likertnorms"), class_="brand"
+            ),
+            ui.navset_underline(*pages, id="page"),
+            ui.input_dark_mode(),
+            class_="shell",
+        ),
+        tags.div(lost, id="disconnected", hidden=True),
+        assets,
+        title="likertnorms",
+        lang="en",
+    )

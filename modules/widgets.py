@@ -1,0 +1,123 @@
+"""The pieces that every page is made of. Text given to them is always shown as text."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from htmltools import Tag, TagChild, TagList, tags
+from shiny import module, ui
+
+from likertnorms.core.notes import Note, counted
+
+Kind = Literal["info", "good", "caution", "error"]
+
+
+def page_header(title: str, text: str, *actions: TagChild) -> Tag:
+    return tags.div(tags.div(tags.h1(title), tags.p(text)), _actions(actions), class_="page-header")
+
+
+def card(title: TagChild, *body: TagChild, explanation: str = "", actions: Any = ()) -> Tag:
+    return tags.section(
+        tags.div(tags.h2(title), _actions(actions), class_="panel-head"),
+        tags.p(explanation, class_="explanation") if explanation else None,
+        *body,
+        class_="panel",
+    )
+
+
+def grid(*cards: TagChild) -> Tag:
+    """Two cards abreast, or one on a phone. A card left alone on its row fills it."""
+    return tags.div(*cards, class_="panels")
+
+
+def tabs(id: str, *panels: Any) -> Tag:
+    return tags.div(ui.navset_underline(*panels, id=id), class_="tabs")
+
+
+def advanced(summary: str, *body: TagChild) -> Tag:
+    return tags.details(tags.summary(summary), tags.div(*body), class_="advanced")
+
+
+def stat(value: str, label: str, explanation: str = "") -> Tag:
+    return tags.div(
+        tags.dt(label),
+        tags.dd(value, class_="value"),
+        tags.dd(explanation, class_="explanation") if explanation else None,
+    )
+
+
+def stats(*numbers: TagChild) -> Tag:
+    return tags.dl(*numbers, class_="stats")
+
+
+def message(text: str, *more: TagChild, kind: Kind = "info") -> Tag:
+    return tags.div(
+        tags.p(text), *more, class_=f"message {kind}", role="alert" if kind == "error" else None
+    )
+
+
+def notes(remarks: Sequence[Note]) -> TagList:
+    """Cautions in full view. Other remarks too if they are few, and otherwise folded."""
+    cautions = [message(note.text, kind="caution") for note in remarks if note.caution]
+    others = [message(note.text) for note in remarks if not note.caution]
+    if len(others) > 2:
+        others = [advanced(counted(len(others), "note"), *others)]
+    return TagList(*cautions, *others)
+
+
+def empty_state(title: str, text: str, *actions: TagChild) -> Tag:
+    return tags.div(tags.h2(title), tags.p(text), _actions(actions), class_="empty-state")
+
+
+def command(text: str) -> Tag:
+    copy = tags.button("Copy", type="button", class_="btn btn-quiet btn-sm", data_copy="")
+    return tags.div(tags.pre(tags.code(text)), copy, class_="command")
+
+
+def event_button(id: str, value: object, *label: Any, class_: str = "btn btn-quiet") -> Tag:
+    """A button that sets the input `id` to `str(value)`; several may share one input."""
+    return tags.button(
+        *label,
+        type="button",
+        class_=class_,
+        data_input=module.resolve_id(id),
+        data_value=str(value),
+    )
+
+
+def small_table(frame: pd.DataFrame, label: str = "Table") -> Tag:
+    """A few rows, shown whole."""
+    head = tags.tr(*(tags.th(str(name), scope="col", class_=align(x)) for name, x in frame.items()))
+    return scrolling_table(label, head, [tags.tr(*row) for row in cells(frame)])
+
+
+def scrolling_table(label: str, head: Tag, rows: Sequence[Tag]) -> Tag:
+    table = tags.table(tags.thead(head), tags.tbody(*rows))
+    return tags.div(table, class_="data-table", tabindex="0", role="group", aria_label=label)
+
+
+def cells(frame: pd.DataFrame) -> list[tuple[Tag, ...]]:
+    """Each row's cells."""
+    columns = [
+        [tags.td(_shown(x), class_=align(column)) for x in column] for _, column in frame.items()
+    ]
+    return list(zip(*columns, strict=True))
+
+
+def align(column: pd.Series) -> str | None:
+    return "number" if pd.api.types.is_any_real_numeric_dtype(column) else None
+
+
+def _shown(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float | np.floating):
+        return f"{value:z,.2f}".replace("-", "−")
+    return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
+
+
+def _actions(actions: Sequence[TagChild]) -> Tag | None:
+    return tags.div(*actions, class_="actions") if actions else None
