@@ -1,13 +1,49 @@
-"""Screening raters, and reliability."""
+"""Screening raters, reliability and model checks."""
 
 from dataclasses import dataclass
 
+from ..errors import InputError
 from .option import Options, option
+
+RULES = ("failed-checks", "too-fast", "constant", "reversed", "disagrees")
+ANY_FLAG = "flagged"
+MOST_SPLITS = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Screening(Options):
-    """Screening and reliability"""
+    """Screening, reliability and checks"""
 
-    exclude: tuple[str, ...] = option((), "leave out raters with this flag; repeats", "RULE")
+    exclude: tuple[str, ...] = option(
+        (),
+        f"leave out raters with this flag ('{ANY_FLAG}' is any); repeats",
+        choices=(*RULES, ANY_FLAG),
+    )
+    check_item: tuple[str, ...] = option(
+        (),
+        "an attention check and its right answer, such as 'press seven=7', 'brick=6..7' or "
+        "'valence:joy=7..9'; it gets no norms; repeats",
+        "ITEM=ANSWER",
+    )
+    check_misses: int | None = option(
+        None, "the check items that a rater may miss (by default, a third)", "N", parse=int
+    )
+    target_reliability: float = option(0.9, "the reliability to plan for", "SHARE", parse=float)
+    check_model: bool = option(False, "also check the model against the ratings")
     splits: int = option(0, "repeat the split-sample comparison N times", "N", parse=int)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.target_reliability < 1:
+            raise InputError(
+                "--target-reliability must lie between 0 and 1, such as 0.9, "
+                f"not {self.target_reliability}."
+            )
+        if not 0 <= self.splits <= MOST_SPLITS:
+            raise InputError(f"--splits can be from 0 to {MOST_SPLITS:,}, not {self.splits}.")
+        if self.check_misses is not None and self.check_misses < 0:
+            raise InputError(f"--check-misses can be 0 or more, not {self.check_misses}.")
+
+    @property
+    def excluded_rules(self) -> tuple[str, ...]:
+        return tuple(r for r in RULES if r in self.exclude or ANY_FLAG in self.exclude)

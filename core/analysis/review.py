@@ -1,0 +1,68 @@
+"""Norms with what a paper needs beside them: flags, exclusions and reliability."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import progress
+from ..data.ratings import Ratings
+from ..settings import Settings
+from .design_notes import count_lists
+from .norms import Norms, compute_norms
+from .reliability import Reliability, reliability
+from .screening import Screened, screen
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewedNorms(Norms):
+    """`ratings` are those fitted: check items and excluded raters keep their rows, with N = 0."""
+
+    screened: Screened
+    reliability: Reliability
+
+    def summary(self) -> dict[str, Any]:
+        log = self.screened.log.set_index("rule")
+        return {
+            **super().summary(),
+            **self.reliability.summary(self.settings.target_reliability),
+            "n_lists": count_lists(self.fit.design),
+            "participants_flagged": log["raters_flagged"].to_dict(),
+            "participants_excluded": log["raters_removed"][log["applied"] == 1].to_dict(),
+        }
+
+
+def reviewed_norms(ratings: Ratings, settings: Settings) -> ReviewedNorms:
+    """Screen the raters, fit the ratings that are kept, and work out the norms' reliability."""
+    progress.report("Screening the raters")
+    screened = screen(ratings, settings)
+    norms = compute_norms(screened.kept, settings)
+    progress.report("Working out the reliability")
+    reliable = reliability(norms.ratings, norms.fit)
+    flags = norms.items["flags"].mask(screened.check_items, "check item")
+    planned = _plan(norms, reliable).assign(flags=flags)
+    return ReviewedNorms(
+        ratings=norms.ratings,
+        settings=settings,
+        fit=norms.fit,
+        items=_extended(norms.items.drop(columns="flags"), planned),
+        participants=_extended(norms.participants, screened.columns()),
+        notes=(*norms.notes, *screened.notes()),
+        screened=screened,
+        reliability=reliable,
+    )
+
+
+def _plan(norms: Norms, reliable: Reliability) -> pd.DataFrame:
+    own, more = np.full((2, len(norms.items)), np.nan)
+    if precision := reliable.precision:
+        rated = norms.fit.design.item_counts > 0
+        own[rated] = np.maximum(1 - precision.error, 0)
+        more[rated] = precision.more_ratings(norms.settings.target_reliability)
+    return pd.DataFrame({"reliability": own, "more_ratings": pd.array(more, dtype="Int64")})
+
+
+def _extended(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
+    """As elsewhere, a column of the user's that shares a name with one of ours gives way."""
+    return pd.concat([table.rename(columns={c: f"{c}_input" for c in ours}), ours], axis=1)
