@@ -132,7 +132,7 @@ def constancy(ratings: Ratings) -> tuple[Floats, Bools]:
     overall = (by_item.sum(axis=0)[favourite] - most + 1) / (len(rater) - n + counts.shape[1] + 1)
     rates = (same + overall[rater]) / (others + 1)
     rate = np.bincount(rater, rates, n_raters) / np.maximum(n, 1)
-    constant = share >= NEARLY_ALL
+    constant = most >= NEARLY_ALL * (n + 1)  # allowing that the next answer might have differed
     constant[constant] = _chance_of_as_many(most[constant], n[constant], rate[constant]) < 0.005
     return share, constant
 

@@ -25,6 +25,11 @@ class Precision:
     error: Floats  # each item's squared standard error, as a share of the items' true variance
 
     @property
+    def overall(self) -> float:
+        """The reliability at each item's real number of ratings."""
+        return max(float(1 - self.error.mean()), 0)
+
+    @property
     def _gain(self) -> Floats:
         """What one more rating adds to an item's 1 / error, which is 1 with no ratings."""
         return np.maximum(1 / self.error - 1, 1e-9) / self.n
@@ -58,7 +63,7 @@ class Reliability:
 
     @property
     def model(self) -> float | None:
-        return None if self.precision is None else max(float(1 - self.precision.error.mean()), 0)
+        return None if self.precision is None else self.precision.overall
 
     def summary(self, target: float) -> dict[str, Any]:
         return {

@@ -1,0 +1,103 @@
+"""Reliability, planning and linking in words: the conclusion first, and then its grounds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..notes import counted
+from .design_notes import count_lists
+from .reliability import MOST_RATINGS
+from .review import ReviewedNorms
+
+Kind = Literal["good", "info", "caution"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    topic: str
+    kind: Kind
+    headline: str
+    detail: str = ""
+
+
+def ratings_per_item(norms: ReviewedNorms) -> str:
+    """'30', or '12 to 31 (median 28)'."""
+    n = norms.fit.design.item_counts
+    low, middle, high = np.percentile(n[n > 0], [0, 50, 100])
+    return f"{low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f} (median {middle:,g})"
+
+
+def coefficient(r: float) -> str:
+    """Two decimals, unless they would round an imperfect reliability up to 1."""
+    return f"{r:.2f}" if r < 0.995 else f"{min(r, 0.999):.3f}"
+
+
+def reliability_verdict(norms: ReviewedNorms) -> Verdict:
+    reliable = norms.reliability
+    r = reliable.model if reliable.split_half is None else reliable.split_half
+    if r is None:
+        headline = "Reliability can't be estimated."
+        return Verdict("Reliability", "caution", headline, reliable.reason or "")
+    grades: list[tuple[float, Kind, str]] = [
+        (0.9, "good", "highly reliable"),
+        (0.8, "good", "reliable"),
+        (0.7, "info", "moderately reliable"),
+        (0, "caution", "not very reliable"),
+    ]
+    kind, grade = next((kind, grade) for least, kind, grade in grades if round(r, 2) >= least)
+    detail = (
+        f"The same study with other raters should give latent means that correlate about "
+        f"{coefficient(r)} with these."
+    )
+    if reliable.reason:
+        detail += f" This is the model's own figure. {reliable.reason}"
+    elif reliable.model is not None and abs(reliable.model - r) > 0.05:
+        detail += (
+            f" The model's own figure, {coefficient(reliable.model)}, differs from this split-half "
+            "figure, as it may in a small study or where the model fits poorly. Report both."
+        )
+    return Verdict("Reliability", kind, f"The norms are {grade}.", detail)
+
+
+def planning_verdict(norms: ReviewedNorms, target: float) -> Verdict | None:
+    if (precision := norms.reliability.precision) is None:
+        return None
+    needed, short = precision.ratings_for(target), int(np.sum(precision.more_ratings(target) != 0))
+    takes = counted(needed, "rating") if needed else f"over {MOST_RATINGS:,} ratings"
+    items = f"{short:,} of the {len(precision.n):,} items {'falls' if short == 1 else 'fall'}"
+    return Verdict(
+        "Planning",
+        "good" if precision.overall >= target else "info",
+        f"A reliability of {target:g} takes {'about ' if needed else ''}{takes} an item.",
+        f"Ratings per item in this study: {ratings_per_item(norms)}. Taken one by one, "
+        + (f"{items} short of that reliability." if short else "every item reaches it."),
+    )
+
+
+def linking_verdict(norms: ReviewedNorms) -> Verdict:
+    design = norms.fit.design
+    if (lists := count_lists(design)) == 1:
+        return Verdict(
+            "Linking",
+            "good",
+            "All items are linked through shared raters or items.",
+            "So the model can tell a high item from a generous rater, across any lists.",
+        )
+    if design.participant_counts.max() == 1:
+        headline = "No rater rated two items, so nothing links the items."
+    else:
+        headline = f"The items fall into {lists:,} lists that share no rater and no item."
+    return Verdict(
+        "Linking",
+        "caution",
+        headline,
+        "The data can't tell high items from generous raters. Comparisons within a list are safe. "
+        "Those between lists, and the reliability, hold only if raters got their list at random. "
+        "To link the lists, give all raters a few common items, or some raters several lists.",
+    )
+
+
+def study_verdicts(norms: ReviewedNorms) -> list[Verdict]:
+    planning = planning_verdict(norms, norms.settings.target_reliability)
+    return [v for v in (reliability_verdict(norms), planning, linking_verdict(norms)) if v]
