@@ -1,0 +1,151 @@
+"""The norming paper's figure 15: how alike are the norms from two halves of each item's ratings?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+
+from .. import progress
+from ..arrays import Bools, Floats, Ints
+from ..data.ratings import Ratings
+from ..errors import FitError, InputError, UserError
+from ..models.design import Design
+from ..models.laplace import fit_equal_variance
+from ..models.linear import fit_linear
+from ..settings import Settings
+from .norms import Norms, raw_statistics
+from .reliability import FEWEST_ITEMS
+from .verdicts import Verdict, coefficient
+
+METHODS = ("Raw means", "Linear mixed model", "Ordinal model (CLMM)")
+REGIONS = ("below the lowest threshold", "between the thresholds", "above the highest threshold")
+PAPER_SPLITS = 100
+EDGES = np.linspace(-4.025, 4.025, 162)  # of the differences' histograms, in SDs of the norms
+WORTH_WORKERS, MOST_WORKERS = 1_000_000, 4  # ratings × splits; processes
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consistency:
+    """Each half's norms are standardised, so that the three methods share a unit."""
+
+    norms: Norms
+    region: Ints  # each compared item's place among REGIONS, by the fit to all the ratings
+    example: Floats  # one split's norms: methods × halves × compared items
+    correlations: Floats  # splits × methods
+    histograms: Ints  # of the differences between halves: methods × regions × bins
+    squares: Floats  # their sum of squares in an average split: methods × regions
+    failed: int  # splits left out, because a half couldn't be fitted
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row per method: the halves' correlation, and the SD of their differences."""
+        r, items = self.correlations, np.bincount(self.region, minlength=len(REGIONS))
+        low, high = np.quantile(r, [0.025, 0.975], axis=0)
+        by_region = np.sqrt(self.squares / np.where(items > 0, items, np.nan))
+        names = [f"difference_sd_{region.split()[0]}" for region in REGIONS]
+        return pd.DataFrame(
+            {"method": METHODS, "splits": len(r), "r": r.mean(axis=0), "r_lower": low}
+            | {"r_upper": high, "difference_sd": np.sqrt(self.squares.sum(axis=1) / items.sum())}
+            | dict(zip(names, by_region.T, strict=True))
+        )
+
+    @property
+    def verdict(self) -> Verdict:
+        raw, linear, ordinal = self.correlations.mean(axis=0)
+        unexplained = (1 - ordinal + 1e-9) / (1 - raw + 1e-9)
+        than = "more" if unexplained < 0.95 else "less" if unexplained > 1.05 else None
+        detail = (
+            f"Over {len(self.correlations):,} splits, the norms from two halves of the ratings "
+            f"correlated {coefficient(ordinal)} for the ordinal model, {coefficient(linear)} for "
+            f"a linear mixed model and {coefficient(raw)} for raw means."
+        )
+        if (self.region != 1).any():
+            detail += (
+                " Beyond the outermost thresholds, raw means can look more consistent only "
+                "because the end of the scale squeezes them together."
+            )
+        if self.failed:
+            detail += f" In {self.failed:,} more, a half couldn't be fitted."
+        comparison = f"{than} consistent than" if than else "about as consistent as"
+        headline = f"The latent means are {comparison} the raw means."
+        return Verdict("Split-sample consistency", "good" if than == "more" else "info", headline, detail)
+
+
+def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
+    """As in the paper, the ordinal model is the equal-variance one, whichever gave the norms."""
+    ratings, fit = norms.ratings, norms.fit
+    compared = fit.design.item_counts > 1
+    if fit.items is None or compared.sum() < FEWEST_ITEMS or splits < 1:
+        raise InputError(
+            "The split-sample comparison needs at least one split, item effects in the model, "
+            f"and {FEWEST_ITEMS} items with two ratings or more."
+        )
+    region = np.digitize(fit.items.value[compared], fit.thresholds.value[[0, -1]])
+    given = norms.settings
+    settings = Settings(link=given.link, thresholds=given.thresholds, effects=given.effects)
+    ratings = replace(ratings, group=None, slope=None, time=None)
+    workers = min(cpu_count(), MOST_WORKERS) if splits * len(ratings.item) > WORTH_WORKERS else 1
+    progress.report("Starting the splits", 0)
+    tasks = (delayed(_one_split)(ratings, settings, compared, seed) for seed in range(splits))
+
+    example, correlations = None, []
+    histograms = np.zeros((len(METHODS), len(REGIONS), len(EDGES) - 1), int)
+    squares = np.zeros(histograms.shape[:2])
+    for done, z in enumerate(Parallel(workers, return_as="generator")(tasks), start=1):
+        progress.report(f"Split {done:,} of {splits:,}", done / splits)
+        if z is None:
+            continue
+        example = z if example is None else example
+        correlations.append(np.mean(z[:, 0] * z[:, 1], axis=1))
+        for method, place in np.ndindex(squares.shape):
+            differences = (z[method, 0] - z[method, 1])[region == place]
+            histograms[method, place] += np.histogram(differences, EDGES)[0]
+            squares[method, place] += differences @ differences
+    if example is None or len(correlations) < splits / 2:
+        raise FitError(
+            "Half of these ratings are too few to tell the items apart, so there is no "
+            "split-sample comparison."
+        )
+    return Consistency(
+        norms=norms,
+        region=region,
+        example=example,
+        correlations=np.array(correlations),
+        histograms=histograms,
+        squares=squares / len(correlations),
+        failed=splits - len(correlations),
+    )
+
+
+def halve_ratings(item: Ints, rng: np.random.Generator) -> Bools:
+    """Deal each item's ratings into two halves, at random."""
+    order = np.argsort(item + rng.random(len(item)))
+    first = np.empty(len(item), bool)
+    first[order] = (np.arange(len(item)) + rng.integers(2, size=item.max() + 1)[item[order]]) % 2
+    return first
+
+
+def _one_split(ratings: Ratings, settings: Settings, compared: Bools, seed: int) -> Floats | None:
+    """Standardised norms, methods × halves × compared items; None if a half gives none."""
+    first = halve_ratings(ratings.item, np.random.default_rng(seed))
+    try:
+        with progress.listening(None):
+            halves = [_norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)]
+    except UserError:
+        return None
+    norms = np.stack(halves, axis=1)[..., compared]
+    sd = norms.std(axis=2, keepdims=True)
+    return (norms - norms.mean(axis=2, keepdims=True)) / sd if (sd > 1e-9).all() else None
+
+
+def _norms(half: Ratings, settings: Settings) -> Floats:
+    design = Design.of(half, settings.thresholds)
+    ordinal = fit_equal_variance(design, settings).items
+    return np.array(
+        [
+            raw_statistics(half.item, half.value, design.n_items)["M"],
+            fit_linear(design, half.value).items,
+            np.zeros(design.n_items) if ordinal is None else ordinal.value,
+        ]
+    )
