@@ -83,6 +83,7 @@ def designs():
     """Name, simulation by seed, and options: each model on data of its own kind."""
     yield "400 items, 20 ratings each", lambda s: simulate_ratings(400, 120, 20, seed=s), {}
     yield "100 items, 25 each", lambda s: simulate_ratings(seed=s), {}
+    yield "30 items, 20 raters", lambda s: simulate_ratings(30, 20, 20, seed=s), {}
     yield "1,000 items, 5 each", lambda s: simulate_ratings(1000, 70, 5, seed=s), {}
     yield "1,000 items, 3 each", lambda s: simulate_ratings(1000, 45, 3, seed=s), {}
     yield "12 unlinked lists", lambda s: simulate_ratings(840, 120, 10, lists=12, seed=s), {}
@@ -130,7 +131,10 @@ def planning():
 
 
 def careless(seed):
-    simulated, rng = simulate_ratings(400, 120, 20, item_sd=1.5, seed=seed), np.random.default_rng(1)
+    simulated, rng = (
+        simulate_ratings(400, 120, 20, item_sd=1.5, seed=seed),
+        np.random.default_rng(1),
+    )
     slips = rng.random(len(simulated.frame)) < 0.2
     simulated.frame.loc[slips, "rating"] = rng.integers(1, 6, slips.sum())
     return simulated

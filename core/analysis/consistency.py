@@ -69,7 +69,9 @@ class Consistency:
             detail += f" In {self.failed:,} more, a half couldn't be fitted."
         comparison = f"{than} consistent than" if than else "about as consistent as"
         headline = f"The latent means are {comparison} the raw means."
-        return Verdict("Split-sample consistency", "good" if than == "more" else "info", headline, detail)
+        return Verdict(
+            "Split-sample consistency", "good" if than == "more" else "info", headline, detail
+        )
 
 
 def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
@@ -131,7 +133,9 @@ def _one_split(ratings: Ratings, settings: Settings, compared: Bools, seed: int)
     first = halve_ratings(ratings.item, np.random.default_rng(seed))
     try:
         with progress.listening(None):
-            halves = [_norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)]
+            halves = [
+                _norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)
+            ]
     except UserError:
         return None
     norms = np.stack(halves, axis=1)[..., compared]

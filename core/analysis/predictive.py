@@ -165,9 +165,7 @@ def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
     at = np.searchsorted(_edges(m[0], int(np.clip(spread.sum() // 20, 1, 8))), m)
     trend = np.array([np.abs(np.bincount(*one)).sum() for one in zip(at, departure, strict=True)])
     trend, scatter = trend / spread.sum(), departure.std(axis=1)
-    return Pattern(
-        x, y, low, high, Gap(trend[0], trend[1:]), Gap(scatter[0], scatter[1:])
-    )
+    return Pattern(x, y, low, high, Gap(trend[0], trend[1:]), Gap(scatter[0], scatter[1:]))
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,10 @@ class Precision:
 
 @dataclass(frozen=True, kw_only=True)
 class Reliability:
-    """Each figure estimates the norms' squared correlation with the items' true values."""
+    """Split-half figures estimate the correlation with a replication; the model's, r² with truth.
+
+    The two agree, except that a floor squeezes the same items together in every replication.
+    """
 
     split_half: float | None = None  # of the latent means, at full length
     split_half_raw: float | None = None
@@ -86,9 +89,22 @@ def reliability(ratings: Ratings, fit: Fit) -> Reliability:
     u, se = fit.items.value[rated], fit.items.se[rated]
     if fit.sd("item_sd") < 1e-4 or not (se > 0).all():
         return Reliability(reason="The items don't differ by more than chance would make them.")
+    error = np.maximum(se**2 - _shared_error(fit), se**2 / 100)
     # Estimates vary less than the truth does, by the variance of their errors.
-    precision = Precision(fit.design.item_counts[rated], se**2 / (u.var() + np.mean(se**2)))
+    precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()))
     return replace(_split_half(ratings, fit), precision=precision)
+
+
+def _shared_error(fit: Fit) -> float:
+    """The variance of a shift in all the items at once, which changes no correlation.
+
+    Conditional SDs include it, as every u could be higher and every v lower. The other models
+    centre their effects.
+    """
+    if fit.approximation != "Laplace" or fit.sd("participant_sd") == 0:
+        return 0.0
+    items, raters = map(np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts))
+    return float(1 / (items / fit.sd("item_sd") ** 2 + raters / fit.sd("participant_sd") ** 2))
 
 
 def _split_half(ratings: Ratings, fit: Fit) -> Reliability:

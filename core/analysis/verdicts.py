@@ -35,8 +35,8 @@ def coefficient(r: float) -> str:
 
 def reliability_verdict(norms: ReviewedNorms) -> Verdict:
     reliable = norms.reliability
-    r = reliable.model if reliable.split_half is None else reliable.split_half
-    if r is None:
+    split, model = reliable.split_half, reliable.model
+    if model is None:
         headline = "Reliability can't be estimated."
         return Verdict("Reliability", "caution", headline, reliable.reason or "")
     grades: list[tuple[float, Kind, str]] = [
@@ -45,18 +45,21 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
         (0.7, "info", "moderately reliable"),
         (0, "caution", "not very reliable"),
     ]
-    kind, grade = next((kind, grade) for least, kind, grade in grades if round(r, 2) >= least)
-    detail = (
-        f"The same study with other raters should give latent means that correlate about "
-        f"{coefficient(r)} with these."
-    )
-    if reliable.reason:
-        detail += f" This is the model's own figure. {reliable.reason}"
-    elif reliable.model is not None and abs(reliable.model - r) > 0.05:
-        detail += (
-            f" The model's own figure, {coefficient(reliable.model)}, differs from this split-half "
-            "figure, as it may in a small study or where the model fits poorly. Report both."
+    lower = round(model if split is None else min(split, model), 2)
+    kind, grade = next((kind, grade) for least, kind, grade in grades if lower >= least)
+    if split is None:
+        detail = f"The model's own reliability is {coefficient(model)}. {reliable.reason}"
+    else:
+        detail = (
+            "The same study with other raters should give latent means that correlate about "
+            f"{coefficient(split)} with these."
         )
+        if abs(model - split) > 0.03:
+            detail += (
+                f" The model's own figure is {coefficient(model)}. The two can differ in a small "
+                "study, where the model fits poorly, or where many items sit at one end of the "
+                "scale, which flatters split-half figures. Report both, and go by the lower."
+            )
     return Verdict("Reliability", kind, f"The norms are {grade}.", detail)
 
 
