@@ -9,7 +9,7 @@ from .design import Design
 from .effects import identified_effects, zero_variance_note
 from .fit import Convergence, Estimate, Fit
 from .links import LINKS
-from .newton import ABSENT, ZERO, minimise
+from .newton import ABSENT, ZERO, minimise, spreads, variance_slopes, variances
 from .objective import Laplace, Modes, Problem
 from .thresholds import structure_matrix
 
@@ -38,13 +38,12 @@ def fit_equal_variance(design: Design, settings: Settings) -> Fit:
             sds[f"{name}_sd"] = Estimate.positive(0.0, np.nan, level)
             notes += (zero_variance_note(name),)
             continue
-        sd = np.sqrt(theta[place])
-        variance = crossed.unsorted(name, point.inverse.variance, n_levels, theta[place])
+        phi = variances(theta)[place]
+        variance = crossed.unsorted(name, point.inverse.variance, n_levels, phi)
         modes = crossed.unsorted(name, b, n_levels, 0.0)
         effects[name] = Estimate.normal(modes, np.sqrt(variance), level)
-        sds[f"{name}_sd"] = Estimate.positive(
-            sd, np.sqrt(covariance[place, place]) / (2 * sd), level
-        )
+        phi_se = np.sqrt(covariance[place, place]) * variance_slopes(theta)[place]
+        sds[f"{name}_sd"] = Estimate.positive(np.sqrt(phi), phi_se / (2 * np.sqrt(phi)), level)
     threshold_se = np.sqrt(np.diagonal(structure @ covariance[:-2, :-2] @ structure.T))
     return Fit(
         design=design,
@@ -87,4 +86,4 @@ def starting_values(problem: Problem, fitted: Floats) -> tuple[Floats, Floats]:
         tau += problem.link.quantile(below) - normal.quantile(below) * problem.link.sd
     alpha = np.linalg.lstsq(problem.structure, tau)[0]
     variance = np.maximum(explained * (stretch * problem.link.sd) ** 2, ABSENT)
-    return np.concatenate([alpha, variance]), b * stretch * problem.link.sd
+    return np.concatenate([alpha, spreads(variance)]), b * stretch * problem.link.sd

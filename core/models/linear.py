@@ -12,7 +12,7 @@ from ..arrays import Floats
 from .crossed import Crossed, Curvature
 from .design import Design
 from .effects import identified_effects
-from .newton import ABSENT, ZERO, minimise
+from .newton import ABSENT, ZERO, minimise, variance_slopes, variances
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ def fit_linear(design: Design, values: Floats) -> LinearFit:
     crossed = Crossed(design, fitted)
     centre, unit = values.mean(), values.std()
     free = np.array([True, *(name in fitted for name in crossed.factors)])
-    start = np.array([0, *np.where(free[1:], 0.5, ABSENT)])
+    start = np.array([0, *np.where(free[1:], 0.2, ABSENT)])
     y = (values[crossed.order] - centre) / unit
     point, _ = minimise(_Profile(crossed, y, start, crossed.costly), free)
     noise = unit * np.sqrt(point.noise)
-    relative = np.sqrt(np.where(point.theta[1:] < 2 * ZERO, 0, point.theta[1:]))
+    relative = np.sqrt(np.where(point.theta[1:] < 2 * ZERO, 0, variances(point.theta)))
     sds = dict(zip(crossed.factors, (noise * relative).tolist(), strict=True))
     b = unit * point.b * crossed.per_level(np.sign(relative))
     return LinearFit(
@@ -57,7 +57,8 @@ class _Profile:
 
     def __init__(self, crossed: Crossed, y: Floats, theta: Floats, rough: bool):
         self.crossed, self.y, self.theta, self.rough = crossed, y, theta, rough
-        n, phi = len(y), crossed.per_level(theta[1:])
+        slopes = variance_slopes(theta)
+        n, phi = len(y), crossed.per_level(variances(theta))
         curvature = Curvature(crossed, np.ones(n), 1 / phi)
         inverse = curvature.invert(rough)
         self.b = b = curvature.solve(crossed.total(y - theta[0]), 1e-9, inverse)
@@ -66,12 +67,12 @@ class _Profile:
         log_dets = inverse.log_det + np.log(phi).sum()
         self.value = (log_dets + n * np.log(2 * np.pi * self.noise) + n) / 2
         by_phi = crossed.by_factor((phi - inverse.variance - b * b / self.noise) / (2 * phi**2))
-        self.gradient = np.array([-residual.sum() / self.noise, *by_phi.sum(axis=0)])
+        self.gradient = np.array([-residual.sum() / self.noise, *by_phi.sum(axis=0) * slopes])
 
         # Average information, with the noise's variance profiled out.
-        scores, counts = crossed.by_factor(b / phi), curvature.level_weight
-        moves = curvature.solve(np.column_stack([counts, scores / theta[1:]]), 1e-4, inverse)
-        shared = np.sum(scores**2, axis=0)
+        scores, counts = crossed.by_factor(b / phi) * slopes, curvature.level_weight
+        moves = curvature.solve(np.column_stack([counts, scores / variances(theta)]), 1e-4, inverse)
+        shared = np.sum(scores**2, axis=0) / slopes
         among = moves[:, 1:].T @ curvature.weighted(scores) - np.outer(shared, shared) / (
             n * self.noise
         )

@@ -1,4 +1,9 @@
-"""Newton's method for a mixed model's parameters θ, the last two of which are variances."""
+"""Newton's method for a mixed model's parameters θ.
+
+The last two entries of θ are the effects' spreads, s = √(1 + φ) − 1 for a variance φ. Near zero s
+goes as the variance, so that zero is an ordinary bound. Far from zero it goes as the SD, as the
+thresholds do, so that the way to the optimum stays straight.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol, Self, TypeVar
@@ -9,10 +14,23 @@ from .. import progress
 from ..arrays import Bools, Floats
 from ..errors import FitError
 
-ZERO = 1e-10  # a variance this small stands for exactly zero
-ABSENT = 1e-30  # the variance of a factor that isn't fitted
-HUGE = 1e4  # a variance this large is on its way to infinity
+ZERO = 1e-10  # a spread this small stands for exactly zero
+ABSENT = 1e-30  # the spread of a factor that isn't fitted
+HUGE = 100  # a spread this large is on its way to infinity
 MOST_ITERATIONS = 100
+
+
+def variances(theta: Floats) -> Floats:
+    return theta[-2:] * (theta[-2:] + 2)
+
+
+def variance_slopes(theta: Floats) -> Floats:
+    """∂φ/∂s."""
+    return 2 * (theta[-2:] + 1)
+
+
+def spreads(variance: Floats) -> Floats:
+    return variance / (np.sqrt(1 + variance) + 1)
 
 
 class Point(Protocol):
@@ -45,7 +63,7 @@ P = TypeVar("P", bound=Point)
 @dataclass(frozen=True)
 class Optimum:
     step: Floats  # what is left to go from the last point
-    covariance: Floats  # the inverse Hessian; zero for a variance of zero
+    covariance: Floats  # the inverse Hessian; zero for a spread of zero
     iterations: int
 
 
@@ -55,69 +73,68 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
     for iteration in range(1, MOST_ITERATIONS + 1):
         progress.report(f"Fitting the model: step {iteration}")
         free = fitted.copy()
-        free[-2:] &= (point.theta[-2:] > ZERO) | (point.gradient[-2:] < 0)
-        covariance = _inverse(point.information + correction, free)
-        # Twice the gain to expect, and also the squared distance to go in standard errors.
-        decrement = float(point.gradient @ covariance @ point.gradient)
-        if decrement < 1 and not _near(point, measured_at):
+        free[-2:] &= (point.theta[-2:] > 2 * ZERO) | (point.gradient[-2:] < 0)
+        step, covariance = _newton_step(point, correction, free)
+        # The decrement is the squared distance still to go, in standard errors.
+        if (-point.gradient @ step < 1 or iteration > 4) and not _near(point.theta, measured_at):
             correction, measured_at = _correction(point, free), point.theta
-            covariance = _inverse(point.information + correction, free)
-        step = _bounded(-covariance @ point.gradient, point.theta, covariance)
+            step, covariance = _newton_step(point, correction, free)
+        decrement = float(-point.gradient @ step)
         size = np.concatenate([np.ones(len(step) - 2), point.theta[-2:]])
-        if not point.rough and decrement < 1e-4 and np.all(np.abs(step) <= 2e-4 * size):
+        if not point.rough and decrement < 1e-3 and np.all(np.abs(step) <= 5e-4 * size):
             return point, Optimum(step, covariance, iteration)
         point = _line_search(point, step, decrement)
         if point.theta[-2:].max() > HUGE:
-            raise FitError(
-                "The model has no best fit: the ratings agree so completely that the differences "
-                "between items or raters would be endlessly large beside the noise. "
-                "Check that the rating column isn't an average or a property of the item."
-            )
-    raise _failure()
+            break
+    raise _failure(point)
+
+
+def _newton_step(point: Point, correction: Floats, free: Bools) -> tuple[Floats, Floats]:
+    """The best step that the quadratic model allows, and the inverse Hessian."""
+    hessian, gradient = point.information + correction, point.gradient
+    covariance = _inverse(hessian, free)
+    step = -covariance @ gradient
+    # A spread changes at most about fivefold in a step, but a small one may go to zero.
+    spread = point.theta[-2:]
+    lowest = np.minimum(np.where(spread < 0.01, ZERO, spread / 5) - spread, 0)
+    highest = np.maximum(2 * spread, 0.1)
+    held = np.zeros_like(free)
+    while (excess := np.clip(step[-2:], lowest, highest) - step[-2:]).any():
+        worst = np.argmax(np.abs(excess) / (highest - lowest)) - 2
+        step[worst], held[worst] = np.clip(step[worst], lowest[worst], highest[worst]), True
+        step[~held] = 0
+        step -= _inverse(hessian, free & ~held) @ (gradient + hessian @ step)
+    if gradient @ step > 0:  # holding them led uphill, so move each parameter on its own
+        step = -_inverse(np.diag(np.diagonal(hessian)), free) @ gradient
+        step[-2:] = np.clip(step[-2:], lowest, highest)
+    return step, covariance
 
 
 def _line_search(point: P, step: Floats, decrement: float) -> P:
     # Far from the optimum neither the objective nor the effects need to be exact.
     rough, tolerance = point.rough and decrement > 1, 3e-2 if decrement > 30 else 1e-4
-    comparable = point.smooth and rough == point.rough
-    for _ in range(30):
+    comparable = rough == point.rough
+    for _ in range(20):
         trial = point.moved(step, tolerance, rough)
-        if trial is not None and (not comparable or trial.value < point.value + 1e-3):
+        jump = not point.smooth and -point.gradient @ step < 0.1
+        if trial is not None and (jump or not comparable or trial.value < point.value + 1e-4):
             return trial
         step = step / 2
-    raise _failure()
+    raise _failure(point)
 
 
-def _bounded(step: Floats, theta: Floats, covariance: Floats) -> Floats:
-    """Hold a variance within a factor of ten a step, but let a small one go to zero."""
-    variance = theta[-2:]
-    lowest = np.where(variance < 1e-3, ZERO, variance / 10) - variance
-    excess = np.clip(step[-2:], np.minimum(lowest, 0), np.maximum(9 * variance, 0.1)) - step[-2:]
-    held = len(step) - 2 + np.flatnonzero(excess)
-    if not len(held):
-        return step
-    # The other parameters take their best values, given those that were held.
-    step = step + covariance[:, held] @ np.linalg.solve(
-        covariance[np.ix_(held, held)], excess[excess != 0]
-    )
-    step[-2:] = np.maximum(step[-2:], np.minimum(lowest, 0))
-    return step
-
-
-def _near(point: Point, theta: Floats | None) -> bool:
-    """Whether a correction measured at θ still holds."""
-    if theta is None:
-        return False
-    return bool(np.all(np.abs(point.theta - theta)[-2:] <= 0.05 * theta[-2:]))
+def _near(theta: Floats, earlier: Floats | None) -> bool:
+    """Whether a correction measured at an earlier θ still holds."""
+    return earlier is not None and np.allclose(theta[-2:], earlier[-2:], rtol=0.03, atol=ZERO)
 
 
 def _correction(point: Point, free: Bools) -> Floats:
     """What `information` lacks, found by differencing the gradient along `directions`."""
     directions = point.directions[:, ~point.directions[~free].any(axis=0)]
-    # A thousandth of a standard error.
     lengths = np.abs(np.einsum("ij,ik,kj->j", directions, point.information, directions))
-    steps = 1e-3 * directions / np.sqrt(np.maximum(lengths, 1e-2))
+    steps = 1e-3 * directions / np.sqrt(np.maximum(lengths, 100))
     missing = point.probe(steps) - point.information @ steps
+    # The smallest symmetric change that agrees with those differences.
     dual = np.linalg.pinv(steps)
     known = missing @ dual
     shared = dual.T @ steps.T @ known
@@ -135,9 +152,15 @@ def _inverse(hessian: Floats, free: Bools) -> Floats:
     return inverse
 
 
-def _failure() -> FitError:
+def _failure(point: Point) -> FitError:
+    if point.theta[-2:].max() > HUGE / 10:
+        return FitError(
+            "The model didn't converge, so there are no norms: the ratings agree so completely "
+            "that it finds no noise to measure the differences against. That happens with very "
+            "few ratings, or when the column read as the rating is an average or a property of "
+            "the item."
+        )
     return FitError(
-        "The model didn't converge, so there are no norms. This can happen with very few ratings, "
-        "or when raters agree almost perfectly. The probit link with equidistant thresholds asks "
-        "least of the data."
+        "The model didn't converge, so there are no norms. This can happen with very few ratings. "
+        "The probit link with equidistant thresholds asks least of the data."
     )

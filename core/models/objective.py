@@ -1,6 +1,6 @@
 """The equal-variance model's Laplace objective, with its analytic gradient.
 
-θ holds the threshold parameters α and the two variances φ. At the modes b of the effects,
+θ holds the threshold parameters α and the spreads of the two variances φ. At the modes b of the effects,
 
     objective = −Σℓ + ½ b′Φ⁻¹b + ½ log |Φ| + ½ log |H|,
 
@@ -15,6 +15,7 @@ from ..arrays import Floats, Ints
 from .crossed import Crossed, Curvature
 from .likelihood import Likelihood, padded
 from .links import Link
+from .newton import variance_slopes, variances
 
 
 class Problem:
@@ -48,30 +49,30 @@ class Problem:
 
 
 class Modes:
-    """The effects that are most probable at θ, by Newton steps with halving."""
+    """The effects that are most probable at θ, by damped Newton steps."""
 
     def __init__(self, problem: Problem, theta: Floats, b: Floats, tolerance: float):
-        crossed, precision = problem.crossed, problem.crossed.per_level(1 / theta[-2:])
+        crossed, precision = problem.crossed, problem.crossed.per_level(1 / variances(theta))
 
         def evaluate(b: Floats) -> tuple[Likelihood, float]:
             likelihood = problem.likelihood(theta, b)
             return likelihood, 0.5 * b @ (precision * b) - likelihood.log.sum()
 
         likelihood, value = evaluate(b)
-        for _ in range(300):
-            curvature = Curvature(crossed, likelihood.weight, precision, floor=0.05)
+        setbacks = 0  # each shortens the step, and stiffens the levels whose curvature is low
+        for _ in range(500):
+            curvature = Curvature(crossed, likelihood.weight, precision, 0.05 * 3**setbacks)
             slope = crossed.total(likelihood.score) - precision * b
             step = curvature.solve(slope, 1e-3) if np.isfinite(tolerance) else np.zeros_like(b)
-            if np.abs(step).max() <= tolerance:
+            if np.abs(step).max() <= tolerance / 3**setbacks:
                 break
-            if not problem.link.log_concave:
-                step = np.clip(step, -1, 1)
-            for _ in range(40):
-                likelihood, trial = evaluate(b + step)
-                if trial <= value + 1e-11 * abs(value):
-                    break
-                step /= 2
-            b, value = b + step, trial
+            longest = np.inf if problem.link.log_concave else 1
+            moved = b + np.clip(step, -longest, longest) / 2**setbacks
+            trial, trial_value = evaluate(moved)
+            if trial_value <= value + 1e-12 * abs(value):
+                b, likelihood, value, setbacks = moved, trial, trial_value, max(setbacks - 1, 0)
+            else:
+                setbacks += 1
         else:
             raise np.linalg.LinAlgError("The effects' modes weren't found.")
         if not problem.link.log_concave:
@@ -87,22 +88,33 @@ class Laplace:
     def __init__(self, problem: Problem, theta: Floats, modes: Modes, rough: bool):
         self.problem, self.theta, self.modes, self.rough = problem, theta, modes, rough
         self.smooth = problem.link.log_concave
-        crossed, likelihood, variance = problem.crossed, modes.likelihood, theta[-2:]
-        self.inverse = modes.curvature.invert(rough)
+        crossed, likelihood, variance = problem.crossed, modes.likelihood, variances(theta)
+        curvature, slopes = modes.curvature, likelihood.weight_slopes()
+        if not self.smooth:
+            # With heavy tails w can be negative and |H| zero. (w + r²)/2 has the same
+            # expectation, and is never negative.
+            r = likelihood.score
+            weight = (likelihood.weight + r * r) / 2
+            curvature = Curvature(crossed, weight, crossed.per_level(1 / variance))
+            by_bounds = zip(slopes, (likelihood.score_lower, likelihood.score_upper), strict=True)
+            slopes = tuple(of_w / 2 + r * of_r for of_w, of_r in by_bounds)
+        self.inverse = curvature.invert(rough)
+        self._solver = self.inverse if self.smooth else None
 
         # ½ log |H| moves with the weights: directly, and through the modes.
         half = self.inverse.leverage / 2
-        by_lower, by_upper = (half * slope for slope in likelihood.weight_slopes())
+        by_lower, by_upper = (half * slope for slope in slopes)
         by_modes = -crossed.total(by_lower + by_upper)
-        adjoint = modes.curvature.solve(by_modes, 1e-4, self.inverse) - modes.rest
-        at_ratings = crossed.spread(adjoint)
+        adjoint = modes.curvature.solve(by_modes, 1e-4, self._solver)
+        at_ratings = crossed.spread(adjoint - modes.rest)
         by_alpha = problem.per_parameter(
             by_lower - likelihood.d_lower + at_ratings * likelihood.score_lower,
             by_upper - likelihood.d_upper + at_ratings * likelihood.score_upper,
         )
-        phi, b = crossed.per_level(variance), modes.b
+        phi, b = crossed.per_level(variance), modes.b + modes.rest
         each = (phi - self.inverse.variance - b * b + 2 * adjoint * b) / (2 * phi**2)
-        self.gradient = np.concatenate([by_alpha, np.add.reduceat(each, [0, crossed.n_rows])])
+        by_phi = np.add.reduceat(each, [0, crossed.n_rows])
+        self.gradient = np.concatenate([by_alpha, by_phi * variance_slopes(theta)])
         log_dets = self.inverse.log_det + crossed.sizes @ np.log(variance)
         self.value = modes.value + log_dets / 2 + by_modes @ modes.rest
 
@@ -111,13 +123,13 @@ class Laplace:
         """How θ moves the effects' slope, Z′r − Φ⁻¹b: a column per parameter."""
         problem, likelihood = self.problem, self.modes.likelihood
         by_alpha = problem.per_level_and_parameter(likelihood.score_lower, likelihood.score_upper)
-        by_phi = problem.crossed.by_factor(self.modes.b) / self.theta[-2:] ** 2
-        return np.hstack([by_alpha, by_phi])
+        by_phi = problem.crossed.by_factor(self.modes.b + self.modes.rest)
+        return np.hstack([by_alpha, by_phi * variance_slopes(self.theta) / variances(self.theta) ** 2])
 
     @cached_property
     def sensitivity(self) -> Floats:
         """∂b/∂θ."""
-        return self.modes.curvature.solve(self._pull, 1e-4, self.inverse)
+        return self.modes.curvature.solve(self._pull, 1e-4, self._solver)
 
     def effects(self, step: Floats) -> Floats:
         """The modes at θ + step, to first order."""
@@ -133,7 +145,7 @@ class Laplace:
         by_tau += np.diag(mixed[1:-1], 1) + np.diag(mixed[1:-1], -1)
         result = -self._pull.T @ self.sensitivity
         result[:-2, :-2] += problem.structure.T @ by_tau @ problem.structure
-        scores = self.modes.curvature.weighted(self._pull[:, -2:] * self.theta[-2:])
+        scores = self.modes.curvature.weighted(self._pull[:, -2:] * variances(self.theta))
         result[-2:, -2:] = self.sensitivity[:, -2:].T @ scores / 2
         return (result + result.T) / 2
 
