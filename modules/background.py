@@ -8,6 +8,7 @@ import asyncio
 import contextvars
 import logging
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -30,31 +31,88 @@ OnRemedy = Callable[[Mapping[str, Any]], object]
 
 @dataclass(frozen=True)
 class _Outcome:
-    call: partial[Any] | None  # holds the arguments, whose identities are in the key
+    call: partial[Any] | None = None  # keeps alive the arguments whose identities are in its key
     value: Any = None
     error: UserError | None = None
     cancelled: bool = False
 
 
-class Job(Generic[T]):
-    """Keeps the outcome of `call()` up to date.
+class Workshop:
+    """Runs what its jobs want, stops what they no longer want, and keeps the last few outcomes.
 
-    A job that isn't `automatic` waits for `start()`. A `brief` one is left to finish when the call
-    changes, which is cheaper than replacing its process.
+    Jobs that share one never do the same work twice. `brief` work is left to finish and runs one
+    piece at a time, which is cheaper than replacing its process.
     """
 
-    def __init__(
-        self, call: Call[T], *, keep: int = 1, automatic: bool = True, brief: bool = False
-    ) -> None:
-        self.status = jobs.Status("Starting")
-        self._keep, self._automatic, self._brief = keep, automatic, brief
+    def __init__(self, keep: int = 1, brief: bool = False) -> None:
+        self.keep, self._brief = keep, brief
+        self.jobs: list[Job[Any]] = []
+        self.statuses: dict[Hashable, jobs.Status] = {}
+        self._outcomes: dict[Hashable, _Outcome] = {}
+        # Only those who asked for a call hear of its outcome, so the rest of the page keeps still.
+        self._news = defaultdict[int, reactive.Value[object]](lambda: reactive.value(None))
+        self._finished = reactive.value[object](None)
+        self._tasks: dict[Hashable, asyncio.Task[None]] = {}
         self._visitor = require_active_session(None).id
-        self._outcomes = reactive.value[dict[Hashable, _Outcome]]({})
-        self._asked = reactive.value[tuple[Hashable, Any]]((None, None))
-        self._call = reactive.calc(lambda: attempt(call))
-        self._key = reactive.calc(lambda: _key(self._call()))
-        self._active: tuple[Hashable, asyncio.Task[None]] | None = None
-        self._follower = reactive.effect(self._follow, priority=1)
+        self._follower = reactive.effect(priority=1)(self._follow)
+
+    def outcome(self, call: object) -> _Outcome:
+        self._news[hash(_key(call))]()
+        return self._outcomes.get(_key(call), _Outcome())
+
+    def file(self, outcome: _Outcome) -> None:
+        self.forget(outcome.call)
+        self._outcomes[_key(outcome.call)] = outcome
+        in_use = {_key(job.call()) for job in self.jobs}
+        spare = [one for key, one in self._outcomes.items() if key not in in_use]
+        for old in spare[: max(0, len(self._outcomes) - self.keep)]:
+            self.forget(old.call)
+
+    def forget(self, call: object) -> None:
+        self._outcomes.pop(_key(call), None)
+        self._news[hash(_key(call))].set(object())
+
+    def clear(self) -> None:
+        for outcome in list(self._outcomes.values()):
+            self.forget(outcome.call)
+
+    def _follow(self) -> None:
+        wanted = {_key(job.call()): job.call() for job in self.jobs if job.running()}
+        if self._brief and self._tasks:
+            self._finished()  # look again then
+            return
+        for key in self._tasks.keys() - wanted.keys():
+            self._tasks.pop(key).cancel()
+            self.statuses.pop(key, None)
+        for key in wanted.keys() - self._tasks.keys():
+            work = self._run(key, wanted[key])
+            self._tasks[key] = asyncio.create_task(work, context=contextvars.Context())
+
+    async def _run(self, key: Hashable, call: partial[Any]) -> None:
+        try:
+            listen = partial(self.statuses.__setitem__, key)
+            outcome = _Outcome(call, await jobs.run(call, visitor=self._visitor, on_status=listen))
+        except UserError as error:
+            outcome = _Outcome(call, error=error.with_traceback(None))
+        async with reactive.lock():
+            del self._tasks[key]
+            self.statuses.pop(key, None)
+            self._finished.set(object())
+            with reactive.isolate():
+                self.file(outcome)
+            await reactive.flush()
+
+
+class Job(Generic[T]):
+    """The outcome of `call()`, kept up to date. One that isn't `automatic` waits for `start()`."""
+
+    def __init__(
+        self, call: Call[T], workshop: Workshop | None = None, automatic: bool = True
+    ) -> None:
+        self.call = reactive.calc(lambda: attempt(call))
+        self._workshop, self._automatic = workshop or Workshop(), automatic
+        self._workshop.jobs.append(self)
+        self._asked = reactive.value[partial[T] | None](None)
 
     def value(self) -> T | None:
         return self._outcome().value
@@ -73,58 +131,26 @@ class Job(Generic[T]):
 
     def pending(self) -> bool:
         """There is something to do, and it has no outcome yet."""
-        return isinstance(self._call(), partial) and self._key() not in self._outcomes()
+        return isinstance(self.call(), partial) and self._outcome().call is None
 
     def running(self) -> bool:
-        return self.pending() and (self._automatic or self._asked()[0] == self._key())
+        return self.pending() and (self._automatic or _key(self._asked()) == _key(self.call()))
+
+    def status(self) -> jobs.Status:
+        return self._workshop.statuses.get(_key(self.call()), jobs.Status("Starting"))
 
     def start(self) -> None:
         """Run the current call, or run it again."""
-        key = self._key()
-        self._asked.set((key, self._call()))
-        self._outcomes.set({k: one for k, one in self._outcomes().items() if k != key})
+        self._asked.set(self.call())
+        self._workshop.forget(self.call())
 
     def cancel(self) -> None:
         if self.running():
-            self._file(self._key(), _Outcome(self._call(), cancelled=True))
+            self._workshop.file(_Outcome(self.call(), cancelled=True))
 
     def _outcome(self) -> _Outcome:
-        if isinstance(call := self._call(), UserError):
-            return _Outcome(None, error=call)
-        return self._outcomes().get(self._key(), _Outcome(None))
-
-    def _follow(self) -> None:
-        self._outcomes()  # when a brief job ends, the next may start
-        wanted = self._key() if self.running() else None
-        if self._active:
-            key, task = self._active
-            if key == wanted or self._brief:
-                return
-            task.cancel()
-            self._active = None
-        if wanted is not None:
-            self.status = jobs.Status("Starting")
-            work = self._run(wanted, self._call())
-            self._active = wanted, asyncio.create_task(work, context=contextvars.Context())
-
-    async def _run(self, key: Hashable, call: partial[T]) -> None:
-        try:
-            listen = partial(setattr, self, "status")
-            outcome = _Outcome(call, await jobs.run(call, visitor=self._visitor, on_status=listen))
-        except UserError as error:
-            outcome = _Outcome(call, error=error)
-        async with reactive.lock():
-            self._active = None
-            with reactive.isolate():
-                self._file(key, outcome)
-            await reactive.flush()
-
-    def _file(self, key: Hashable, outcome: _Outcome) -> None:
-        # A failure or a cancellation isn't remembered for long, and doesn't push out a result.
-        kept = [(k, one) for k, one in self._outcomes().items() if one.value is not None]
-        if outcome.value is not None:
-            kept = kept[max(0, len(kept) + 1 - self._keep) :]
-        self._outcomes.set(dict(kept) | {key: outcome})
+        call = self.call()
+        return _Outcome(error=call) if isinstance(call, UserError) else self._workshop.outcome(call)
 
 
 def attempt(call: Callable[[], T]) -> Any:
@@ -168,9 +194,10 @@ def job_server(
     on_remedy: OnRemedy | None = None,
     start: str | None = None,
     keep: int = 1,
+    workshop: Workshop | None = None,
 ) -> Job[T]:
     """A job with its progress, Cancel and errors. Given `start`, it waits for that button."""
-    job = Job(call, keep=keep, automatic=start is None)
+    job = Job(call, workshop or Workshop(keep), automatic=start is None)
 
     @render.ui
     def state() -> TagChild:
@@ -195,7 +222,7 @@ def job_server(
         if not job.running():
             return None
         reactive.invalidate_later(0.3)
-        status = job.status
+        status = job.status()
         bar = tags.progress(value=status.share, max=1, aria_label="Progress")
         return tags.div(tags.span(status.message), bar, class_="job-progress")
 

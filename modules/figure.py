@@ -14,7 +14,7 @@ from likertnorms.core.plots.registry import Plot, View
 from likertnorms.core.plots.style import Figure, figure_bytes
 from likertnorms.core.settings.results import FIGURE_FORMATS
 
-from .background import Job, attempt
+from .background import Job, Workshop, attempt
 from .download import download_route, render_json
 from .selection import Selection
 from .widgets import card
@@ -78,7 +78,13 @@ def figure_server(
     selection: Selection | None = None,
     redraw: bool = False,
 ) -> None:
-    """Show `plot` of `result()`. A selection is laid over it or, with `redraw`, drawn into it."""
+    """Show `plot` of `result()`. A selection is laid over it or, with `redraw`, drawn into it.
+
+    The card steps aside if the result is None, or one that the plot doesn't apply to.
+    """
+
+    def applies() -> bool:
+        return result() is not None and bool(plot.applies(result()))
 
     def chosen() -> View:
         return View(**{selection.kind: selection.rows()}) if selection else View()  # type: ignore[arg-type]
@@ -86,12 +92,12 @@ def figure_server(
     @reactive.calc
     def call() -> partial[dict[str, Any]] | None:
         pixels, density = input.image_size()
-        if not pixels or not plot.applies(result()):
+        if not pixels or not applies():
             return None
         view = replace(chosen() if redraw else View(), width=min(max(pixels, 240), 1600) / CSS_DPI)
         return partial(screen_image, plot.draw, result(), view, min(max(density, 1), 2))
 
-    job = Job(call, keep=4, brief=True)
+    job = Job(call, Workshop(keep=4, brief=True))
 
     def route(format: str) -> str:
         return download_route(
@@ -105,9 +111,8 @@ def figure_server(
 
     @render_json
     def image() -> dict[str, Any]:
-        applies = attempt(lambda: bool(plot.applies(result())))
-        if applies is None or applies is False:
-            return {"state": "waiting" if applies is None else "absent"}
+        if (shown := attempt(applies)) in (None, False):
+            return {"state": "waiting" if shown is None else "absent"}
         if error := job.error():
             return {"state": "failed", "note": str(error)}
         # While only the size changes, the old image may stay.

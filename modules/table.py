@@ -10,7 +10,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 from likertnorms.core.arrays import Ints
 
 from .selection import Selection
-from .widgets import advanced, align, cells, event_button, scrolling_table
+from .widgets import align, cells, event_button, glossary, scrolling_table
 
 PAGE_ROWS = 12
 Sort = tuple[int, bool]  # a column's position, and whether it ascends
@@ -105,12 +105,14 @@ def table_server(
         last = (len(order()) - 1) // PAGE_ROWS
         at = min(max(page(), 0), last)
         shown = order()[at * PAGE_ROWS : (at + 1) * PAGE_ROWS]
-        about = (explanations() if callable(explanations) else explanations) or {}
+        meanings = (explanations() if callable(explanations) else explanations) or {}
+        about = {name: meanings[name] for name in frame() if name in meanings}
         table = scrolling_table(
             "Rows of the table", _head(frame(), sort(), about), _body(frame(), shown, selection)
         )
-        table.attrs.update({"data-selection": selection and selection.id, "data-source": own_id})
-        return TagList(table, _pager(at, last, len(order())), _glossary(frame(), about))
+        if selection:
+            table.attrs.update({"data-selection": selection.id, "data-source": own_id})
+        return TagList(table, _pager(at, last, len(order())), glossary(about))
 
 
 def _head(frame: pd.DataFrame, sort: Sort | None, about: Mapping[str, str]) -> Tag:
@@ -146,9 +148,3 @@ def _pager(at: int, last: int, n: int) -> Tag:
     where = f"{at * PAGE_ROWS + 1:,}–{min((at + 1) * PAGE_ROWS, n):,} of {n:,}"
     turns = [turn("Previous", at - 1), turn("Next", at + 1)] if last else []
     return tags.div(tags.span(where), *turns, class_="pager")
-
-
-def _glossary(frame: pd.DataFrame, about: Mapping[str, str]) -> Tag | None:
-    terms = [(tags.dt(name), tags.dd(about[name])) for name in frame if name in about]
-    listing = tags.dl(*terms, class_="glossary")
-    return advanced("What the columns mean", listing) if terms else None

@@ -1,6 +1,6 @@
 """The pieces that every page is made of. Text given to them is always shown as text."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -64,6 +64,11 @@ def notes(remarks: Sequence[Note]) -> TagList:
     if len(others) > 2:
         others = [advanced(counted(len(others), "note"), *others)]
     return TagList(*cautions, *others)
+
+
+def glossary(meanings: Mapping[str, str]) -> Tag | None:
+    terms = [(tags.dt(name), tags.dd(meaning)) for name, meaning in meanings.items()]
+    return advanced("What the columns mean", tags.dl(*terms, class_="glossary")) if terms else None
 
 
 def empty_state(title: str, text: str, *actions: TagChild) -> Tag:

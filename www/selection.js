@@ -17,12 +17,13 @@ function choose(id, rows, source) {
   selection.report = setTimeout(report, source === "finder" ? 200 : 0);
 }
 
-// A plain click chooses these rows alone, or lets go of them. With Shift, Ctrl or ⌘ it adds.
+// A plain click chooses these rows alone, or lets go of them. With Shift, Ctrl or ⌘ it adds,
+// at the front, since the close-up shows the first.
 function pick(id, rows, source, event) {
   const before = selectionOf(id).rows;
   const again = rows.length === 1 && before.includes(rows[0]);
   if (event.shiftKey || event.ctrlKey || event.metaKey) {
-    rows = again ? before.filter((row) => row !== rows[0]) : [...new Set([...before, ...rows])];
+    rows = again ? before.filter((row) => row !== rows[0]) : [...new Set([...rows, ...before])];
   } else if (again && before.length === 1) rows = [];
   choose(id, rows, source);
 }
