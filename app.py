@@ -6,15 +6,18 @@ from likertnorms.hosting import jobs
 from likertnorms.hosting.guards import guarded
 from likertnorms.modules.frame import frame
 from likertnorms.modules.norms.page import norms_server, norms_ui
+from likertnorms.modules.simulation.page import simulation_server, simulation_ui
 
 pages = frame(
     ui.nav_panel("Norms", norms_ui("norms")),
+    ui.nav_panel("Simulation", simulation_ui("simulation")),
 )
 
 
 def server(input: Inputs, output: Outputs, session: Session) -> None:
     session.on_ended(lambda: jobs.leave(session.id))
     norms_server("norms")
+    simulation_server("simulation")
 
 
 dashboard = App(pages, server)

@@ -25,14 +25,15 @@ METHODS = {
     "unequal-variance": "CLMM, unequal variance",
     "person-thresholds": "CLMM, own thresholds",
 }
+NUMERIC = ("raw", "z-scores", "linear")  # these treat the responses as equally spaced numbers
 MEASURES = ("unexplained", "bend", "r", "rank_r", "slope")
 
 # A method gives each item a "mean" and perhaps an "SD".
 Estimates = dict[str, Floats]
 
 
-def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | None]:
-    """Every method that suits the scenario, with None for one that couldn't be fitted."""
+def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | str]:
+    """Every method that suits the scenario, or the reason why it couldn't be fitted."""
     values = study.frame["rating"].to_numpy(float)
     positions, category = np.unique(study.frame["rating"].to_numpy() - 1, return_inverse=True)
     design = Design(
@@ -77,11 +78,11 @@ def measure(truth: Floats, estimate: Floats) -> dict[str, float]:
     }
 
 
-def _attempt(method: Callable[[], Estimates]) -> Estimates | None:
+def _attempt(method: Callable[[], Estimates]) -> Estimates | str:
     try:
         return method()
-    except UserError:
-        return None
+    except UserError as error:
+        return str(error)
 
 
 def _raw(design: Design, values: Floats) -> Estimates:

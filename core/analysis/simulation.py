@@ -9,9 +9,9 @@ from joblib import Parallel, delayed
 
 from .. import progress
 from ..data.scenarios import experiments, simulate_study
-from ..notes import Note
+from ..notes import Note, counted
 from ..settings.simulation import Scenario, SimulationSettings
-from .recovery import MEASURES, METHODS, estimate_all, measure, truth_of
+from .recovery import MEASURES, METHODS, NUMERIC, estimate_all, measure, truth_of
 
 MOST_POINTS = 10_000  # items kept for the figures, in each condition
 _KEYS = ["simulation", "condition", "quantity", "method"]
@@ -36,17 +36,44 @@ class Simulation:
         return summary.reset_index()
 
     @property
+    def readable_summary(self) -> pd.DataFrame:
+        summary = self.summary
+        return pd.DataFrame(
+            {
+                "Condition": summary["condition"],
+                "Estimate of": summary["quantity"],
+                "Method": summary["method"].map(METHODS),
+                "Error (%)": 100 * summary["unexplained"],
+                "Bend (%)": 100 * summary["bend"],
+                "Rank r": summary["rank_r"],
+                "Repeats": summary["repeats"],
+            }
+        )
+
+    @property
+    def verdict(self) -> str:
+        """Raw means against the ordinal model that suits the design, whichever of them won."""
+        means = self.scores[self.scores["quantity"] == "mean"]
+        error = means.groupby("method", sort=False)["unexplained"].mean().dropna()
+        model = [method for method in METHODS if method in error][-1]
+        where = "In this study" if len(means) == means["method"].nunique() else "On average"
+        text = f"{where}, raw means miss {error['raw']:.1%} of the true differences between items."
+        if model in NUMERIC:
+            return text
+        return f"{text} The ordinal model ({METHODS[model]}) misses {error[model]:.1%}."
+
+    @property
     def notes(self) -> tuple[Note, ...]:
         means = self.scores[self.scores["quantity"] == "mean"]
-        failed = means["r"].isna().groupby(means["method"], sort=False).agg(["sum", "size"])
-        where = "" if self.name == "custom" else f" of simulation {self.name}"
+        reasons = means.groupby("method", sort=False)["failure"].agg(["count", "size", "first"])
+        where = "" if self.name == "custom" else f" in simulation {self.name}"
         return tuple(
             Note(
-                f"'{METHODS[method]}' couldn't be fitted to {n:,} of {of:,} studies{where}, which "
-                "its results leave out. The ratings may be too few, or use too few responses.",
+                f"'{METHODS[method]}' couldn't be fitted to {counted(n, 'study', 'studies')} of "
+                f"{of:,}{where}, which its results leave out. {reason}",
                 caution=True,
             )
-            for method, n, of in failed.itertuples()
+            for method, n, of, reason in reasons.itertuples()
             if n
         )
 
@@ -88,7 +115,7 @@ def _one_repeat(
     study = simulate_study(scenario, seed, repeat)
     with progress.listening(None):
         estimates = estimate_all(study, scenario)
-    truth, failure = truth_of(study), dict.fromkeys(MEASURES, np.nan)
+    truth = truth_of(study)
     # SDs are scored only where the items' true SDs differ.
     wanted = [("mean", method) for method in estimates]
     wanted += [("SD", "raw"), ("SD", "unequal-variance")] if scenario.item_scale_sd else []
@@ -96,13 +123,18 @@ def _one_repeat(
     for quantity, method in wanted:
         found = estimates[method]
         keys = dict(zip(_KEYS, (name, condition, quantity, method), strict=True))
-        scores = measure(truth[quantity], found[quantity]) if found else failure
+        scores: dict[str, object]
+        if isinstance(found, str):
+            scores = {**dict.fromkeys(MEASURES, np.nan), "failure": found}
+        else:
+            scores = {**measure(truth[quantity], found[quantity]), "failure": None}
         rows.append({**keys, "repeat": repeat + 1, **scores})
     if repeat >= ceil(MOST_POINTS / scenario.items):
         return rows, None
     columns = {
         f"{method} {quantity}": values[:MOST_POINTS]
         for method, found in {"true": truth, **estimates}.items()
-        for quantity, values in (found or {}).items()
+        if not isinstance(found, str)
+        for quantity, values in found.items()
     }
     return rows, pd.DataFrame({"condition": condition, **columns})

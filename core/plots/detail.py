@@ -24,7 +24,7 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
     figure, axes = new_figure(view, 2 * len(featured), height=2.4)
     drawn, cuts = [], []
     for (row, name), left, right in zip(featured.items(), axes[::2], axes[1::2], strict=True):
-        heading(left, f"{short(name, 22)} ({counted(int(side['N'][row]), 'rating')})")
+        heading(left, short(name, int(max(28, 5.5 * view.width))))
         if not side["N"][row]:
             message(left, f"The model was fitted to no ratings of this {side.noun}.")
             right.set_axis_off()
@@ -58,24 +58,22 @@ def response_shares(side: Side, row: int) -> tuple[Floats, Floats]:
 
 
 def _responses(ax: Axes, side: Side, row: int) -> None:
-    observed, predicted = response_shares(side, row)
-    labels, k = side.norms.ratings.scale.labels, len(observed)
-    few = k <= FEW_CATEGORIES
-    if few:
-        ax.bar(range(k), observed, color=RAW, alpha=0.6, label="Observed")
-    else:
-        ax.stairs(
-            observed, np.arange(k + 1) - 0.5, fill=True, color=RAW, alpha=0.6, label="Observed"
-        )
-    ax.plot(predicted, "o-" if few else "-", markersize=4, linewidth=1, label="Predicted")
-    ticks = np.arange(k) if few else np.linspace(0, k - 1, 5).round().astype(int)
-    names = [short(labels[t], 18) for t in ticks]
-    ax.set_xticks(ticks, names)
-    if sum(map(len, names)) > 26:
-        ax.set_xticks(ticks, names, rotation=35, ha="right", rotation_mode="anchor")
+    labels = side.norms.ratings.scale.labels
+    # A slider's many values are pooled, each with the nearest of a few.
+    shown = np.linspace(0, len(labels) - 1, min(len(labels), FEW_CATEGORIES)).round().astype(int)
+    nearest = np.abs(np.arange(len(labels))[:, None] - shown).argmin(axis=1)
+    observed, predicted = (np.bincount(nearest, share) for share in response_shares(side, row))
+    ax.bar(range(len(shown)), observed, color=RAW, alpha=0.6, label="Observed")
+    ax.plot(predicted, "o-", markersize=4, linewidth=1, label="Predicted")
+    names = [short(labels[k], 18) for k in shown]
+    ax.set_xticks(range(len(shown)), names)
+    if max(map(len, names)) * len(names) > 34:
+        ax.set_xticks(range(len(shown)), names, rotation=35, ha="right", rotation_mode="anchor")
+    pooled = ", to the nearest mark" if len(shown) < len(labels) else ""
+    ax.set_xlabel(counted(int(side["N"][row]), "rating") + pooled)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
-    ax.set(xlabel="Response", ylim=(0, 1.22 * max(observed.max(), predicted.max())))
+    ax.set_ylim(0, 1.25 * max(observed.max(), predicted.max()))
     ax.legend(loc="upper center", ncols=2, borderaxespad=0, fontsize=SMALL)
 
 

@@ -44,8 +44,8 @@ def thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     latent_axis(ax, cuts.value, [density])
     peak = cut_density(ax, density, cuts.value)
     if len(cuts.value) < FEW_CATEGORIES:
-        # On two lines, so that neighbours' intervals don't run together.
-        depth = -peak * (0.04 + 0.04 * (np.arange(len(cuts.value)) % 2))
+        # A line each, so that neighbours' intervals don't run together.
+        depth = -peak * (0.04 + 0.025 * np.arange(len(cuts.value)))
         ax.hlines(depth, cuts.lower, cuts.upper, color=INK, linewidth=1.2)
         ax.plot(cuts.value, depth, "o", color=INK, markersize=3)
     ax.set_ylabel(f"Density ({norms.fit.link} link)")

@@ -22,7 +22,9 @@ _SMOOTHED_POINTS = 300
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = LATENT, **more: str) -> None:
     """A scatter whose dots get smaller and fainter as they get more numerous."""
     n = np.size(x)
-    crowd = np.log10(max(n, 1))
+    # Raw statistics of a few ratings coincide, and it is the distinct spots that crowd a panel.
+    spots = np.unique((np.asarray(x, dtype=float) + 1j * np.asarray(y, dtype=float)).round(9))
+    crowd = np.log10(max(len(spots), 1))
     ax.plot(
         x,
         y,
@@ -43,7 +45,7 @@ def smooth(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     known = np.isfinite(x) & np.isfinite(y)
     order = np.argsort(x[known], kind="stable")
     x, y = x[known][order], y[known][order]
-    if len(np.unique(x)) < 10:
+    if len(np.unique(x.round(9))) < 6:
         return x[:0], y[:0]
     # Imported here, as most figures don't need it.
     from statsmodels.nonparametric.smoothers_lowess import lowess
@@ -63,7 +65,9 @@ def smooth(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def trend(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = INK, label: str = "") -> None:
-    ax.plot(*smooth(x, y), color=colour, linewidth=1.3, label=label)
+    at, curve = smooth(x, y)
+    if len(at):
+        ax.plot(at, curve, color=colour, linewidth=1.3, label=label)
 
 
 def name_points(
@@ -118,7 +122,7 @@ class _Labels(Artist):
         self.panel = ax
         self.labels = [
             Annotation(
-                short(name),
+                short(name, int(np.clip(6 * ax.figure.bbox.width / ax.figure.dpi, 20, 44))),
                 point,
                 (0, 0),
                 textcoords="offset points",
@@ -141,6 +145,8 @@ class _Labels(Artist):
         point, room = renderer.points_to_pixels(1.0), self.panel.bbox
         anchors = self.panel.transData.transform([label.xy for label in self.labels])
         taken = [Bbox([anchor, anchor]).padded(3 * point) for anchor in anchors]
+        if legend := self.panel.get_legend():
+            taken.append(legend.get_window_extent(renderer))
         for label, (x, y) in zip(self.labels, anchors, strict=True):
             label.update_positions(renderer)
             width, height = Text.get_window_extent(label, renderer).size + point

@@ -61,10 +61,8 @@ class Side:
         places = np.unique(np.linspace(0, len(order) - 1, examples + 2)[1:-1].round().astype(int))
         if len(order) <= examples:
             places = np.arange(len(order))
-        return {
-            int(row): self.names[row] if self.are_items else f"Example rater {i + 1}"
-            for i, row in enumerate(order[places])
-        }
+        rows = order[places].tolist()
+        return {row: self.names[row] if self.are_items else "A typical rater" for row in rows}
 
     def scatter(self, figure: Figure, ax: Axes, x: Floats, y: Floats, colour: str) -> None:
         """A dot for each row, which can be clicked, with the selected ones lit up."""
@@ -93,4 +91,4 @@ class Side:
 
 def name_room(view: View) -> int:
     """How many characters a name beside an axis may have."""
-    return int(np.clip(4.5 * view.width, 12, 32))
+    return int(np.clip(6 * view.width - 3, 12, 48))

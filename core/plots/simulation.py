@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..analysis.recovery import METHODS
+from ..analysis.recovery import METHODS, NUMERIC
 from ..analysis.simulation import Simulation
 from ..data.scenarios import THRESHOLDS
 from ..models.links import LINKS
@@ -17,14 +17,14 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2.5, 1)))
 # Hollow marks treat ratings as numbers; solid ones are ordinal models.
 _MARKS = dict(zip(METHODS, "os^vosD", strict=True))
 _COLOURS = dict(zip(METHODS, (MUTED, *(PALETTE[i] for i in (1, 3, 4, 0, 2, 5))), strict=True))
-_NUMERIC = {"raw": "Mean rating", "z-scores": "Mean z-score", "linear": "Item effect"}
+_UNITS = {"raw": "Mean rating", "z-scores": "Mean z-score", "linear": "Item effect"}
 
 
 def recovery(simulation: Simulation, view: View = WHOLE) -> Figure:
     methods = _methods(simulation, "mean")
     figure, axes = new_figure(view, len(methods), 3, height=2.3, sharex=True)
     for ax, method in zip(axes, methods, strict=True):
-        _against_truth(ax, simulation, method, "mean", _NUMERIC.get(method, "Latent mean"))
+        _against_truth(ax, simulation, method, "mean", _UNITS.get(method, "Latent mean"))
     _key(figure, axes[0], view)
     return figure
 
@@ -70,7 +70,7 @@ def errors(simulation: Simulation, view: View = WHOLE) -> Figure:
             xerr=1.96 * rows["unexplained_se"].fillna(0),
             fmt=_MARKS[method],
             color=_COLOURS[method],
-            markerfacecolor="white" if method in _NUMERIC else None,
+            markerfacecolor="white" if method in NUMERIC else None,
             markersize=4.5,
             linewidth=1,
             label=METHODS[method],
@@ -118,7 +118,7 @@ def _against_truth(ax: Axes, simulation: Simulation, method: str, quantity: str,
     columns = [f"true {quantity}", f"{method} {quantity}"]
     truth, estimate = simulation.points[columns].dropna().to_numpy().T
     if len(simulation.conditions) == 1:
-        dots(ax, truth, estimate, RAW if method in _NUMERIC else LATENT)
+        dots(ax, truth, estimate, RAW if method in NUMERIC else LATENT)
         trend(ax, truth, estimate)
         scores = simulation.scores.query("method == @method and quantity == @quantity")
         error = f"Error {scores['unexplained'].mean():.1%}"
@@ -128,7 +128,7 @@ def _against_truth(ax: Axes, simulation: Simulation, method: str, quantity: str,
         for dashes, (condition, points) in zip(_DASHES, by_condition, strict=True):
             curve = smooth(*points[columns].to_numpy().T)
             ax.plot(*curve, linestyle=dashes, linewidth=1.4, label=str(condition).capitalize())
-    if method not in _NUMERIC:  # only a latent estimate is on the truth's own scale
+    if method not in NUMERIC:  # only a latent estimate is on the truth's own scale
         centre = float(np.median(truth))
         ax.axline((centre, centre), slope=1, color=MUTED, linewidth=0.6, zorder=1)
     ax.tick_params(labelbottom=True)
@@ -150,7 +150,8 @@ _PLOTS: tuple[Plot[Simulation], ...] = (
     Plot(
         "recovery",
         "Each method against the truth",
-        "A good method gives a straight, tight line. Error is the share of the truth it misses.",
+        "A good method gives a straight, tight line; its error is the share of the truth that it "
+        "misses. CLMMs are the ordinal models, and their thin line is the truth itself.",
         "For each method, items' estimated against their true latent means, with LOWESS lines.",
         recovery,
         _few_conditions,

@@ -55,7 +55,8 @@ class Figure(matplotlib.figure.Figure):
     """A figure whose every text is drawn as written, in whichever fonts have its characters."""
 
     def __init__(self, width: float, height: float):
-        super().__init__(figsize=(width, height), facecolor="white", layout="constrained")
+        super().__init__(figsize=(width, height), facecolor="white")
+        self.set_layout_engine("constrained", h_pad=0.06, hspace=0.04)
         self.pickable: list[Points] = []
 
     def draw(self, renderer: RendererBase) -> None:
@@ -101,8 +102,8 @@ def heading(ax: Axes, text: str) -> None:
 
 
 def category_colours(k: int) -> Floats:
-    """A colour for each of k ordered responses, from dark to light."""
-    return mpl.colormaps["viridis"](np.linspace(0.08, 0.95, k))
+    """A colour for each of k ordered responses, from light to dark, even in greyscale."""
+    return mpl.colormaps["GnBu"](np.linspace(0.2, 1, k))
 
 
 def short(name: str, most: int = 28) -> str:

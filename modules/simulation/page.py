@@ -1,0 +1,69 @@
+"""The Simulation page: ratings with a known truth, and how near each method comes to it."""
+
+from functools import partial
+
+from htmltools import TagChild, TagList, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.analysis.simulation import Simulation, simulate
+from likertnorms.core.plots.simulation import SIMULATION_PLOTS
+from likertnorms.core.runs.simulation import ratings_csv
+from likertnorms.core.settings import SimulationSettings
+
+from ..background import attempt, job_server, job_ui
+from ..download import download_server, download_ui
+from ..figure import figure_server, figure_ui
+from ..widgets import grid, message, notes, page_header, tabs
+from .controls import controls_server, controls_ui
+from .repeats import repeats_server, repeats_ui
+
+_FIGURES = ("recovery", "sd_recovery", "patterns", "raw_mean_sd")
+
+
+@module.ui
+def simulation_ui() -> TagList:
+    figures = [figure_ui(name, SIMULATION_PLOTS[name]) for name in _FIGURES]
+    one = TagList(job_ui("job"), ui.output_ui("verdict"), *figures[:2], grid(*figures[2:]))
+    views = tabs(
+        "view",
+        ui.nav_panel("One study", one),
+        ui.nav_panel("Many studies", repeats_ui("repeats")),
+    )
+    return TagList(
+        page_header(
+            "Why not just take the mean?",
+            "Make up a study whose true values are known, and see which method finds them.",
+            download_ui("data", "Download simulated data"),
+        ),
+        tags.div(controls_ui("controls"), views, class_="simulation"),
+    )
+
+
+@module.server
+def simulation_server(input: Inputs, output: Outputs, session: Session) -> None:
+    settings = controls_server("controls")
+
+    @reactive.calc
+    def call() -> partial[list[Simulation]] | None:
+        # Nothing is fitted for a visitor who isn't looking.
+        on_show = session.clientdata.output_hidden(session.ns("verdict")) is False
+        return partial(simulate, settings()) if on_show else None
+
+    job = job_server("job", call, keep=8)
+
+    def result() -> Simulation:
+        return job.result()[0]
+
+    for name in _FIGURES:
+        figure_server(name, SIMULATION_PLOTS[name], result, lambda: "simulation")
+
+    def data() -> partial[bytes] | None:
+        valid = attempt(settings)
+        return partial(ratings_csv, valid) if isinstance(valid, SimulationSettings) else None
+
+    download_server("data", lambda: "simulated_ratings.csv", data)
+    repeats_server("repeats", settings)
+
+    @render.ui
+    def verdict() -> TagChild:
+        return TagList(message(result().verdict), notes(result().notes))

@@ -1,0 +1,91 @@
+"""The study, or one of the paper's simulations, repeated many times."""
+
+from collections.abc import Callable
+from functools import partial
+
+from htmltools import TagChild, TagList, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.analysis.simulation import Simulation, simulate
+from likertnorms.core.export.outputs import command_line
+from likertnorms.core.plots.simulation import SIMULATION_PLOTS
+from likertnorms.core.runs.simulation import summary_csv
+from likertnorms.core.settings.simulation import RANGES, SimulationSettings
+
+from ..background import job_server, job_ui
+from ..download import download_server, download_ui
+from ..figure import figure_server, figure_ui
+from ..widgets import advanced, card, command, notes, small_table
+
+_WHAT = {
+    "own": "The study that you set",
+    "1": "Simulation 1: five response patterns",
+    "2": "Simulation 2: raters differ too",
+    "2b": "Simulation 2b: how much they differ",
+    "3": "Simulation 3: unequal variances",
+    "4a": "Simulation 4a: noise isn't normal",
+    "4b": "Simulation 4b: items aren't normal",
+}
+_FIGURES = ("errors", "recovery", "sd_recovery", "raw_mean_sd")
+
+
+@module.ui
+def repeats_ui() -> TagList:
+    _, least, most = RANGES["repeats"]
+    setup = card(
+        "Repeat it",
+        tags.div(
+            ui.input_select("what", "What to repeat", _WHAT, width="22rem"),
+            ui.input_numeric("repeats", "Repeats", 20, min=least, max=most, width="7rem"),
+            class_="d-flex flex-wrap column-gap-3",
+        ),
+        job_ui("job"),
+        ui.output_ui("summary"),
+        explanation="One study can be lucky. Many show which method is better on average.",
+    )
+    figures = [figure_ui(name, SIMULATION_PLOTS[name]) for name in _FIGURES]
+    return TagList(setup, tags.div(*figures, class_="repeated"))
+
+
+@module.server
+def repeats_server(
+    input: Inputs, output: Outputs, session: Session, study: Callable[[], SimulationSettings]
+) -> None:
+    @reactive.calc
+    def call() -> partial[list[Simulation]]:
+        base = study() if input.what() == "own" else SimulationSettings(paper=input.what())
+        return partial(simulate, base.changed(repeats=input.repeats()))
+
+    job = job_server("job", call, start="Run the repeats", keep=4)
+
+    def result() -> Simulation:
+        return job.result()[0]
+
+    for name in _FIGURES:
+        figure_server(name, SIMULATION_PLOTS[name], result, lambda: f"simulation_{result().name}")
+    download_server(
+        "csv", lambda: "simulation_summary.csv", lambda: partial(summary_csv, job.result())
+    )
+
+    @render.ui
+    def summary() -> TagChild:
+        simulation = result()
+        return tags.div(
+            notes(simulation.notes),
+            tags.p(simulation.verdict),
+            download_ui("csv", "Download the summary"),
+            advanced(
+                "The numbers",
+                small_table(simulation.readable_summary, "Summary of the repeats"),
+                tags.p(
+                    "Error is the share of the truth that a method misses (1 − r²). Bend is the "
+                    "share of its estimates' variance that follows a curve and not a straight "
+                    "line. Rank r compares only the items' order.",
+                    class_="explanation mt-2",
+                ),
+            ),
+            advanced(
+                "The same as a command", command(command_line("simulate", [], simulation.settings))
+            ),
+            class_="finished",
+        )
