@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..notes import Note
+from ..notes import Note, counted
 from ..settings import Settings
 
 
@@ -17,6 +17,7 @@ class Scale:
 
     values: tuple[float, ...]  # numbers keep their values; labels count 1..K
     labels: tuple[str, ...]
+    anchors: tuple[str, ...] = ()  # the words that go with numbers, where the file gives any
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,18 @@ class Account:
 
     read: int
     left_out: Mapping[str, int] = field(default_factory=dict)
+    unit: str = "row"  # in a wide table, "cell"
 
     @property
     def used(self) -> int:
         return self.read - sum(self.left_out.values())
+
+    def describe(self) -> str:
+        reasons = "".join(f", {n:,} left out ({why})" for why, n in self.left_out.items())
+        return f"Read {counted(self.read, self.unit)}: {self.used:,} used{reasons}."
+
+    def notes(self) -> tuple[Note, ...]:
+        return (Note(self.describe()),) if self.left_out else ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +72,7 @@ class Ratings:
             category=self.category[keep],
             value=self.value[keep],
             time=None if self.time is None else self.time[keep],
-            account=Account(self.account.read, left_out),
+            account=replace(self.account, left_out=left_out),
         )
 
     def item_names(self) -> list[str]:

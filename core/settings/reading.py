@@ -4,16 +4,32 @@ from dataclasses import dataclass
 
 from .option import Options, option
 
+# Stand-ins for a column of participants' IDs
+BY_FILE = "(file)"
+BY_ROW = "(row)"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(Options):
     """Reading the file"""
 
-    participant: str | None = option(None, "the column of participants' IDs", "COL")
+    encoding: str | None = option(None, "the text's encoding, such as cp1251", "NAME")
+    sheet: str | None = option(None, "the workbook's sheet", "NAME")
+    header_row: int | None = option(None, "the row of column names; 0 for none", "N", parse=int)
+    keep: tuple[str, ...] = option((), "use only rows with this value; repeats", "COL=VALUE")
+    participant: str | None = option(
+        None, f"the column of participants' IDs, or '{BY_FILE}' or '{BY_ROW}'", "COL"
+    )
     missing: tuple[str, ...] = option((), "a code for no answer; repeats", "CODE")
     unknown: tuple[str, ...] = option((), 'a code for "I don\'t know this item"; repeats', "CODE")
-    scale: tuple[str, ...] = option((), "the response scale, such as --scale=1..7", "MIN..MAX")
+    recode: tuple[str, ...] = option((), "read one answer as another; repeats", "OLD=NEW")
+    scale: tuple[str, ...] = option(
+        (), "the response scale, such as --scale=1..7 or --scale=valence=1..9", "MIN..MAX"
+    )
     labels: tuple[str, ...] = option((), "the scale's labels, in order", "LOW|...|HIGH")
+    duplicates: str | None = option(
+        None, "what to do with copies of a row", choices=("keep", "drop")
+    )
     group: str | None = option(None, "a column that sorts participants into groups", "COL")
     time: str | None = option(None, "the column of response times", "COL")
 
@@ -24,6 +40,20 @@ class Layout(Options):
 
     item: tuple[str, ...] = option((), "the column that names the item; repeats", "COL")
     rating: tuple[str, ...] = option((), "the column of ratings; repeats", "COL")
+    dimension: str | None = option(None, "a column that says what each row rates", "COL")
     wide: str | None = option(None, "a row per participant; these columns are items", "PATTERN")
+    raters: str | None = option(None, "a row per item; these columns are participants", "PATTERN")
     columns: str | None = option(None, 'wide headers, such as "{item}-{dimension}"', "TEMPLATE")
+    ignore: tuple[str, ...] = option((), "wide columns that hold no ratings; repeats", "PATTERN")
+    reverse: tuple[str, ...] = option((), "turn this dimension's scale round; repeats", "NAME")
+    carry: tuple[str, ...] = option((), "copy this column into the item norms; repeats", "COL")
     slope: str | None = option(None, "a number per rater, on which items get a slope", "COL")
+    blank_ids: str | None = option(
+        None,
+        "ratings with no item or participant: drop them, or fill in the one above",
+        choices=("drop", "fill"),
+    )
+    shared_ids: str | None = option(
+        None, "whether one ID in several files is one person", choices=("same", "different")
+    )
+    skip_files: bool = option(False, "leave out files that lack the chosen columns")

@@ -1,0 +1,84 @@
+"""A questionnaire's answers, read by the same rules as ratings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+import numpy as np
+import pandas as pd
+
+from .. import limits
+from ..arrays import Floats, Ints
+from ..errors import InputError
+from ..notes import Note, counted
+from ..settings.reading import BY_FILE, BY_ROW
+from . import properties, rows
+from .coding import MISSING, UNKNOWN, Coder, answer_cells
+from .ratings import Account, Scale
+from .roles import S, found_columns, row_ids
+from .table import Table, named
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers(Generic[S]):
+    """A row per person, in the file's order, whether or not they answered anything."""
+
+    category: Ints  # persons × items: the place on the scale from 0, or -1 for no answer
+    items: tuple[str, ...]
+    scale: Scale
+    participants: pd.DataFrame  # one column of IDs, as text
+    group: pd.Series | None  # categorical, NaN where not given
+    time: Floats | None
+    account: Account
+    notes: tuple[Note, ...]
+    settings: S  # with the guesses filled in
+
+
+def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S]:
+    """The answers in these columns, which must share one response scale."""
+    if absent := [column for column in columns if column not in table.places]:
+        raise InputError(f"There is no column {named(absent)}, only {named(table.columns, 12)}.")
+    settings = found_columns(table, settings, ("participant", "group", "time"))
+    table = rows.kept(rows.without_copied_files(table, settings), settings)
+    items = set(columns)
+    others = [column for column in table.columns if column not in items]
+    person = settings.participant or row_ids(table, settings, others, never=items)
+    settings = settings.changed(participant=person, sheet=settings.sheet or table.sheet)
+    # With no IDs, people are known by their order, so someone who answered nothing keeps a row.
+    if person != BY_ROW:
+        table = table.without(~table.cells.any(axis=1), "blank row")
+    table = rows.without_summaries(properties.with_file_ids(table, person), person)
+    if not len(table):
+        raise InputError("No rows are left to score.")
+    if person != BY_FILE and (person != BY_ROW or len(columns) >= 5 or settings.duplicates):
+        keys = [table.codes(name) for name in (person, *columns) if name in table.places]
+        table = rows.without_copies(table, keys, settings)
+    limits.LEVELS.check(len(table))
+    index, ids = properties.participants_of(table, person)
+    if repeated := len(table) - len(ids):
+        table = table.noting(
+            f"The ID on {counted(repeated, 'row')} is also on an earlier one. Each row is scored "
+            "as a person.",
+            caution=True,
+        )
+    cells = answer_cells(table, columns, settings.unknown)
+    coded = Coder(table, cells, columns, settings).read()
+    category = coded.category[cells]
+    left_out = {
+        "item not known": int(np.count_nonzero(category == UNKNOWN)),
+        "no answer": int(np.count_nonzero(category == MISSING)),
+    }
+    account = table.account(len(columns), left_out, "cell")
+    return Answers(
+        category=np.maximum(category, MISSING, order="C"),
+        items=tuple(columns),
+        scale=coded.scale,
+        participants=pd.DataFrame(
+            {properties.id_heading(person): np.array(ids, object)[index]}, dtype=str
+        ),
+        group=properties.group_of(table, np.arange(len(table)), settings),
+        time=properties.times_of(table, settings),
+        account=account,
+        notes=(*table.notes, *coded.notes, *account.notes()),
+        settings=settings,
+    )

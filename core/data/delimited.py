@@ -1,0 +1,175 @@
+"""CSV, TSV and their kin."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from ..errors import InputError, Remedy
+from .grid import EMPTY, Grid, check_size, grid_of_rows, stack
+from .table import quoted
+
+# Where two fit equally well the earlier wins, since commas also serve as decimal marks.
+SEPARATORS = "\t;|,"
+csv.field_size_limit(2**31 - 1)  # experiments log whole pages and recordings in a cell
+
+
+def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the encoding that gave it."""
+    if encoding:
+        try:
+            return data.decode(encoding), encoding
+        except (LookupError, ValueError) as error:
+            known = not isinstance(error, LookupError)
+            raise InputError(
+                f"The text isn't in the encoding {quoted(encoding)}. Choose another."
+                if known
+                else f"{quoted(encoding)} is no encoding. Examples are cp1251, gbk and shift_jis.",
+                asks="encoding",
+            ) from None
+    from charset_normalizer import from_bytes
+
+    # Judging by one character turns off the library's taste in prose, which tables offend.
+    best = from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=100,
+        preemptive_behaviour=False,
+    ).best()
+    if best is None:
+        raise InputError(
+            "This isn't text in UTF-8, UTF-16 or Windows Western (cp1252). If it is a CSV file, "
+            "name its encoding. The other formats are xlsx, xls, ods and sav.",
+            asks="encoding",
+        )
+    return str(best), best.encoding
+
+
+def read_delimited(text: str) -> Grid:
+    if "\0" in text:
+        raise InputError(
+            "This isn't plain text: it holds zero bytes. It may be UTF-16 with no byte-order "
+            "mark, or a format other than CSV, TSV, xlsx, xls, ods and sav.",
+            [Remedy("Read it as UTF-16", {"encoding": "utf-16-le"})],
+            asks="encoding",
+        )
+    data = text.lstrip("\ufeff").encode(errors="replace")
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.rstrip(b"\n\x1a")
+    separator, width = _separator(data)
+    check_size(data.count(b"\n"), width)
+    # A last empty record, which only a quotation mark that is never closed can swallow
+    blank = separator.encode() * (width - 1)
+    has_blank_records = b"\n" + blank + b"\n" in data
+    data += b"\n" + blank + b"\n"
+    grid = _read_regular(data, separator, width) or grid_of_rows(_records(data, separator))
+    _check_quotes(grid, separator, width)
+    return Grid(grid.texts, grid.cells, lengths=grid.lengths, empty_lines=not has_blank_records)
+
+
+def _records(data: bytes, separator: str, skip_spaces: bool = True) -> Any:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="ignore", newline="\n")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces)
+
+
+def _head(data: bytes) -> bytes:
+    """Whole lines from the top, enough to judge by."""
+    end = 0
+    for line in range(100):
+        end = data.find(b"\n", end) + 1
+        if end == 0:
+            return data
+        if end > 200_000 and line >= 5:
+            break
+    return data[:end]
+
+
+def _separator(data: bytes) -> tuple[str, int]:
+    """The separator that splits the rows most evenly, and their usual number of fields."""
+    head = _head(data.lstrip(b"\n"))
+    found = {}
+    for separator in SEPARATORS + " ":
+        if separator == " " and found:  # a space counts only where nothing else splits the rows
+            break
+        if separator.encode() not in head:
+            continue
+        widths = [len(row) for row in _records(head, separator) if row]
+        split = Counter(width for width in reversed(widths) if width > 1)
+        if 3 * split.total() > len(widths):
+            found[separator] = (widths, split.most_common(1)[0][0])
+    if not found:
+        return ",", 1
+    titles = min(widths.index(usual) for widths, usual in found.values())
+
+    def evenness(separator: str) -> float:
+        widths, usual = found[separator]
+        return float(np.mean([(w > 1) + (w == usual) for w in widths[titles:]] or [0]))
+
+    best = max(found, key=evenness)
+    return best, found[best][1]
+
+
+def _read_regular(data: bytes, separator: str, width: int) -> Grid | None:
+    """The quick way, where every row below the titles has the same number of fields."""
+    head = _head(data)
+    if separator == " " or (separator + ' "').encode() in head:
+        return None
+    records, titles, lines = _records(head, separator), [], 0
+    for record in records:
+        if len(record) == width:
+            break
+        titles.append(record)
+        lines = records.line_num
+    start = sum(len(line) + 1 for line in head.split(b"\n")[:lines])
+    try:
+        parts = list(_batches(pa.py_buffer(data)[start:], separator, width))
+    except pa.ArrowInvalid:
+        return None
+    grid = stack([grid_of_rows(titles), *parts])
+    lengths = np.full(len(grid.cells), width, np.int32)
+    lengths[: len(titles)] = [len(title) for title in titles]
+    return Grid(grid.texts, grid.cells, lengths=lengths)
+
+
+def _batches(data: pa.Buffer, separator: str, width: int) -> Iterator[Grid]:
+    names = [str(place) for place in range(width)]
+    for batch in pyarrow.csv.open_csv(
+        data,
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=False, block_size=max(2**22, 500 * width)
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+        ),
+    ):
+        flat = pa.concat_arrays(batch.columns).dictionary_encode()
+        yield Grid(flat.dictionary, flat.indices.to_numpy().reshape(width, -1).T)
+
+
+def _check_quotes(grid: Grid, separator: str, width: int) -> None:
+    """A stray quotation mark makes one cell of all the rows up to the next one, or to the end."""
+    row = len(grid.cells) - 1 if np.any(grid.cells[-1] != EMPTY) else None
+    breaks = pc.count_substring(grid.texts, "\n").to_numpy()
+    if row is None and width > 1 and len(broken := np.flatnonzero(breaks)):
+        fields = pc.count_substring(grid.texts.take(broken), separator).to_numpy()
+        # A short comment with a comma and a line break is no run of rows.
+        swallowed = broken[(fields == breaks[broken] * (width - 1)) & (fields > 1)]
+        if len(swallowed) and separator != " ":
+            row = int(np.isin(grid.cells, swallowed).any(axis=1).argmax())
+    if row is not None:
+        raise InputError(
+            f'A quotation mark (") in row {row + 1} is never closed, so the rows below it would '
+            "be read as one cell. Remove it, or save the file again from a spreadsheet."
+        )

@@ -1,0 +1,175 @@
+"""From files of any format, or a data frame, to one table."""
+
+import gzip
+import io
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .. import limits, progress
+from ..errors import InputError
+from ..settings.reading import Reading
+from .delimited import decode, read_delimited
+from .grid import SPACES, as_text, check_size, grid_of_frame, stack
+from .header import name_columns, table_of_grid, without_survey_rows
+from .table import Codebook, Table, quoted
+from .workbooks import read_spss, read_workbook, unreadable
+
+
+@dataclass(frozen=True)
+class File:
+    """A file in memory, so that it can be read again after an upload is deleted."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+Source = Table | pd.DataFrame | File | str | Path | Sequence[File | str | Path]
+
+
+def load_files(paths: Sequence[File | str | Path]) -> tuple[File, ...]:
+    limits.FILES.check(len(paths))
+    files, size = [], 0
+    for path in paths:
+        try:
+            size += len(path.data) if isinstance(path, File) else Path(path).stat().st_size
+            _check_bytes(size)
+            files.append(
+                path if isinstance(path, File) else File(Path(path).name, Path(path).read_bytes())
+            )
+        except OSError as error:
+            raise InputError(f"{path} can't be opened: {error.strerror}.") from None
+    return tuple(files)
+
+
+def read_table(source: Source, settings: Reading | None = None) -> Table:
+    """All the rows of a source. Of the settings, only encoding, sheet and header_row matter."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return _with_rows(without_survey_rows(_table_of_frame(source)))
+    files = load_files([source] if isinstance(source, File | str | Path) else source)
+    if not files:
+        raise InputError("There is no file to read.")
+    tables, unpacked, rows, cells = [], 0, 0, 0
+    for done, file in enumerate(files):
+        progress.report("Reading", done / len(files) if len(files) > 1 else None)
+        try:
+            data = _gunzip(file.data, unpacked) if file.data[:2] == b"\x1f\x8b" else file.data
+            table = without_survey_rows(_read_file(data, settings or Reading()))
+        except InputError as error:
+            if len(files) > 1:
+                error.args = (f"{file.name}: {error}",)
+            raise
+        unpacked, rows, cells = unpacked + len(data), rows + len(table), cells + table.cells.size
+        limits.ROWS.check(rows)
+        limits.CELLS.check(cells)
+        tables.append(table)
+    table = tables[0] if len(tables) == 1 else _join(tables)
+    return _with_rows(replace(table, files=tuple(file.name for file in files)))
+
+
+def _with_rows(table: Table) -> Table:
+    if not table.cells.any():
+        raise InputError("There are no rows of data below the header.")
+    return table
+
+
+def _check_bytes(size: int) -> None:
+    limits.UNPACKED_MB.check(math.ceil(size / 1e6))
+
+
+def _gunzip(data: bytes, size: int) -> bytes:
+    """Measure before keeping anything: a few kilobytes can unpack to more than there is memory."""
+    with unreadable("The gzip file is damaged or incomplete."):
+        with gzip.open(io.BytesIO(data)) as stream:
+            chunks = []
+            while chunk := stream.read(2**24):
+                _check_bytes(size := size + len(chunk))
+                chunks.append(chunk if len(chunks) < 8 else b"")
+        return b"".join(chunks) if len(chunks) <= 8 else gzip.decompress(data)
+
+
+def _read_file(data: bytes, settings: Reading) -> Table:
+    """The format is told by the first bytes, since names are often wrong."""
+    if data.startswith((b"$FL2", b"$FL3")):
+        return read_spss(data, settings.encoding)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        grid, sheets, sheet = read_workbook(data, settings.sheet)
+        table = replace(table_of_grid(grid, settings.header_row), sheets=sheets)
+        if len(sheets) == 1:
+            return table
+        return replace(table, sheet=sheet).noting(f"Read the sheet {quoted(sheet)}.")
+    text, encoding = decode(data, settings.encoding)
+    if "".join(text[:200].split()).startswith(("[{", '{"', "<?xml", "<!DOCTYPE", "<html", "%PDF")):
+        raise InputError(
+            "This is JSON, a web page or a PDF, not a table. Export the data as CSV, TSV, xlsx, "
+            "xls, ods or sav."
+        )
+    table = table_of_grid(read_delimited(text), settings.header_row)
+    if encoding == "cp1252" and not settings.encoding:
+        return table.noting(
+            "The text was read as Windows Western (cp1252). If letters look wrong, name its "
+            "encoding."
+        )
+    return table
+
+
+def _table_of_frame(frame: pd.DataFrame) -> Table:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index([n for n in frame.index.names if n and n not in frame.columns])
+    elif frame.index.inferred_type == "string":
+        frame = frame.reset_index(names="", allow_duplicates=True)
+    columns, unnamed = name_columns([as_text(name).strip(SPACES) for name in frame.columns])
+    grid = grid_of_frame(frame)
+    return Table(
+        grid.texts,
+        grid.cells,
+        columns=columns,
+        unnamed=unnamed,
+        row=np.arange(1, len(frame) + 1),
+        file=np.zeros(len(frame), np.int32),
+        codebooks={
+            name: Codebook(order=tuple(as_text(level).strip(SPACES) for level in kind.categories))
+            for name, kind in zip(columns, frame.dtypes, strict=True)
+            if isinstance(kind, pd.CategoricalDtype) and kind.ordered
+        },
+    )
+
+
+def _join(tables: Sequence[Table]) -> Table:
+    """Several files' rows, with their columns matched by name whatever the case."""
+    place: dict[str, int] = {}
+    by_case: dict[str, str] = {}
+    names = []
+    for table in tables:
+        own = []
+        for column in table.columns:
+            known = by_case.setdefault(column.casefold(), column)
+            own.append(column if known in table.places or known in own[-50:] else known)
+            place.setdefault(own[-1], len(place))
+        names.append(own)
+    check_size(sum(map(len, tables)), len(place))
+    grid = stack(tables, [[place[name] for name in own] for own in names])
+    titles: dict[str, str] = {}
+    for table in tables:
+        titles |= table.titles
+    return Table(
+        grid.texts,
+        grid.cells,
+        columns=tuple(place),
+        row=np.concatenate([table.row for table in tables]),
+        file=np.repeat(np.arange(len(tables)), [len(table) for table in tables]),
+        titles=titles,
+        codebooks={name: book for table in tables for name, book in table.codebooks.items()},
+        unnamed=frozenset().union(*(table.unnamed for table in tables)),
+        file_columns=tuple(map(frozenset, names)),
+        sheets=tables[0].sheets,
+        left_out=sum((Counter(table.left_out) for table in tables), Counter()),
+        notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+    )

@@ -1,0 +1,40 @@
+"""Column names that make a role plain, in tiers from the plainest down."""
+
+import re
+from collections.abc import Sequence
+
+_ID = r"(id|ids|no|nr|num|number|code|name)?"
+_PERSON = "participant|rater|respondent|annotator|judge|worker|ppt|teilnehmer|proefpersoon"
+_THING = "word|stimulus|stimuli|stim|sentence|image|picture|target|face|verb|noun|concept|wort"
+
+# 'subject' may be a sentence's or a school's, and 'id' may number the rows.
+DOUBTFUL_PARTICIPANT = r"subject|id"
+HEADINGS = {
+    "participant": (
+        rf"({_PERSON})e?s?{_ID}|participant(public|private)id|sub(j|ject)(id|no|nr|num|number|code)"
+        r"|subj|pid|pp|vp|vpn|(person|user)id",
+        r"responseid",
+        r"prolific(id|pid)|mturkid|sonaid",
+        DOUBTFUL_PARTICIPANT,
+        r"runid",
+    ),
+    "item": (rf"items?{_ID}", rf"({_THING})s?{_ID}"),
+    "rating": (r"ratings?", r"responses?|resp|answer|score|value|judge?ment|.+rating|.+response"),
+    "time": (r"(rt|re(sponse|action)times?|latency)(ms|s|sec)?",),
+    "dimension": (r"dimension",),
+}
+
+
+def plain(name: str) -> str:
+    """A name without case, punctuation or the number that tells it from its twin."""
+    return re.sub(r"[\W_]+", "", re.sub(r" \(\d+\)$", "", name).casefold())
+
+
+def headed(columns: Sequence[str], role: str) -> list[list[str]]:
+    """The columns whose names suggest a role, a list for each tier that has any."""
+    names = [plain(column) for column in columns]
+    tiers = (
+        [column for column, name in zip(columns, names, strict=True) if tier.fullmatch(name)]
+        for tier in map(re.compile, HEADINGS[role])
+    )
+    return [tier for tier in tiers if tier]

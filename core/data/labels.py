@@ -1,0 +1,117 @@
+"""The order of well-known sets of labels. Any other set needs the user's order."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from .values import fold
+
+OPPOSITES = [
+    pair.split("/")
+    for pair in (  # noqa: SIM905
+        "disagree/agree, dissatisfied/satisfied, unsatisfied/satisfied, unlikely/likely, "
+        "inaccurate/accurate, unimportant/important, negative/positive, unpleasant/pleasant, "
+        "unfamiliar/familiar, unacceptable/acceptable, unnatural/natural, abstract/concrete, "
+        "unhappy/happy, unattractive/attractive, uncomfortable/comfortable, dislike/like, "
+        "uncharacteristic/characteristic, inappropriate/appropriate, implausible/plausible, "
+        "untrue/true, false/true, bad/good, low/high, oppose/support, disapprove/approve"
+    ).split(", ")
+]
+# Two words of one strength in one set leave its order open.
+STRENGTHS = {
+    "slightly": 1, "a little": 1, "mildly": 1, "somewhat": 2, "tend to": 2, "rather": 2,
+    "": 3, "moderately": 3, "mostly": 3, "quite": 3, "strongly": 4, "very": 4, "highly": 4,
+    "very strongly": 5, "extremely": 5, "completely": 5, "totally": 5, "entirely": 5,
+}  # fmt: skip
+# The first set that holds all the labels is taken, so shorter sets come first.
+SETS = [
+    labels.split("|")
+    for labels in (
+        "no|yes",
+        "no|maybe|yes",
+        "low|medium|high",
+        "low|moderate|high",
+        "very low|low|medium|high|very high",
+        "very low|low|moderate|high|very high",
+        "none|mild|moderate|severe",
+        "none|mild|moderate|severe|very severe",
+        "never|sometimes|often|always",
+        "never|rarely|sometimes|often",
+        "never|rarely|sometimes|often|always",
+        "never|seldom|sometimes|often|always",
+        "never|rarely|sometimes|usually|always",
+        "never|rarely|sometimes|often|very often",
+        "never|rarely|sometimes|very often|always",
+        "never|rarely|occasionally|frequently|always",
+        "never|almost never|sometimes|fairly often|very often",
+        "almost never|sometimes|often|almost always",
+        "never|sometimes|about half the time|most of the time|always",
+        "not at all|several days|more than half the days|nearly every day",
+        "not at all|slightly|moderately|very|extremely",
+        "not at all|slightly|somewhat|very|extremely",
+        "not at all|a little|moderately|quite a bit|extremely",
+        "not at all|a little bit|moderately|quite a bit|extremely",
+        "not at all|a little bit|somewhat|quite a bit|very much",
+        "very slightly or not at all|a little|moderately|quite a bit|extremely",
+        "none at all|a little|a moderate amount|a lot|a great deal",
+        "poor|fair|good|excellent",
+        "poor|fair|good|very good|excellent",
+        "very poor|poor|fair|good|very good",
+        "very poor|poor|fair|good|excellent",
+        "very poor|poor|average|good|excellent",
+        "terrible|poor|average|good|excellent",
+        "definitely not|probably not|might or might not|probably yes|definitely yes",
+        "stimme überhaupt nicht zu|stimme nicht zu|weder noch|stimme zu|stimme voll und ganz zu",
+        "trifft nicht zu|trifft eher nicht zu|teils teils|trifft eher zu|trifft zu",
+        "totalmente en desacuerdo|en desacuerdo|ni de acuerdo ni en desacuerdo|de acuerdo"
+        "|totalmente de acuerdo",
+        "pas du tout d'accord|pas d'accord|ni d'accord ni pas d'accord|d'accord"
+        "|tout à fait d'accord",
+        "helemaal oneens|oneens|neutraal|eens|helemaal eens",
+    )
+]
+
+
+def key(label: str) -> str:
+    """Labels that differ only in case, spacing or punctuation between words are one label."""
+    return " ".join(re.sub(r"(?<=[^\W\d])[-_,./]", " ", fold(label)).split())
+
+
+def known_order(keys: Collection[str]) -> list[str] | None:
+    """The whole scale that holds these labels, from low to high, if it is a well-known one."""
+    labels = set(keys)
+    return next((scale for scale in _scales(labels) if labels <= set(scale)), None)
+
+
+def _scales(labels: set[str]) -> Iterator[list[str]]:
+    for low, high in OPPOSITES:
+        if scale := _bipolar(labels, low, high):
+            yield scale
+    yield from SETS
+    # "Not at all familiar" to "extremely familiar"
+    if len(endings := {label.rpartition(" ")[2] for label in labels}) == 1:
+        for scale in SETS:
+            if scale[0] == "not at all":
+                yield [f"{degree} {next(iter(endings))}" for degree in scale]
+
+
+def _bipolar(labels: set[str], low: str, high: str) -> list[str] | None:
+    """Every strength that is used on either side, on both sides of the midpoint."""
+    forms: dict[int, str] = {}
+    sides = set()
+    for degree, strength in STRENGTHS.items():
+        for form in {f"{degree} {{}}".strip(), f"{{}} {degree}".strip()}:
+            if used := {pole for pole in (low, high) if form.format(pole) in labels}:
+                sides |= used
+                if forms.setdefault(strength, form) != form:
+                    return None
+    middles = {"neutral", "undecided", "neither", "neither nor"} | {
+        f"neither {one} {word} {other}"
+        for one, other in ((low, high), (high, low))
+        for word in ("nor", "or")
+    }
+    middle = sorted(labels & middles)
+    # "Slightly happy" to "very happy" is no half of a scale from unhappy to happy.
+    if len(middle) > 1 or not (len(sides) == 2 or (sides and (middle or high == "agree"))):
+        return None
+    rising = [forms[strength] for strength in sorted(forms)]
+    return [f.format(low) for f in reversed(rising)] + middle + [f.format(high) for f in rising]

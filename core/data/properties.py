@@ -1,0 +1,221 @@
+"""Who the participants are, and what else is known of them and of the items."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .. import limits
+from ..arrays import Floats, Ints
+from ..errors import InputError, Remedy
+from ..notes import counted
+from ..settings import Settings
+from ..settings.reading import BY_FILE, BY_ROW, Reading
+from .grid import EMPTY, TEXT
+from .table import Table, combinations, count, first_rows, named, quoted
+from .values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
+
+
+def file_ids(table: Table) -> list[str]:
+    """Files' names without their endings; those from different folders may be the same."""
+    ids, seen = [], Counter[str]()
+    for name in table.files:
+        stem = re.sub(r"(?<=.)\.[a-z]{3,4}(\.gz)?$", "", name, flags=re.IGNORECASE)
+        seen[stem] += 1
+        ids.append(stem if seen[stem] == 1 else f"{stem} [{seen[stem]}]")
+    return ids or ["1"]
+
+
+def with_file_ids(table: Table, column: str | None) -> Table:
+    """Where a whole file of several has no ID, its name serves."""
+    if column not in table.places or len(table.files) < 2:
+        return table
+    has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.files)) > 0
+    if not (rows := ~has_id[table.file] & table.cells.any(axis=1)).any():
+        return table
+    cells = table.cells.copy(order="F")
+    cells[rows, table.places[column]] = len(table.texts) + table.file[rows]
+    texts = pa.concat_arrays([table.texts, pa.array(file_ids(table), TEXT)])
+    return replace(table, cells=cells, texts=texts).noting(
+        f"{counted(len(np.unique(table.file[rows])), 'file')} had no ID, so the name is used."
+    )
+
+
+def participants_of(table: Table, column: str) -> tuple[Ints, list[str]]:
+    """Each row's participant, and their IDs."""
+    if column == BY_ROW:
+        return np.arange(len(table)), np.arange(1, len(table) + 1).astype(str).tolist()
+    if column == BY_FILE:
+        index, files = pd.factorize(table.file)
+        ids = file_ids(table)
+        return index, [ids[file] for file in files]
+    return table.factor(column)
+
+
+def id_heading(column: str | None) -> str:
+    return "participant" if column in (None, BY_FILE, BY_ROW) else column
+
+
+def apart_by_file(
+    table: Table, index: Ints, ids: list[str], item: Ints | None, settings: Settings
+) -> tuple[Ints, list[str]]:
+    """One ID in two files is one person in two sessions, or two people who were both given 1."""
+    if len(table.files) < 2 or settings.shared_ids == "same":
+        return index, ids
+    visit = combinations([index, table.file])
+    first = first_rows(visit)
+    shared = np.bincount(index[first]) > 1
+    if not shared.any():
+        return index, ids
+    if settings.shared_ids == "different":
+        files = file_ids(table)
+        pairs = zip(index[first].tolist(), table.file[first].tolist(), strict=True)
+        return visit, [f"{ids[i]} ({files[file]})" if shared[i] else ids[i] for i, file in pairs]
+    renumbered = shared[0] and all(ids[i].isdigit() for i in np.flatnonzero(shared))
+    same_items = item is None or (
+        count(combinations([visit, item])) > count(combinations([index, item]))
+    )
+    if not (renumbered or same_items):
+        return index, ids
+    one = int(shared.argmax())
+    files = [table.files[file] for file in table.file[first][index[first] == one]]
+    raise InputError(
+        f"The ID {quoted(ids[one])} is in several files: {named(files, 3)}. Is an ID that is in "
+        "several files one person?",
+        [
+            Remedy("One person", {"shared_ids": "same"}),
+            Remedy("A different person in each file", {"shared_ids": "different"}),
+        ],
+    )
+
+
+def _one_each(
+    table: Table, column: str, values: Ints, owner: Ints, noun: str, remedy: Remedy
+) -> Ints:
+    """Each owner's value, which may be given on only some of its rows; -1 where on none."""
+    rows = np.flatnonzero(values >= 0)
+    source = np.full(count(owner), -1)
+    source[owner[rows[::-1]]] = rows[::-1]
+    if len(clash := rows[values[rows] != values[source[owner[rows]]]]):
+        pair = np.array([source[owner[clash[0]]], clash[0]])
+        one, other = map(quoted, table.words(table.codes(column)[pair]))
+        raise InputError(
+            f"The column {quoted(column)} must have one value for each {noun}, but the same {noun} "
+            f"has {one} in {table.where(pair[0])} and {other} in {table.where(pair[1])}.",
+            [remedy],
+        )
+    return np.where(source >= 0, values[source], -1)
+
+
+def _absent(table: Table, column: str, words: Sequence[str], settings: Reading) -> np.ndarray:
+    """Which of a column's values mean 'not given'. A rating's code of 0 or 9 is none here."""
+    book = table.codebooks.get(column)
+    declared = {*book.missing, *map(book.labels.get, book.missing)} if book else set()
+    own = [code.removeprefix(f"{column}=") for code in settings.missing if "=" in code]
+    general = [c for c in settings.missing if c.lstrip("-") == "999" or re.fullmatch(r"-\d\d+", c)]
+    blank = np.array([fold(word) in NO_ANSWER or word in declared for word in words], bool)
+    return blank | matches(words, numbers(words), own + general)
+
+
+def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | None:
+    """Each participant's group, or NaN."""
+    if not (column := settings.group):
+        return None
+    index, words = table.factor(column)
+    index = np.where(_absent(table, column, words, settings)[index], -1, index)
+    drop = Remedy("Do without groups", {"group": None})
+    each = _one_each(table, column, index, participant, "participant", drop)
+    names = [words[place] for place in np.unique(each[each >= 0])]
+    if not 2 <= len(names) <= limits.GROUPS.most:
+        raise InputError(
+            f"The column {quoted(column)} has {counted(len(names), 'value')} ({named(names)}). "
+            f"Comparing needs from 2 up to the limit of {limits.GROUPS.most} {limits.GROUPS.what}.",
+            [drop],
+        )
+    order = table.codebooks[column].order if column in table.codebooks else ()
+    as_numbers = numbers(names)
+    if order:
+        names.sort(key=order.index)
+    else:
+        keys = names if np.isnan(as_numbers).any() else as_numbers.tolist()
+        names = [name for _, name in sorted(zip(keys, names, strict=True))]
+    codes = np.array([names.index(word) if word in names else -1 for word in words] + [-1])
+    return pd.Series(pd.Categorical.from_codes(codes[each], names), name=column)
+
+
+def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series | None:
+    """Each participant's number, or NaN."""
+    if not (column := settings.slope):
+        return None
+    index, codes = pd.factorize(table.codes(column))
+    words = table.words(codes)
+    values = numbers(words)
+    absent = _absent(table, column, words, settings) | np.isin(words, list(NO_NUMBER))
+    values[absent] = np.nan
+    usual = values[~np.isin(values, list(CODES)) & ~np.isnan(values)]
+    odd = np.isnan(values) & ~absent
+    if len(usual) > 2:  # an age of -99 or 999
+        far = (values < min(usual.min(), 0) - np.ptp(usual) / 4) | (values > 3 * abs(usual).max())
+        odd |= far & np.isin(values, list(CODES)) & (np.abs(values) > 9)
+    drop = Remedy("Do without a slope", {"slope": None})
+    if odd.any():
+        word = words[int(odd.argmax())]
+        missing = (*settings.missing, f"{column}={word}")
+        raise InputError(
+            f"A slope needs a number for each participant, but the column {quoted(column)} has "
+            f"{quoted(word)} in {table.where(int(odd[index].argmax()))}. What is it?",
+            [Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
+        )
+    level, levels = pd.factorize(values)
+    each = _one_each(table, column, level[index], participant, "participant", drop)
+    if len(levels) < 2:
+        same = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
+        raise InputError(f"The column {quoted(column)} {same}, so it gives no slope.", [drop])
+    return pd.Series(np.append(levels, np.nan)[each], name=column)
+
+
+def times_of(table: Table, settings: Reading) -> Floats | None:
+    """Each row's response time, or NaN."""
+    if not (column := settings.time):
+        return None
+    index, codes = pd.factorize(table.codes(column))
+    values = numbers(table.texts.take(codes))
+    values[values < 0] = np.nan
+    if np.isnan(values).all():
+        raise InputError(
+            f"The column {quoted(column)} holds no numbers, so it can't be response times.",
+            [Remedy("Do without times", {"time": ""})],
+        )
+    return values[index]
+
+
+def items_of(table: Table, columns: Sequence[str]) -> tuple[Ints, pd.DataFrame]:
+    """Each row's item, and the items' names."""
+    factors = [table.factor(column) for column in columns]
+    item = combinations([index for index, _ in factors]) if len(factors) > 1 else factors[0][0]
+    limits.LEVELS.check(count(item))
+    first = first_rows(item)
+    names = [np.array(words, object)[index[first]] for index, words in factors]
+    return item, pd.DataFrame(dict(zip(columns, names, strict=True)), dtype=str)
+
+
+def carried(table: Table, item: Ints, columns: Collection[str]) -> pd.DataFrame:
+    """Columns that describe the items. They are numbers only if that changes none of them."""
+    details = pd.DataFrame(index=range(count(item)))
+    for column in columns:
+        index, words = table.factor(column)
+        index = np.where(table.codes(column) == EMPTY, -1, index)
+        drop = Remedy("Don't carry it", {"carry": tuple(c for c in columns if c != column)})
+        each = _one_each(table, column, index, item, "item", drop)
+        values = numbers(words)
+        exact = all(w in ("", "NA") or w == written(v) for w, v in zip(words, values, strict=True))
+        details[column] = (
+            pd.Series(np.append(values, np.nan)[each]).convert_dtypes()
+            if exact and not np.isnan(values).all()
+            else pd.Series(np.array([*words, ""], object)[each], dtype=str)
+        )
+    return details

@@ -1,0 +1,240 @@
+"""Which column is what. Only what the header makes plain is guessed; the rest is asked."""
+
+from collections.abc import Container, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..errors import InputError, Remedy
+from ..settings import Settings
+from ..settings.reading import BY_FILE, BY_ROW, Reading
+from .grid import EMPTY
+from .headings import DOUBTFUL_PARTICIPANT, headed, plain
+from .shapes import LONG, across, answer_columns, is_distinct, matching, wide_remedies
+from .table import Table, combinations, count, named, quoted
+from .values import numbers
+
+S = TypeVar("S", bound=Reading)
+ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
+QUESTIONS = {
+    "participant": "says who gave each rating",
+    "item": "names the item",
+    "rating": "holds the ratings",
+}
+
+
+def found_columns(table: Table, settings: S, roles: Sequence[str]) -> S:
+    """The settings with every column spelled as in the table, and none in two roles."""
+    changes: dict[str, Any] = {}
+    taken: dict[str, str] = {}
+    for role in roles:
+        given = getattr(settings, role)
+        if not given or (role == "participant" and given in (BY_FILE, BY_ROW)):
+            continue
+        names = tuple(dict.fromkeys(table.find(name, role) for name in _several(given)))
+        changes[role] = names if isinstance(given, tuple) else names[0]
+        for name in names:
+            if taken.setdefault(name, role) != role:
+                raise InputError(
+                    f"The column {quoted(name)} can't be both the {taken[name]} and the {role}.",
+                    asks=role,
+                )
+    return settings.changed(**changes)
+
+
+def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return given if isinstance(given, tuple) else (given,) if given else ()
+
+
+def _free(table: Table, settings: Reading) -> list[str]:
+    taken = {name for role in ROLES for name in _several(getattr(settings, role, None))}
+    return [column for column in table.columns if column not in taken]
+
+
+def with_roles(table: Table, settings: Settings) -> Settings:
+    """The settings with every role that the table's shape needs."""
+    way = across(settings)
+    settings = found_columns(table, settings, [r for r in ROLES if not (way and r == "rating")])
+    if way is None:
+        return _long_roles(table, settings)
+    _check_wide(settings, way)
+    chosen = set(matching(table, settings))
+    others = [column for column in _free(table, settings) if column not in chosen]
+    if way == "item":
+        return settings.changed(
+            participant=settings.participant or row_ids(table, settings, others)
+        )
+    if settings.item:
+        return settings
+    candidates = _naming_rows(table, _free(table, settings), others, "item")
+    if len(candidates) != 1:
+        raise _which("item", table, candidates)
+    return settings.changed(item=candidates[0])
+
+
+def _check_wide(settings: Settings, way: str) -> None:
+    row = "participant" if way == "item" else "item"
+    unusable = ("item", "carry") if way == "item" else ("participant", "group", "slope")
+    for role in (*unusable, "time"):
+        if getattr(settings, role):
+            remedies = [Remedy("Do without it", {role: None})]
+            if role == "item" and settings.wide:
+                change = {"wide": None, "raters": settings.wide}
+                remedies.append(Remedy("A row per item; the columns are participants", change))
+            raise InputError(f"A table with a row per {row} has no column for --{role}.", remedies)
+
+
+def row_ids(
+    table: Table, settings: Reading, others: Sequence[str], never: Container[str] = ()
+) -> str:
+    """The IDs of a table with a row per participant. With none, rows are told apart as they are."""
+    free = [column for column in _free(table, settings) if column not in never]
+    if candidates := _naming_rows(table, free, others, "participant"):
+        return candidates[0]
+    return BY_FILE if len(table.files) == len(table) > 1 else BY_ROW
+
+
+def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
+    """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
+    for tier in headed(free, role):
+        plainly = role == "item" or len(table.files) > 1
+        if found := [c for c in tier if is_distinct(table, c) or (plainly and _is_text(table, c))]:
+            return found
+        # The same people on several rows
+        if found := [c for c in tier if c in others and _has_digits(table, c)]:
+            return found
+    first = [c for c in table.columns[:2] if c in free and _is_text(table, c)]
+    answers = answer_columns(table) if set(first) - set(others) else ()
+    return [c for c in first if c not in answers and is_distinct(table, c)][:1]
+
+
+def _is_text(table: Table, column: str) -> bool:
+    words = [word for word in table.words(np.unique(table.codes(column)[:1000])) if word]
+    return bool(words) and 2 * np.isnan(numbers(words)).sum() > len(words)
+
+
+def _has_digits(table: Table, column: str) -> bool:
+    words = table.words(np.unique(table.codes(column)[:1000]))
+    return len(words) > 2 and 2 * sum(any(map(str.isdigit, word)) for word in words) > len(words)
+
+
+def long_guesses(table: Table, settings: Settings) -> dict[str, list[str]]:
+    """For each role that isn't given, the columns that its header plainly suggests."""
+    free = [column for column in _free(table, settings) if table.codes(column).any()]
+    guesses = {}
+    for role in ("rating", "item", "participant", "dimension", "time"):
+        if getattr(settings, role) in (None, ()):
+            tiers = [_unlike(table, tier, role) for tier in headed(free, role)]
+            guesses[role] = tiers[0] if tiers else []
+    return guesses
+
+
+def _unlike(table: Table, columns: list[str], role: str) -> list[str]:
+    """Of ID columns that sort the rows alike, such as a word and its number, one is enough."""
+    if role not in ("item", "participant") or not 1 < len(columns) < 10:
+        return columns
+    both = count(combinations([table.codes(column) for column in columns]))
+    if any(count(combinations([table.codes(column)])) != both for column in columns):
+        return columns
+    return [max(columns, key=lambda column: _is_text(table, column))]
+
+
+def _long_roles(table: Table, settings: Settings) -> Settings:
+    guesses = long_guesses(table, settings)
+    if "rating" in guesses and _seems_wide(table, guesses):
+        remedies = list(wide_remedies(table))
+        if all(len(guesses.get(role, "x")) == 1 for role in ("item", "rating")):
+            change = {"rating": guesses["rating"][0], **LONG}
+            remedies.append(Remedy(f"A row per rating, in {quoted(guesses['rating'][0])}", change))
+        if remedies:
+            raise InputError(
+                "The header doesn't make plain where the ratings are. How is the table laid out? "
+                f"Its columns are {named(table.columns, 8)}.",
+                remedies,
+                asks="rating",
+            )
+    for role in ("rating", "item"):
+        if role in guesses and len(guesses[role]) != 1:
+            raise _which(role, table, guesses[role])
+    settled = {role: found[0] for role, found in guesses.items() if len(found) == 1}
+    if "time" in settled and _is_text(table, settled["time"]):
+        del settled["time"]
+    settings = settings.changed(**settled)
+    if "participant" in guesses:
+        settings = settings.changed(participant=_rater(table, settings, guesses["participant"]))
+    _check_has_header(table, settings)
+    return settings
+
+
+def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
+    """With no column of ratings, or where 'word' and 'response' are themselves rated items."""
+    if not guesses["rating"]:
+        return "item" in guesses or "participant" in guesses
+    if len(table.columns) < 5 or "item" not in guesses:
+        return False
+    items, people = guesses["item"], guesses.get("participant", [])
+    recur = [c for c in people if not is_distinct(table, c) and c not in items]
+    if any(_is_text(table, c) or len(table.columns) < 12 for c in recur):
+        return False
+    answers = answer_columns(table)
+    return len(answers) >= max(4, 0.6 * len(table.columns)) and set(items) <= set(answers)
+
+
+def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
+    many_files = len(table.files) > 1
+    if len(candidates) != 1:
+        if many_files and not candidates:
+            return BY_FILE
+        raise _which("participant", table, candidates)
+    column = candidates[0]
+    codes = table.codes(column)
+    if many_files and len(np.unique(codes[codes != EMPTY])) == 1:
+        return BY_FILE  # the software's default, never changed
+    if plain(column) in DOUBTFUL_PARTICIPANT.split("|"):
+        pairs = count(combinations([table.codes(c) for c in (column, *settings.item)]))
+        n = count(combinations([codes]))
+        per_file = many_files and count(combinations([codes, table.file])) > 2 * len(table.files)
+        follows_item = pairs == count(combinations([table.codes(c) for c in settings.item]))
+        repeats = pairs < 0.7 * len(table)
+        wordy = not _has_digits(table, column) and _is_text(table, column)
+        if n == len(table) or (repeats and (wordy or follows_item or per_file)):
+            raise _which("participant", table, candidates)
+    return column
+
+
+def _check_has_header(table: Table, settings: Settings) -> None:
+    """Names that recur as their own column's values were a first row of data."""
+    roles = [c for c in (settings.participant, *settings.item) if c in table.places]
+    if (
+        settings.header_row is not None
+        or not table.files
+        or np.isnan(numbers(settings.rating)).any()
+    ):
+        return
+    if roles and all(column in table.distinct(column) for column in roles):
+        clear = {"participant": None, "item": (), "rating": ()}
+        raise InputError(
+            f"The first row ({named(table.columns)}) looks like a rating, not like a header.",
+            [
+                Remedy("The file has no header", {"header_row": 0, **clear}),
+                Remedy("It is the header", {"header_row": int(table.row[0]) - 1}),
+            ],
+        )
+
+
+def _which(role: str, table: Table, candidates: Sequence[str]) -> InputError:
+    remedies = [Remedy(f"Use {quoted(column)}", {role: column}) for column in candidates[:8]]
+    if 1 < len(candidates) <= 8 and role != "participant":
+        together = "as separate dimensions" if role == "rating" else "together"
+        remedies.append(Remedy(f"Use {named(candidates, 8)} {together}", {role: tuple(candidates)}))
+    if role == "participant":
+        whose = (
+            "Each file is one participant" if len(table.files) > 1 else "One person gave them all"
+        )
+        remedies.append(Remedy(whose, {role: BY_FILE}))
+    hint = f"It may be {named(candidates, last='or')}" if candidates else "The header doesn't say"
+    return InputError(
+        f"Which column {QUESTIONS[role]}? {hint}. The columns are {named(table.columns, 12)}.",
+        remedies,
+        asks=role,
+    )

@@ -1,0 +1,241 @@
+"""Which rows are used. Every row that is left out is counted, with its reason."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Ints
+from ..errors import InputError, Remedy
+from ..notes import counted
+from ..settings import Settings
+from ..settings.reading import Reading
+from .grid import EMPTY
+from .headings import plain
+from .table import Table, combinations, count, named, quoted
+from .values import NO_ANSWER, NO_NUMBER, fold, matches, numbers
+
+SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
+ASKED = re.compile(
+    r"(rating|question)?(dimension|scale|attribute|property|trait|measure|variable|question|task"
+    r"|aspect|modality|type)(name|type)?"
+)
+
+
+def kept(table: Table, settings: Reading) -> Table:
+    """The rows that --keep chooses: any of a column's values, in every column that it names."""
+    wanted: dict[str, list[str]] = {}
+    for rule in settings.keep:
+        splits = [(rule[:at], rule[at + 1 :]) for at, mark in enumerate(rule) if mark == "="]
+        if not splits:
+            raise InputError(f"--keep takes COL=VALUE, such as task=rating, not {quoted(rule)}.")
+        name, value = next((s for s in splits if s[0] in table.places), splits[0])
+        wanted.setdefault(table.find(name, "keep"), []).append(value.strip())
+    for column, values in wanted.items():
+        index, codes = pd.factorize(table.codes(column))
+        words, labels = table.words(codes), table.factor(column)[1]
+        chosen = np.zeros(len(words), bool)
+        for value in values:
+            exact = np.array([value in pair for pair in zip(words, labels, strict=True)], bool)
+            same = exact if exact.any() or not value else matches(words, numbers(words), [value])
+            if not same.any():
+                raise InputError(
+                    f"No row has {quoted(value)} in the column {quoted(column)}. Its values are "
+                    f"{named(labels, 10)}.",
+                    asks="keep",
+                )
+            chosen |= same
+        table = table.without(~chosen[index], f"other {column}")
+    return table
+
+
+def answered(table: Table, columns: Sequence[str], rows: Ints) -> Bools:
+    """Which of some rows have anything in these columns."""
+    cells = table.cells[np.ix_(rows, [table.places[column] for column in columns])]
+    codes = pd.unique(cells.ravel())
+    blank = [fold(word) in NO_ANSWER | NO_NUMBER for word in table.words(codes)]
+    return ~np.isin(cells, codes[np.array(blank, bool)]).all(axis=1)
+
+
+def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) -> Table:
+    """A file that lacks a column would otherwise lose all its ratings as 'no answer'."""
+    ratings = set(settings.rating) & set(needed)
+    lacking = [
+        place
+        for place, columns in enumerate(table.file_columns)
+        if not (set(needed) - ratings <= columns and (ratings & columns or not ratings))
+    ]
+    drop = np.isin(table.file, lacking)
+    if drop.any() and not settings.skip_files:
+        first = int(table.file[drop.argmax()])
+        absent = [column for column in needed if column not in table.file_columns[first]]
+        more = f", and nor {'has' if len(lacking) == 2 else 'have'} {len(lacking) - 1:,} more"
+        raise InputError(
+            f"{table.files[first]} has no column {named(absent, last='or')}"
+            f"{more if len(lacking) > 1 else ''}. It may be an unfinished run or another kind of "
+            "file.",
+            [Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})],
+        )
+    return table.without(drop, "file lacks the columns")
+
+
+def check_one_kind(table: Table, columns: Sequence[str], settings: Settings) -> None:
+    """jsPsych and Gorilla log every screen, and a 'Continue' button's 0 looks like a rating."""
+    is_jspsych = {"trial_type", "trial_index"} <= set(table.columns)
+    kinds = ["trial_type", "task"] if is_jspsych else ["Zone Type", "Response Type"]
+    if settings.keep or not (is_jspsych or "Event Index" in table.places):
+        return
+    rows = np.flatnonzero(answered(table, columns, np.arange(len(table))))
+    levels = {c: pd.Series(table.codes(c)[rows]).value_counts() for c in kinds if c in table.places}
+    remedies = []
+    for column, sizes in levels.items():
+        if len(sizes) > 1:
+            rules = [f"{column}={word}" for word in table.words(sizes.index.to_numpy())]
+            remedies += [
+                Remedy(f"Only {quoted(rule)} ({counted(n, 'row')})", {"keep": (rule,)})
+                for rule, n in zip(rules[:6], sizes, strict=False)
+            ]
+            everything = Remedy("All of them are ratings", {"keep": tuple(rules)})
+    if remedies:
+        raise InputError(
+            "The responses come from several kinds of screen. Which rows are the ratings?",
+            [*remedies, everything],
+            asks="keep",
+        )
+
+
+def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings: Settings) -> Table:
+    """The rows that say whose rating of what they are. Part of an item's name may be empty."""
+    if settings.blank_ids == "fill":
+        table = _filled(table, ids)
+    others = [[column] for column in ids if column not in settings.item]
+    for names in filter(None, [list(settings.item), *others]):
+        blank = ~table.block(names).any(axis=1)
+        rated = blank.copy()
+        rated[blank] = answered(table, columns, np.flatnonzero(blank))
+        if rated.any() and settings.blank_ids != "drop":
+            n = int(rated.sum())
+            more = f" and {counted(n - 1, 'more row')}" if n > 1 else ""
+            raise InputError(
+                f"There is a rating but nothing under {named(names)} in "
+                f"{table.where(int(rated.argmax()))}{more}. What are such rows?",
+                [
+                    Remedy("Leave them out", {"blank_ids": "drop"}),
+                    Remedy("An empty cell repeats the one above", {"blank_ids": "fill"}),
+                ],
+            )
+        table = table.without(blank & ~rated, "no answer")
+        table = table.without(rated[~(blank & ~rated)], f"no {names[0]}")
+    return table
+
+
+def _filled(table: Table, columns: Sequence[str]) -> Table:
+    cells = table.cells.copy(order="F")
+    starts = np.diff(table.file, prepend=-1) != 0
+    for column in columns:
+        codes = cells[:, table.places[column]]
+        source = np.where((codes != EMPTY) | starts, np.arange(len(codes)), 0)
+        codes[:] = codes[np.maximum.accumulate(source)]
+    return replace(table, cells=cells)
+
+
+def without_summaries(table: Table, column: str | None) -> Table:
+    """Nobody is called 'Mean' or 'Total'. An item may be, so this looks only at participants."""
+    if column not in table.places:
+        return table
+    index, words = table.factor(column)
+    is_summary = np.array([bool(SUMMARY.fullmatch(w.casefold().rstrip(":"))) for w in words], bool)
+    return table.without(is_summary[index], "row of totals or means")
+
+
+def without_copies(table: Table, keys: Sequence[Ints], settings: Reading) -> Table:
+    """Data pasted twice would halve every variance. `keys` are the columns that are used."""
+    # Most tables are cleared by their first row.
+    twins = np.arange(len(table))
+    for key in keys:
+        twins = twins[key[twins] == key[0]]
+    if settings.duplicates == "keep" or (len(twins) == 1 and not settings.duplicates):
+        return table
+    index = combinations(keys)
+    sizes = np.bincount(index)
+    times = int(np.gcd.reduce(sizes))
+    if settings.duplicates == "drop":
+        # A design's own repeats survive the removal of a whole copy.
+        nth = pd.Series(index).groupby(index).cumcount().to_numpy()
+        return table.without(nth >= (sizes[index] // times if times > 1 else 1), "copy of a row")
+    if times > 1 and len(sizes) > 2:
+        raise _copies(
+            f"Every row appears {'twice' if times == 2 else f'{times} times'}, as when data are "
+            f"pasted in again: {table.where(twins[1])} repeats {table.where(0)}."
+        )
+    return table
+
+
+def without_copied_files(table: Table, settings: Reading) -> Table:
+    """A download made twice would otherwise be a second participant."""
+    if len(table.files) < 2 or settings.duplicates == "keep":
+        return table
+    ends = np.searchsorted(table.file, np.arange(len(table.files) + 1))
+    seen: dict[bytes, int] = {}
+    copies = {}
+    for file in range(len(table.files)):
+        cells = table.cells[ends[file] : ends[file + 1]]
+        # Two people may well agree on a few items.
+        if np.count_nonzero(cells) >= 40 and seen.setdefault(cells.tobytes(), file) != file:
+            copies[file] = seen[cells.tobytes()]
+    if copies and not settings.duplicates:
+        copy, original = next(iter(copies.items()))
+        raise _copies(f"Every row of {table.files[original]} appears again in {table.files[copy]}.")
+    return table.without(np.isin(table.file, list(copies)), "copy of a file")
+
+
+def _copies(problem: str) -> InputError:
+    return InputError(
+        f"{problem} Are these copies, or real repeats?",
+        [
+            Remedy("Copies: use each once", {"duplicates": "drop"}),
+            Remedy("Real repeats: keep them all", {"duplicates": "keep"}),
+        ],
+    )
+
+
+def checked_for_pooling(
+    table: Table, keys: Sequence[Ints], used: set[str | None], settings: Settings
+) -> Table:
+    """Where raters meet each item several times, another column may say that these differ."""
+    if (
+        settings.duplicates == "keep"
+        or len(others := set(table.columns) - used) > 200
+        or not others
+    ):
+        return table
+    pair = combinations(keys)
+    if count(pair) > 0.75 * len(table):
+        return table
+    telling = []
+    for column in (column for column in table.columns if column in others):
+        index, words = table.factor(column)
+        if 1 < len(words) <= 100 and count(combinations([pair, index])) >= 1.3 * count(pair):
+            telling.append((column, words, count(combinations([pair, index]))))
+    for column, words, n in telling:
+        if ASKED.fullmatch(plain(column)) and n > 0.9 * len(table):
+            item = (*settings.item, column)
+            raise InputError(
+                f"Participants rated each item once for each {quoted(column)}: {named(words)}. "
+                "What are these?",
+                [
+                    Remedy("Dimensions, each with its own norms", {"dimension": column}),
+                    *[Remedy("Part of the item's name", {"item": item})] * bool(settings.item),
+                    Remedy("Repeats of one rating", {"duplicates": "keep"}),
+                ],
+            )
+    if not telling:
+        return table
+    return table.noting(
+        f"Participants rated the same item on rows that differ in "
+        f"{named([column for column, *_ in telling], last='or')}, and these are pooled. If they "
+        "are different items, add that column to the item's name.",
+        caution=True,
+    )

@@ -1,0 +1,148 @@
+"""A table of text with named columns: what every format becomes."""
+
+import difflib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Bools, Ints
+from ..errors import InputError, Remedy
+from ..notes import Note, listed
+from .grid import Grid
+from .ratings import Account
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """What a file itself declares about a column's values."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    missing: frozenset[str] = frozenset()
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Grid):
+    columns: tuple[str, ...]
+    row: Ints  # each row's number in its file, as a spreadsheet counts
+    file: Ints  # each row's place in `files`
+    files: tuple[str, ...] = ()  # none for a data frame
+    titles: Mapping[str, str] = field(default_factory=dict)  # the questions of a survey
+    codebooks: Mapping[str, Codebook] = field(default_factory=dict)
+    unnamed: frozenset[str] = frozenset()  # columns with no header, such as an index
+    file_columns: tuple[frozenset[str], ...] = ()  # the columns that each file has
+    sheets: tuple[str, ...] = ()  # the workbook's sheets
+    sheet: str | None = None  # the one that was read, where there was a choice
+    left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by reason
+    notes: tuple[Note, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.columns)}
+
+    def codes(self, column: str) -> Ints:
+        return self.cells[:, self.places[column]]
+
+    def block(self, columns: Sequence[str]) -> Ints:
+        return self.cells[:, [self.places[name] for name in columns]]
+
+    def distinct(self, column: str) -> list[str]:
+        """A column's texts, in order of first appearance."""
+        return self.words(pd.unique(self.codes(column)))
+
+    def factor(self, column: str) -> tuple[Ints, list[str]]:
+        """Each row's place among a column's distinct values, with labels where the file has any."""
+        index, codes = pd.factorize(self.codes(column))
+        words = self.words(codes)
+        if book := self.codebooks.get(column):
+            shown = [book.labels.get(word, word) for word in words]
+            if len(set(shown)) == len(words):  # two values with one label must stay apart
+                words = shown
+        return index, words
+
+    def to_frame(self, rows: int | None = None, columns: int | None = None) -> pd.DataFrame:
+        """The first rows and columns, or all of them, as text; an empty cell is ''."""
+        cells = self.cells[:rows, :columns]
+        words = np.array(self.words(cells.ravel()), object).reshape(cells.shape)
+        return pd.DataFrame(words, columns=list(self.columns[:columns]), dtype=str)
+
+    def without(self, drop: Bools, reason: str) -> "Table":
+        """The table without some rows, which are accounted for."""
+        if not (n := int(np.count_nonzero(drop))):
+            return self
+        return replace(
+            self,
+            cells=np.compress(~drop, self.cells.T, axis=1).T,
+            row=self.row[~drop],
+            file=self.file[~drop],
+            left_out={**self.left_out, reason: self.left_out.get(reason, 0) + n},
+        )
+
+    def account(
+        self, width: int = 1, cells: Mapping[str, int] | None = None, unit: str = "row"
+    ) -> Account:
+        """Where the answers of `width` columns went: with whole rows, or as single cells."""
+        with_rows = Counter({reason: n * width for reason, n in self.left_out.items()})
+        read = len(self) * width + with_rows.total()
+        return Account(read, dict(with_rows + Counter(cells)), unit)
+
+    def noting(self, text: str, caution: bool = False) -> "Table":
+        return replace(self, notes=(*self.notes, Note(text, caution)))
+
+    def where(self, row: int) -> str:
+        """A row as its reader would look for it."""
+        file = f" of {self.files[self.file[row]]}" if len(self.files) > 1 else ""
+        return f"row {self.row[row]}{file}"
+
+    def find(self, name: str, setting: str) -> str:
+        """The column that a setting names. Case matters only where it tells two apart."""
+        if name in self.places:
+            return name
+        alike = [c for c in self.columns if c.casefold() == name.strip().casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        close = alike or difflib.get_close_matches(name, self.columns[:2000], 2)
+        raise InputError(
+            f"There is no column {quoted(name)}. The columns are {named(self.columns, 12)}.",
+            [Remedy(f"Use {quoted(c)}", {setting: c}) for c in close if setting != "keep"],
+            asks=setting,
+        )
+
+
+def quoted(text: str) -> str:
+    """A user's text inside a message."""
+    text = " ".join(text.split())
+    return f"'{text if len(text) <= 60 else text[:59] + '…'}'"
+
+
+def named(texts: Sequence[str], most: int = 5, last: str = "and") -> str:
+    return listed([*map(quoted, texts[:most]), *texts[most:]], most, last)
+
+
+def combinations(columns: Sequence[Ints]) -> Ints:
+    """Number the distinct rows of some integer columns, in order of first appearance."""
+    key, size = np.zeros(len(columns[0]), np.int64), 1
+    for column in columns:
+        base = int(column.max(initial=0)) + 1
+        if size * base >= 2**62:
+            key, seen = pd.factorize(key)
+            size = len(seen)
+        key, size = key * base + column, size * base
+    return pd.factorize(key)[0]
+
+
+def count(index: Ints) -> int:
+    """How many levels a numbering from 0 has."""
+    return int(index.max(initial=-1)) + 1
+
+
+def first_rows(index: Ints) -> Ints:
+    """Where each level of a numbering in order of appearance first appears."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1))

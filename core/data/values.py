@@ -1,0 +1,95 @@
+"""What one cell's text means: a number, a numbered label, or no answer."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..arrays import Floats
+
+NO_ANSWER = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "undefined"})
+# Among numbers these mean no answer too; among labels they may be points of the scale.
+NO_NUMBER = frozenset({"none", ".", "-", "–", "—", "[]"})
+# Numbers that are often codes for something other than a rating
+CODES = frozenset({-9999, -999, -99, -98, -88, -77, -66, -9, -8, -7, -1, 9, 99, 999, 9999})
+OFF_SCALE = re.compile(
+    r".*\b(do ?n[o']?t know|not applicable|n/a|no answer|prefer not|no opinion|refused|missing"
+    r"|can[' ]?(no)?t (say|rate|judge)|wei(ss|ß) nicht|keine angabe)\b.*"
+)
+
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,2})?"
+_WHOLE = r"[-+]?\d{1,3}"
+# "1 - very abstract", "very concrete (5)", "very concrete = 5"
+_ANCHORS = (
+    re.compile(rf"[(\[]?(?P<number>{_WHOLE})\s*[-–—=:.,)\](\[]+\s*(?P<words>[^\W\d]\D*?)[)\]]?"),
+    re.compile(rf"(?P<words>[^\W\d]\D*?)\s*(?:[(\[=:]|[-–—] )\s*(?P<number>{_WHOLE})[)\]]?"),
+)
+# "1 Never" and "Always 5", but also "2 weeks" and "under 5"
+_LOOSE_ANCHORS = (
+    re.compile(rf"(?P<number>{_WHOLE})\s+(?P<words>[^\W\d]\D*)"),
+    re.compile(rf"(?P<words>[^\W\d]\D*?)\s+(?P<number>{_WHOLE})"),
+)
+
+
+def fold(text: str) -> str:
+    """An answer without its case, spacing and typography."""
+    return " ".join(text.casefold().replace("’", "'").replace("−", "-").split())
+
+
+def number(text: str) -> float | None:
+    """A number with either decimal mark, as typed or as a spreadsheet guards it."""
+    found = re.fullmatch(rf"""(?:'|=")?({_NUMBER})(?: ?%|")?""", re.sub("^–", "-", fold(text)))
+    if not found or len(text) > 40:
+        return None
+    return round(float(found[1].replace(",", ".")), 10) + 0.0
+
+
+def numbers(texts: Sequence[str] | pa.Array) -> Floats:
+    """A column's distinct texts as numbers, or NaN. Beside 980, both 4,250 and 4.250 are 4250."""
+    series = pd.Series(texts, dtype=str)
+    is_plain = series.str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,20})?").to_numpy()
+    values = np.full(len(texts), np.nan)
+    values[is_plain] = series[is_plain].astype(float).round(10) + 0.0
+    could_be = series.str.len().le(40) & series.str.contains("[0-9]")
+    others = np.flatnonzero(~is_plain & could_be.to_numpy())
+    values[others] = np.array([number(text) for text in series.iloc[others]], float)
+    grouped = series.str.fullmatch("[1-9][0-9]{0,2}([,. '’\u00a0\u202f][0-9]{3})+").to_numpy()
+    if grouped.any():
+        rest = values[~grouped & ~np.isnan(values)]
+        if np.all(rest == np.round(rest)) and np.count_nonzero((rest > 100) & (rest < 999)) > 1:
+            values[grouped] = series[grouped].str.replace("[^0-9]", "", regex=True).astype(float)
+    return values
+
+
+def anchor(text: str, among_numbers: bool) -> tuple[float, str] | None:
+    """The number and the words of a numbered label."""
+    text = " ".join(text.replace("−", "-").split())
+    if len(text) > 200:
+        return None
+    for pattern in _ANCHORS + _LOOSE_ANCHORS:
+        found = pattern.fullmatch(text)
+        if found and (pattern in _ANCHORS or among_numbers or found["words"][0].isupper()):
+            return float(found["number"]), found["words"]
+    return None
+
+
+def written(value: float) -> str:
+    return f"{value + 0.0:.10g}"
+
+
+def for_dimension(options: Sequence[str], name: str, names: Collection[str]) -> list[str]:
+    """The options that apply to one dimension: those for all, then its own, given as NAME=VALUE."""
+    general = [o for o in options if not any(o.startswith(f"{other}=") for other in names)]
+    return general + [o.removeprefix(f"{name}=") for o in options if o.startswith(f"{name}=")]
+
+
+def matches(texts: Sequence[str], values: Floats, codes: Sequence[str]) -> np.ndarray:
+    """Which texts are one of these codes, as text or as a number. An empty code also means NA."""
+    words = {fold(code) for code in codes}
+    if not words:
+        return np.zeros(len(texts), bool)
+    words |= NO_ANSWER if "" in words else set()
+    as_numbers = [value for code in codes if (value := number(code)) is not None]
+    return np.isin(values, as_numbers) | np.array([fold(text) in words for text in texts], bool)

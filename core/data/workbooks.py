@@ -1,0 +1,137 @@
+"""Excel and OpenDocument workbooks, and SPSS files."""
+
+import io
+import math
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+
+from .. import limits
+from ..errors import InputError, Remedy
+from .grid import Grid, as_text, check_size, grid_of_frame, grid_of_rows
+from .table import Codebook, Table, named, quoted
+
+
+@contextmanager
+def unreadable(message: str) -> Iterator[None]:
+    """Each library has its own errors for a damaged file; Rust's panics aren't even Exceptions."""
+    try:
+        yield
+    except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:
+        raise InputError(message) from error
+
+
+def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, tuple[str, ...], str]:
+    """One sheet's cells, all the sheets' names, and that sheet's name."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with unreadable(
+        "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a "
+        "password, or be a zip archive, which must be unpacked first."
+    ):
+        if data.startswith(b"PK"):
+            _check_unpacked(data)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        about = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        names = tuple(s.name for s in about)
+        if sheet is None:
+            visible = [s.name for s in about if s.visible == SheetVisibleEnum.Visible]
+            sheet, cells = _only_table(book, visible or list(names))
+        elif sheet in names:
+            cells = book.get_sheet_by_name(sheet)
+        else:
+            raise _which_sheet(f"There is no sheet {quoted(sheet)}.", list(names))
+        last_row, last_column = cells.end or (0, 0)
+        check_size(last_row + 1, last_column + 1)
+        rows = cells.to_python(skip_empty_area=False)
+    text = _Texts()
+    grid = grid_of_rows([text[c] if type(c) is float else as_text(c) for c in row] for row in rows)
+    return Grid(grid.texts, grid.cells), names, sheet
+
+
+class _Texts(dict[float, str]):
+    """Ratings are a few numbers many times over, so each is written once."""
+
+    def __missing__(self, number: float) -> str:
+        return self.setdefault(number, as_text(number))
+
+
+def _only_table(book: Any, names: list[str]) -> tuple[str, Any]:
+    """The one sheet that could hold ratings: empty sheets and a column of notes can't."""
+    tables = []
+    for name in names:
+        cells = book.get_sheet_by_name(name)
+        if cells.height > 1 and cells.width > 1:
+            tables.append((name, cells))
+        if len(tables) > 1:
+            raise _which_sheet("The workbook has several sheets with data.", names)
+    return tables[0] if tables else (names[0], book.get_sheet_by_name(names[0]))
+
+
+def _which_sheet(problem: str, names: list[str]) -> InputError:
+    return InputError(
+        f"{problem} Which should be read: {named(names, 12, 'or')}?",
+        [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:30]],
+        asks="sheet",
+    )
+
+
+def _check_unpacked(data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = archive.infolist()
+        limits.UNPACKED_MB.check(math.ceil(sum(member.file_size for member in members) / 1e6))
+        for member in members:
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                with archive.open(member) as xml:
+                    check_size(*_extent(xml))
+
+
+def _extent(xml: IO[bytes]) -> tuple[int, int]:
+    """How far a sheet's values reach. A cell in a far corner costs a whole rectangle's memory."""
+    rows = columns = 1
+    while chunk := xml.read(2**22):
+        last_value = chunk.rfind(b' r="', 0, max(chunk.rfind(b"</v>"), chunk.rfind(b"</is>"), 0))
+        if found := re.match(rb' r="[A-Z]*(\d+)', chunk[last_value : last_value + 20]):
+            rows = max(rows, int(found[1]))
+        for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d[^>/]*>', chunk)):
+            columns = max(columns, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
+    return rows, columns
+
+
+def read_spss(data: bytes, encoding: str | None) -> Table:
+    import pyreadstat
+
+    with unreadable("This SPSS file can't be read. It may be damaged, or need its encoding named."):
+        _, about = pyreadstat.read_sav(io.BytesIO(data), metadataonly=True, encoding=encoding)
+        check_size(about.number_rows or 0, about.number_columns or 0)
+        frame, about = pyreadstat.read_sav(io.BytesIO(data), user_missing=True, encoding=encoding)
+    grid = grid_of_frame(frame)
+    codebooks = {}
+    for name in {*about.variable_value_labels, *about.missing_ranges} & set(frame.columns):
+        labels = about.variable_value_labels.get(name, {})
+        values = frame[name].dropna().unique().tolist()
+        ranges: list[Any] = about.missing_ranges.get(name, [])
+        codebooks[name] = Codebook(
+            labels={as_text(value): label.strip() for value, label in labels.items()},
+            missing=frozenset(
+                as_text(value)
+                for value in [*values, *labels]
+                if any(r["lo"] <= value <= r["hi"] for r in ranges)
+            ),
+        )
+    from_survey = "ResponseId" in frame.columns
+    return Table(
+        grid.texts,
+        grid.cells,
+        columns=tuple(frame.columns),
+        row=np.arange(1, len(frame) + 1),
+        file=np.zeros(len(frame), np.int32),
+        titles={c: t for c, t in about.column_names_to_labels.items() if t and from_survey},
+        codebooks=codebooks,
+    )
