@@ -154,13 +154,13 @@ def view_of(
 ) -> View:
     """A view that selects items and raters by name."""
     return View(
-        _rows(items, norms.ratings.item_names(), "item"),
-        _rows(participants, norms.ratings.participant_names(), "rater"),
+        rows_named(items, norms.ratings.item_names(), "item"),
+        rows_named(participants, norms.ratings.participant_names(), "rater"),
         width,
     )
 
 
-def _rows(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int, ...]:
+def rows_named(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int, ...]:
     wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
     row = {name: i for i, name in enumerate(names)}
     if unknown := [f"'{name}'" for name in wanted if name not in row]:
