@@ -1,0 +1,1 @@
+"""Expectation propagation: the one engine behind the unequal-variance, person and group models."""
