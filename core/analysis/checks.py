@@ -37,6 +37,11 @@ class Checks:
             _levels(self.participants, "rater", settings.model == "equal-variance"),
         ]
 
+    @property
+    def table(self) -> pd.DataFrame:
+        rows = [(v.topic, int(v.kind == "caution"), v.headline, v.detail) for v in self.verdicts]
+        return pd.DataFrame(rows, columns=["check", "warning", "verdict", "grounds"])
+
     def worst_items(self, most: int = 10) -> pd.DataFrame:
         return _worst(self.norms.items, self.norms.ratings.items.shape[1], self.items, most)
 
@@ -45,7 +50,7 @@ class Checks:
 
 
 def check_model(norms: Norms) -> Checks:
-    """Compare the ratings with studies simulated from the fit. The same fit gives the same checks."""
+    """Compare the ratings with studies simulated from the fit, always with the same seed."""
     replicates, design = replicate(norms), norms.fit.design
     return Checks(
         norms=norms,
@@ -68,6 +73,7 @@ def _grounds(gap: Gap) -> str:
     return (
         f"{gap.observed:.1%} of the ratings would have to change to match the model; "
         f"chance alone gives about {gap.chance.mean():.1%}."
+        + (" That is too little to matter." if gap.exceeds(0) and gap.excess <= MISPLACED else "")
     )
 
 

@@ -105,7 +105,7 @@ class Locations:
     def draws(
         self, u: Floats, v: Floats, rng: np.random.Generator
     ) -> Iterator[tuple[Floats, Floats]]:
-        """Metropolis draws of u and v, from the estimates on. Given v, the items are independent."""
+        """Metropolis draws of u and v in turn. Given one, the other's levels are independent."""
         effects, likelihood = [u, v], self.likelihood(u, v)
         log, weight = likelihood.log, np.maximum(likelihood.weight, 0) * self.slope**2
         factors = [

@@ -45,6 +45,17 @@ class Screened:
         """What screening adds to the participants' table."""
         return self.evidence.assign(excluded=self.excluded.astype(int), flags=flag_text(self.flags))
 
+    @property
+    def ledger(self) -> pd.DataFrame:
+        """The exclusion log: every answer that was read and not used, step by step."""
+        account, ours = self.kept.account, {_reason(rule) for rule in self.flags}
+        lost = {"answers read": 0} | {k: n for k, n in account.left_out.items() if k not in ours}
+        earlier = pd.DataFrame({"rule": list(lost), "ratings_removed": list(lost.values())})
+        earlier["ratings_left"] = account.read - earlier["ratings_removed"].cumsum()
+        earlier["meaning"] = ["Everything read"] + ["Left out before screening"] * (len(lost) - 1)
+        both = pd.concat([earlier, self.log], ignore_index=True)[self.log.columns]
+        return both.astype(dict.fromkeys(self.log.columns[2:], "Int64"))
+
     def notes(self) -> list[Note]:
         notes = []
         if n := int(self.check_items.sum()):
@@ -140,7 +151,7 @@ def _exclude(
         removed = flagged & ~excluded & (rule in rules)
         lost = removed[ratings.participant]
         if lost.any():
-            ratings = ratings.subset(~lost, f"rater excluded as '{rule}'")
+            ratings = ratings.subset(~lost, _reason(rule))
         excluded |= removed
         rows.append(
             {
@@ -157,3 +168,7 @@ def _exclude(
         remedy = Remedy("Keep every rater", {"exclude": ()})
         raise InputError("These rules exclude every rater, so there is nothing to fit.", [remedy])
     return ratings, excluded, pd.DataFrame(rows)
+
+
+def _reason(rule: str) -> str:
+    return f"rater excluded as '{rule}'"

@@ -1,0 +1,91 @@
+"""Keeping participants' IDs out of a download that is made to be shared."""
+
+import hashlib
+import re
+import shlex
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import PurePath
+from typing import TypeVar
+
+import numpy as np
+
+from ..notes import Note
+from ..settings.reading import BY_FILE, Reading
+from .outputs import command_line
+
+AnyReading = TypeVar("AnyReading", bound=Reading)
+PLACEHOLDER = "HIDDEN_ID"
+TELLING = 4  # characters: a shorter ID turns up inside other text by chance
+MOST_NAMED_FILES = 20
+
+
+def pseudonyms(ids: Iterable[str], content: bytes) -> dict[str, str]:
+    """New IDs, in a shuffled order that the same data always give.
+
+    `content` is any bytes of the answers in their original order. It seeds the shuffle, so that
+    someone who can guess the IDs still can't undo it. Sort shared tables by the new IDs.
+    """
+    distinct = list(dict.fromkeys(ids))
+    seed = hashlib.sha256("\0".join(distinct).encode(errors="replace") + content).digest()
+    numbers = np.random.default_rng(int.from_bytes(seed)).permutation(len(distinct)) + 1
+    width = len(str(len(distinct)))
+    return {old: f"anon_{n:0{width}}" for old, n in zip(distinct, numbers.tolist(), strict=True)}
+
+
+def shared_command(
+    command: str, files: Sequence[str], settings: Reading, ids: Collection[str]
+) -> str:
+    """The reproducing command, with none of `ids` in it. No `ids`, and nothing is hidden."""
+    settings = _without_ids(settings, ids)
+    if not files:
+        return command_line(command, ["DATA_FILE"], settings)
+    if not names_tell(files, settings, ids):
+        return command_line(command, files, settings)
+    patterns = sorted({"*" + (shlex.quote(s) if (s := _suffix(name)) else "") for name in files})
+    start, rest = command_line(command, ["FILES"], settings).split("FILES", 1)
+    return start + " ".join(patterns) + rest
+
+
+def names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -> bool:
+    """Might the files' names identify anyone? A file per person might, whatever the IDs are."""
+    if not ids:
+        return False
+    if settings.participant == BY_FILE or len(files) > min(len(ids) / 2, MOST_NAMED_FILES):
+        return True
+    return any(_mentions(name.removesuffix(_suffix(name)), ids) for name in files)
+
+
+def without_file_names(notes: Iterable[Note], files: Sequence[str]) -> tuple[Note, ...]:
+    """Notes never name a participant, but they may name a file."""
+    names = re.compile("|".join(map(re.escape, sorted(files, key=len, reverse=True))) or "(?!)")
+    return tuple(Note(names.sub("[a file]", note.text), note.caution) for note in notes)
+
+
+def _suffix(name: str) -> str:
+    """A known format's ending. Any other may be part of an ID, such as an email address."""
+    found = re.search(r"(?i)(\.(csv|tsv|txt|dat|xlsx?|ods|sav))?(\.gz)?$", PurePath(name).name)
+    return found[0] if found else ""
+
+
+def _mentions(text: str, ids: Collection[str]) -> list[str]:
+    return [one for one in ids if one == text or (len(one) >= TELLING and one in text)]
+
+
+def _without_ids(settings: AnyReading, ids: Collection[str]) -> AnyReading:
+    """Options can pick people out by name: a filter on the IDs, or raters' own columns."""
+
+    def hidden(text: str) -> str:
+        for one in sorted(_mentions(text, ids), key=len, reverse=True):
+            text = text.replace(one, PLACEHOLDER)
+        return text
+
+    def hidden_filter(rule: str) -> str:
+        column, sign, _ = rule.partition("=")
+        on_ids = ids and column.rstrip("! ").casefold() == (settings.participant or "").casefold()
+        return column + sign + PLACEHOLDER if on_ids else hidden(rule)
+
+    changes: dict[str, object] = {"keep": tuple(map(hidden_filter, settings.keep))}
+    for name in ("sheet", "raters", "ignore"):
+        if value := getattr(settings, name, None):
+            changes[name] = hidden(value) if isinstance(value, str) else tuple(map(hidden, value))
+    return settings.changed(**changes)

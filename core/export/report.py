@@ -1,0 +1,189 @@
+"""The norms' download for sharing: what goes into it. bundle.py puts it together."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..analysis.checks import Checks, check_model
+from ..analysis.consistency import Consistency, split_consistency
+from ..analysis.review import ReviewedNorms
+from ..analysis.verdicts import coefficient, study_verdicts
+from ..plots.catalogue import NORMS_PLOTS
+from ..plots.registry import Plot
+from ..plots.review import AGREEMENT, CHECK_PLOTS, PLANNING, SPLIT_PLOTS
+from . import codebook
+from .bundle import Chapter, Table, bundle, meaning
+from .methods import methods_paragraph
+from .norms import COMBINED, combined_table, file_names
+from .privacy import names_tell, pseudonyms, shared_command, without_file_names
+from .references import RATING_NORMS, software
+
+
+def norms_report(
+    results: ReviewedNorms | Sequence[ReviewedNorms],
+    files: Sequence[str] = (),
+    splits: Sequence[Consistency | None] = (),
+    **changes: Any,
+) -> bytes:
+    """The zip's bytes, for one dimension or all of a study's, read from the files so named.
+
+    `splits` has each dimension's split-sample comparison, where that is already done. Options
+    that change no fit may be given here, such as `keep_ids=True`.
+    """
+    results = [results] if isinstance(results, ReviewedNorms) else results
+    settings = results[0].settings.changed(report=True, **changes)
+    results = [replace(norms, settings=settings) for norms in results]
+    ids = (
+        [] if settings.keep_ids else [n for one in results for n in one.ratings.participant_names()]
+    )
+    if ids:
+        answers = np.concatenate(
+            [[one.ratings.participant, one.ratings.category] for one in results], 1
+        )
+        new = pseudonyms(ids, answers.astype(np.int64).tobytes())
+        hidden = files if names_tell(files, settings, new) else ()
+        results = [_anonymous(norms, new, hidden) for norms in results]
+
+    chapters, tables, documents = [], {}, {}
+    for n, (norms, names) in enumerate(zip(results, file_names(results), strict=True)):
+        checks = check_model(norms)
+        split = splits[n] if splits else None
+        if settings.splits and not splits:
+            split = split_consistency(norms, settings.splits)
+        chapters.append(_chapter(norms, names.stem, checks, split))
+        tables |= {
+            names.items: Table(norms.items, "The items' norms.", codebook.item_meanings(norms)),
+            names.participants: _participants(norms),
+            **_tables(norms, names.stem, checks, split),
+        }
+        documents[names.model] = norms.summary()
+    if len(results) > 1:
+        tables[COMBINED] = _combined(results)
+    return bundle(
+        title="Rating norms",
+        chapters=chapters,
+        tables=tables,
+        documents=documents,
+        command=shared_command("norms", files, settings, set(ids)),
+        formats=settings.figures,
+        ids_replaced=not settings.keep_ids,
+    )
+
+
+def _anonymous(norms: ReviewedNorms, new: Mapping[str, str], files: Sequence[str]) -> ReviewedNorms:
+    """The same result under new IDs, so that nothing made from it can hold an old one."""
+    names = [new[name] for name in norms.ratings.participant_names()]
+    listing, table = norms.ratings.participants.copy(), norms.participants.copy()
+    listing[listing.columns[0]] = table[table.columns[0]] = names
+    return replace(
+        norms,
+        ratings=replace(norms.ratings, participants=listing),
+        participants=table,
+        notes=without_file_names(norms.notes, files),
+    )
+
+
+def _rater_ranks(norms: ReviewedNorms) -> Any:
+    """Each rater's place in the shared tables. The original order could give new IDs away."""
+    names = norms.ratings.participants.iloc[:, 0]
+    return (
+        np.arange(len(names)) if norms.settings.keep_ids else names.argsort().argsort().to_numpy()
+    )
+
+
+def _participants(norms: ReviewedNorms) -> Table:
+    frame = norms.participants.iloc[np.argsort(_rater_ranks(norms))]
+    return Table(frame, "The raters, with their flags.", codebook.participant_meanings(norms))
+
+
+def trial_table(norms: ReviewedNorms) -> pd.DataFrame:
+    """The ratings that were fitted, with no column that the analysis didn't use."""
+    ratings = norms.ratings
+    rows = np.argsort(_rater_ranks(norms)[ratings.participant], kind="stable")
+    raters = ratings.participant[rows]
+    parts = [
+        ratings.participants.iloc[raters],
+        ratings.items.iloc[ratings.item[rows]],
+        pd.Series(ratings.value[rows], name=ratings.name),
+        *(one.iloc[raters] for one in (ratings.group, ratings.slope) if one is not None),
+    ]
+    if ratings.time is not None:
+        parts.append(pd.Series(ratings.time[rows], name=norms.settings.time or "time"))
+    return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+
+def _tables(
+    norms: ReviewedNorms, stem: str, checks: Checks, split: Consistency | None
+) -> dict[str, Table]:
+    tables = {
+        "trials": Table(
+            trial_table(norms), "The ratings that were fitted.", codebook.trial_meanings(norms)
+        ),
+        "exclusions": Table(
+            norms.screened.ledger, "What was left out, and why.", codebook.EXCLUSION_COLUMNS
+        ),
+        "parameters": Table(
+            norms.parameters, "The thresholds and the effects' SDs.", codebook.PARAMETER_COLUMNS
+        ),
+        "checks": Table(checks.table, "The model checks' verdicts.", codebook.CHECK_COLUMNS),
+    }
+    if split:
+        about = "Consistency between halves of the ratings."
+        tables["consistency"] = Table(split.table, about, codebook.CONSISTENCY_COLUMNS)
+    return {f"{name}_{stem}.csv": table for name, table in tables.items()}
+
+
+def _combined(results: Sequence[ReviewedNorms]) -> Table:
+    meanings = {}
+    for norms in results:
+        name, own = norms.ratings.name, codebook.item_meanings(norms)
+        for place, column in enumerate(norms.items):
+            if place < norms.ratings.items.shape[1]:
+                meanings[column] = own[column]
+            else:
+                meanings[f"{name}_{column}"] = f"For '{name}': {meaning(column, own)}"
+    return Table(combined_table(results), "Every dimension's norms, side by side.", meanings)
+
+
+def _chapter(norms: ReviewedNorms, stem: str, checks: Checks, split: Consistency | None) -> Chapter:
+    summary = norms.summary()
+    facts = {name.capitalize(): f"{summary[f'n_{name}']:,}" for name in ("items", "ratings")}
+    facts["Raters"] = f"{summary['n_participants']:,}"
+    if (r := norms.reliability.split_half) is not None:
+        facts["Split-half reliability"] = coefficient(r)
+    tables = {
+        "Thresholds and effects' SDs": norms.parameters,
+        "Exclusion log": norms.screened.ledger.drop(columns="meaning"),
+        "Items that fit worst": checks.worst_items(5),
+        "Raters who fit worst": checks.worst_participants(5),
+    }
+    figures: list[tuple[Plot[Any], Any]] = [
+        *((plot, norms) for plot in (*_overview(norms), AGREEMENT, PLANNING)),
+        *((plot, checks) for plot in CHECK_PLOTS),
+    ]
+    verdicts = [*study_verdicts(norms), *checks.verdicts]
+    if split:
+        tables["Split-sample consistency"] = split.table.iloc[:, :6]
+        figures += [(plot, split) for plot in SPLIT_PLOTS]
+        verdicts.append(split.verdict)
+    return Chapter(
+        title=f"Norms for '{norms.ratings.name}'",
+        methods=methods_paragraph(norms, split),
+        references=[RATING_NORMS, software()],
+        facts=facts,
+        notes=norms.notes,
+        verdicts=verdicts,
+        tables=tables,
+        figures=[(f"{plot.name}_{stem}", plot, result) for plot, result in figures],
+    )
+
+
+def _overview(norms: ReviewedNorms) -> list[Plot[Any]]:
+    """The norms' figures, but for close-ups of one item or rater, and halves of another figure."""
+    halves = ("raw_mean_sd", "latent_mean_sd") if NORMS_PLOTS["mean_sd"].applies(norms) else ()
+    return [
+        p for name, p in NORMS_PLOTS.items() if not name.endswith("_detail") and name not in halves
+    ]
