@@ -42,10 +42,11 @@ class Checks:
         rows = [(v.topic, int(v.kind == "caution"), v.headline, v.detail) for v in self.verdicts]
         return pd.DataFrame(rows, columns=["check", "warning", "verdict", "grounds"])
 
-    def worst_items(self, most: int = 10) -> pd.DataFrame:
+    def worst_items(self, most: int | None = None) -> pd.DataFrame:
+        """By default all that fit poorly, and at least ten."""
         return _worst(self.norms.items, self.norms.ratings.items.shape[1], self.items, most)
 
-    def worst_participants(self, most: int = 10) -> pd.DataFrame:
+    def worst_participants(self, most: int | None = None) -> pd.DataFrame:
         return _worst(self.norms.participants, 1, self.participants, most)
 
 
@@ -61,12 +62,12 @@ def check_model(norms: Norms) -> Checks:
     )
 
 
-def _worst(table: pd.DataFrame, n_names: int, misfit: Misfit, most: int) -> pd.DataFrame:
+def _worst(table: pd.DataFrame, n_names: int, misfit: Misfit, most: int | None) -> pd.DataFrame:
     fit = np.where(misfit.ratio > 1, "erratic", "too uniform")
     shown = table[[*table.columns[:n_names], "N", "M", "SD"]]
     return shown.assign(
         scatter_ratio=misfit.ratio, model_fit=np.where(misfit.poor, fit, "acceptable")
-    ).iloc[misfit.worst(most)]
+    ).iloc[misfit.worst(most or max(10, misfit.poor.sum()))]
 
 
 def _grounds(gap: Gap) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from .. import progress
 from ..data.ratings import Ratings
+from ..errors import Remedy, UserError
 from ..settings import Settings
 from .design_notes import count_lists
 from .norms import Norms, compute_norms
@@ -21,6 +22,12 @@ class ReviewedNorms(Norms):
 
     screened: Screened
     reliability: Reliability
+
+    def items_short_of(self, target: float) -> pd.DataFrame:
+        """The items that need more ratings to reach this reliability, the least reliable first."""
+        names = self.items.columns[: self.ratings.items.shape[1]]
+        table = self.items[[*names, "N"]].join(_plan(self, self.reliability, target))
+        return table[table["reliability"] < target].sort_values("reliability", kind="stable")
 
     def summary(self) -> dict[str, Any]:
         log = self.screened.log.set_index("rule")
@@ -37,11 +44,17 @@ def reviewed_norms(ratings: Ratings, settings: Settings) -> ReviewedNorms:
     """Screen the raters, fit the ratings that are kept, and work out the norms' reliability."""
     progress.report("Screening the raters")
     screened = screen(ratings, settings)
-    norms = compute_norms(screened.kept, settings)
+    try:
+        norms = compute_norms(screened.kept, settings)
+    except UserError as error:
+        if len(screened.kept.item) < len(ratings.item):
+            undo = Remedy("Use every rater and item again", {"exclude": (), "check_item": ()})
+            error.remedies += (undo,)
+        raise
     progress.report("Working out the reliability")
     reliable = reliability(norms.ratings, norms.fit)
     flags = norms.items["flags"].mask(screened.check_items, "check item")
-    planned = _plan(norms, reliable).assign(flags=flags)
+    planned = _plan(norms, reliable, settings.target_reliability).assign(flags=flags)
     return ReviewedNorms(
         ratings=norms.ratings,
         settings=settings,
@@ -54,12 +67,13 @@ def reviewed_norms(ratings: Ratings, settings: Settings) -> ReviewedNorms:
     )
 
 
-def _plan(norms: Norms, reliable: Reliability) -> pd.DataFrame:
+def _plan(norms: Norms, reliable: Reliability, target: float) -> pd.DataFrame:
+    """Each item's own reliability, and the further ratings that it needs to reach the target."""
     own, more = np.full((2, len(norms.items)), np.nan)
     if precision := reliable.precision:
         rated = norms.fit.design.item_counts > 0
         own[rated] = np.maximum(1 - precision.error, 0)
-        more[rated] = precision.more_ratings(norms.settings.target_reliability)
+        more[rated] = precision.more_ratings(target)
     return pd.DataFrame({"reliability": own, "more_ratings": pd.array(more, dtype="Int64")})
 
 

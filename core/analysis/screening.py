@@ -21,7 +21,7 @@ MEANINGS = {
     "failed-checks": "missed check items with known answers",
     "too-fast": "took less than a third of the typical rater's time",
     "constant": "gave nearly one answer throughout",
-    "reversed": "seem to have reversed the scale",
+    "reversed": "seemed to have reversed the scale",
     "disagrees": "showed little or no agreement with the other raters",
 }
 
@@ -40,6 +40,11 @@ class Screened:
     @property
     def flagged(self) -> Bools:
         return np.any(list(self.flags.values()), axis=0)
+
+    @property
+    def n_raters(self) -> int:
+        """Those who gave ratings, whether or not they were excluded."""
+        return len(np.unique(self.kept.participant)) + int(self.excluded.sum())
 
     def columns(self) -> pd.DataFrame:
         """What screening adds to the participants' table."""

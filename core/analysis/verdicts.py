@@ -33,6 +33,28 @@ def coefficient(r: float) -> str:
     return f"{r:.2f}" if r < 0.995 else f"{min(r, 0.999):.3f}"
 
 
+def screening_verdict(norms: ReviewedNorms) -> Verdict:
+    screened = norms.screened
+    flagged, excluded = int(screened.flagged.sum()), int(screened.excluded.sum())
+    everyone = counted(screened.n_raters, "rater")
+    if not flagged:
+        judged = screened.evidence["agreement"].notna().sum() > screened.n_raters / 2
+        detail = (
+            "" if judged else "Most gave too few comparable ratings for agreement to be judged."
+        )
+        return Verdict("Screening", "good", f"No flags among {everyone}.", detail)
+    headline = f"{flagged:,} of {everyone} {'is' if flagged == 1 else 'are'} flagged"
+    if excluded:
+        lost = counted(int(screened.log["ratings_removed"].sum()), "rating")
+        detail = f"The norms were fitted without their {lost}."
+        return Verdict("Screening", "info", f"{headline}, and {excluded:,} excluded.", detail)
+    detail = (
+        "Their ratings are still in the norms. A flag is a reason to look, and no proof: a few "
+        "honest raters in a hundred may get one."
+    )
+    return Verdict("Screening", "info", f"{headline}.", detail)
+
+
 def reliability_verdict(norms: ReviewedNorms) -> Verdict:
     reliable = norms.reliability
     split, model = reliable.split_half, reliable.model

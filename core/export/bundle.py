@@ -69,7 +69,7 @@ def bundle(
     formats: Sequence[str] = (),
     ids_replaced: bool = True,
 ) -> bytes:
-    """`tables` and `documents` are by file name. Figures come as PNG, and in any other `formats`."""
+    """`tables` and `documents` are by file name. Figures come as PNG and in `formats`."""
     codebook = pd.DataFrame(
         [
             (name, column, meaning(column, table.meanings))

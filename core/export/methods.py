@@ -30,9 +30,8 @@ def methods_paragraph(norms: ReviewedNorms, splits: Consistency | None = None) -
 
 def _screening(norms: ReviewedNorms) -> str:
     screened, log = norms.screened, norms.screened.log
-    everyone = int(np.count_nonzero(screened.excluded | (norms.fit.design.participant_counts > 0)))
     text = (
-        f"We screened {counted(everyone, 'rater')} for those who "
+        f"We screened {counted(screened.n_raters, 'rater')} for those who "
         f"{listed([MEANINGS[rule] for rule in screened.flags], last='or')}."
     )
     if checks := int(screened.check_items.sum()):
@@ -84,17 +83,17 @@ def _model(norms: ReviewedNorms) -> str:
         text += f" Items' means could differ by the raters' '{ratings.group.name}'{own}."
     if ratings.slope is not None:
         text += f" Each item had a random slope on the raters' '{ratings.slope.name}'."
-    laplace = fit.approximation == "Laplace"
-    how = "maximum likelihood" if fit.approximation == "exact" else fit.approximation
-    text += (
-        f" It was estimated by {'maximum likelihood with the Laplace approximation' if laplace else how}"
-        f" (log-likelihood {fit.log_likelihood:,.1f})."
-    ).replace("d -", "d −")
+    how, estimate = {
+        "Laplace": ("maximum likelihood with the Laplace approximation", "conditional mode"),
+        "exact": ("maximum likelihood", ""),
+    }.get(fit.approximation, (fit.approximation, "posterior mean"))
+    log_likelihood = f"{fit.log_likelihood:,.1f}".replace("-", "−")
+    text += f" It was estimated by {how} (log-likelihood {log_likelihood})."
     if fit.items is None:
         return f"{text} Items have raw means and SDs only."
     return (
-        f"{text} Each item's latent mean is its {'conditional mode' if laplace else 'posterior mean'}"
-        f", given with a {100 * settings.level:g}% interval beside its raw mean and SD."
+        f"{text} Each item's latent mean is its {estimate}, given with a "
+        f"{100 * settings.level:g}% interval beside its raw mean and SD."
     )
 
 
@@ -102,7 +101,10 @@ def _reliability(norms: ReviewedNorms) -> str:
     reliable = norms.reliability
     if reliable.model is None:
         return ""
-    model = f"The model-based reliability, at each item's own number of ratings, was {coefficient(reliable.model)}."
+    model = (
+        "The model-based reliability, at each item's own number of ratings, was "
+        f"{coefficient(reliable.model)}."
+    )
     if reliable.split_half is None or reliable.split_half_raw is None:
         return model
     return (

@@ -10,7 +10,7 @@ import pandas as pd
 from ..analysis.checks import Checks, check_model
 from ..analysis.consistency import Consistency, split_consistency
 from ..analysis.review import ReviewedNorms
-from ..analysis.verdicts import coefficient, study_verdicts
+from ..analysis.verdicts import coefficient, screening_verdict, study_verdicts
 from ..plots.catalogue import NORMS_PLOTS
 from ..plots.registry import Plot
 from ..plots.review import AGREEMENT, CHECK_PLOTS, PLANNING, SPLIT_PLOTS
@@ -25,13 +25,13 @@ from .references import RATING_NORMS, software
 def norms_report(
     results: ReviewedNorms | Sequence[ReviewedNorms],
     files: Sequence[str] = (),
-    splits: Sequence[Consistency | None] = (),
+    compared: Sequence[Consistency | None] = (),
     **changes: Any,
 ) -> bytes:
     """The zip's bytes, for one dimension or all of a study's, read from the files so named.
 
-    `splits` has each dimension's split-sample comparison, where that is already done. Options
-    that change no fit may be given here, such as `keep_ids=True`.
+    `compared` has each dimension's split-sample comparison, where that is already done. Options
+    that change no fit may be given here, such as `keep_ids=True` or `splits=100`.
     """
     results = [results] if isinstance(results, ReviewedNorms) else results
     settings = results[0].settings.changed(report=True, **changes)
@@ -50,8 +50,8 @@ def norms_report(
     chapters, tables, documents = [], {}, {}
     for n, (norms, names) in enumerate(zip(results, file_names(results), strict=True)):
         checks = check_model(norms)
-        split = splits[n] if splits else None
-        if settings.splits and not splits:
+        split = compared[n] if compared else None
+        if settings.splits and not compared:
             split = split_consistency(norms, settings.splits)
         chapters.append(_chapter(norms, names.stem, checks, split))
         tables |= {
@@ -129,6 +129,16 @@ def _tables(
             norms.parameters, "The thresholds and the effects' SDs.", codebook.PARAMETER_COLUMNS
         ),
         "checks": Table(checks.table, "The model checks' verdicts.", codebook.CHECK_COLUMNS),
+        "worst_items": Table(
+            checks.worst_items(),
+            "The items that the model fits worst.",
+            codebook.item_meanings(norms) | codebook.MISFIT_COLUMNS,
+        ),
+        "worst_participants": Table(
+            checks.worst_participants(),
+            "The raters whom the model fits worst.",
+            codebook.participant_meanings(norms) | codebook.MISFIT_COLUMNS,
+        ),
     }
     if split:
         about = "Consistency between halves of the ratings."
@@ -164,7 +174,7 @@ def _chapter(norms: ReviewedNorms, stem: str, checks: Checks, split: Consistency
         *((plot, norms) for plot in (*_overview(norms), AGREEMENT, PLANNING)),
         *((plot, checks) for plot in CHECK_PLOTS),
     ]
-    verdicts = [*study_verdicts(norms), *checks.verdicts]
+    verdicts = [screening_verdict(norms), *study_verdicts(norms), *checks.verdicts]
     if split:
         tables["Split-sample consistency"] = split.table.iloc[:, :6]
         figures += [(plot, split) for plot in SPLIT_PLOTS]

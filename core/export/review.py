@@ -51,8 +51,8 @@ def _checks(norms: ReviewedNorms, stem: str) -> Outputs:
     checks = check_model(norms)
     tables = {
         "checks": checks.table,
-        "worst_items": checks.worst_items(max(10, checks.items.poor.sum())),
-        "worst_participants": checks.worst_participants(max(10, checks.participants.poor.sum())),
+        "worst_items": checks.worst_items(),
+        "worst_participants": checks.worst_participants(),
     }
     files = {f"{name}_{stem}.csv": csv_bytes(table) for name, table in tables.items()}
     files |= _figures("CHECK_PLOTS", checks, stem)
