@@ -30,7 +30,7 @@ RICHER = ("unequal-variance", "person-thresholds")
 
 
 def review(frame, **options):
-    study = read_study(frame, Settings(**options))
+    study = read_study(frame, Settings(scale=f"1..{frame['rating'].max()}", **options))
     return reviewed_norms(study.dimensions[0], study.settings)
 
 
@@ -59,7 +59,7 @@ def planted(per_rater, per_item, seed, **more):
     }
     for name, answer in answers.items():
         frame["rating"] = np.where(kind[frame["participant"]] == name, answer, frame["rating"])
-    ratings = read_study(frame, Settings()).dimensions[0]
+    ratings = read_study(frame, Settings(scale="1..5")).dimensions[0]
     flagged = screen(ratings, Settings()).flagged
     return pd.Series(flagged, kind[np.array(ratings.participant_names(), int)])
 

@@ -139,7 +139,7 @@ def _pattern(pattern: Pattern | None, settings: Settings) -> Verdict:
 
 
 def _levels(misfit: Misfit, noun: str, can_be_modelled: bool) -> Verdict:
-    topic, poor, n = f"{noun.capitalize()}s", misfit.poor, np.count_nonzero(misfit.n)
+    topic, poor, n = f"{noun.capitalize()}s", misfit.poor, int(np.count_nonzero(misfit.n))
     if not poor.any():
         detail = f"No {noun}'s ratings are clearly more erratic, or more uniform, than predicted."
         return Verdict(topic, "good", f"No {noun} fits poorly.", detail)

@@ -33,7 +33,8 @@ class Replicates:
 def replicate(norms: Norms) -> Replicates:
     fit, design, rng = norms.fit, norms.fit.design, np.random.default_rng(0)
     locations, (u, v) = Locations.of(fit), fitted(fit)
-    draws, squares = [], np.zeros(len(design.item))
+    draws: list[tuple[Floats, Floats]] = []
+    squares = np.zeros(len(design.item))
     for draw in islice(locations.draws(u, v, rng), WARM_UP, WARM_UP + DRAWS):
         progress.report("Simulating from the fitted model", len(draws) / DRAWS)
         draws.append(draw)

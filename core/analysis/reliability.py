@@ -116,7 +116,7 @@ def _split_half(ratings: Ratings, fit: Fit) -> Reliability:
     item = ((half * splits + split) * n_items + design.item).ravel()
     shape, size = (2, splits, n_items), 2 * splits * n_items
     n = np.bincount(item, minlength=size).reshape(shape)
-    both = (n > 0).all(axis=0)
+    both = (n[0] > 0) & (n[1] > 0)
     if both.sum() < FEWEST_ITEMS * splits:
         return Reliability(reason="Too few items have two or more raters to split them in half.")
 

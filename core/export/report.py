@@ -47,7 +47,8 @@ def norms_report(
         hidden = files if names_tell(files, settings, new) else ()
         results = [_anonymous(norms, new, hidden) for norms in results]
 
-    chapters, tables, documents = [], {}, {}
+    chapters, documents = [], {}
+    tables: dict[str, Table] = {}
     for n, (norms, names) in enumerate(zip(results, file_names(results), strict=True)):
         checks = check_model(norms)
         split = compared[n] if compared else None

@@ -1,5 +1,7 @@
 """Figures of screening, planning, the model checks and the split-sample comparison."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -26,7 +28,7 @@ from .style import (
 )
 
 _METHOD_COLOURS = (RAW, PALETTE[1], LATENT)
-_ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
+_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
 
 
 def rater_agreement(norms: ReviewedNorms, view: View = WHOLE) -> Figure:
