@@ -151,7 +151,10 @@ class Curvature:
         goal = size * tolerance**2 + 1e-200
         for _ in range(1000):
             image = c * direction - self.x_transposed @ (self.x @ direction / r)
-            length = size / (np.abs(np.einsum("ij,ij->j", direction, image)) + 1e-300)
+            bend = np.einsum("ij,ij->j", direction, image)
+            if (bend < 0).any():  # not yet near a mode; what has been found leads uphill
+                return solution + direction * size / np.einsum("ij,ij->j", direction, c * direction)
+            length = size / (bend + 1e-300)
             solution += length * direction
             residual = residual - length * image
             scaled = residual / c

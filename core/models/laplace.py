@@ -1,8 +1,11 @@
 """The equal-variance model, by maximum likelihood with the Laplace approximation."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
+from ..notes import Note
 from ..settings import Settings
 from .crossed import FACTORS, Crossed
 from .design import Design
@@ -53,14 +56,29 @@ def fit_equal_variance(design: Design, settings: Settings) -> Fit:
         participants=effects.get("participant"),
         sds=sds,
         log_likelihood=-float(point.value + point.gradient @ optimum.step / 2),
-        approximation="Laplace" if fitted else "exact",
+        approximation=_approximation(problem) if fitted else "exact",
         n_parameters=int(free.sum()),
         convergence=Convergence(optimum.iterations, float(np.abs(optimum.step).max())),
-        notes=notes,
+        notes=(*notes, *_doubts(sds, problem)),
     )
 
 
-def starting_values(problem: Problem, fitted: Floats) -> tuple[Floats, Floats]:
+def _approximation(problem: Problem) -> str:
+    return "Laplace" if problem.link.log_concave else "Laplace, with non-negative weights"
+
+
+def _doubts(sds: dict[str, Estimate], problem: Problem) -> Iterator[Note]:
+    """With next to no noise, an effect's distribution given its ratings is far from normal."""
+    if any(sd.value > 4 * problem.link.sd for sd in sds.values()):
+        yield Note(
+            "The ratings leave almost no noise beside the differences between items or raters. "
+            "The approximation that this model uses is poor there, and tends to stretch the latent "
+            "scale: rely on the items' order, not on their distances or intervals.",
+            caution=True,
+        )
+
+
+def starting_values(problem: Problem, fitted: Bools) -> tuple[Floats, Floats]:
     """θ and b, from an analysis of variance of each category's normal score."""
     crossed, normal = problem.crossed, LINKS["probit"]
     counts = problem.per_category(np.ones(len(problem.category))) + 0.5

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Bools, Floats
-from ..errors import FitError
+from ..errors import FitError, Remedy
 
 ZERO = 1e-10  # a spread this small stands for exactly zero
 ABSENT = 1e-30  # the spread of a factor that isn't fitted
@@ -80,8 +80,10 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
             correction, measured_at = _correction(point, free), point.theta
             step, covariance = _newton_step(point, correction, free)
         decrement = float(-point.gradient @ step)
-        size = np.concatenate([np.ones(len(step) - 2), point.theta[-2:]])
-        if not point.rough and decrement < 1e-3 and np.all(np.abs(step) <= 5e-4 * size):
+        small = np.abs(step[:-2]).max() < 1e-3 and all(np.abs(step[-2:]) <= 2e-3 * point.theta[-2:])
+        # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
+        at_kink = not point.smooth and iteration > 15 and decrement < 0.02
+        if not point.rough and (at_kink or (small and decrement < 3e-3)):
             return point, Optimum(step, covariance, iteration)
         point = _line_search(point, step, decrement)
         if point.theta[-2:].max() > HUGE:
@@ -153,6 +155,12 @@ def _inverse(hessian: Floats, free: Bools) -> Floats:
 
 
 def _failure(point: Point) -> FitError:
+    if not point.smooth:
+        return FitError(
+            "The model didn't converge, so there are no norms. The cauchit link needs many "
+            "ratings of each item and from each rater.",
+            [Remedy("Use the probit link", {"link": "probit"})],
+        )
     if point.theta[-2:].max() > HUGE / 10:
         return FitError(
             "The model didn't converge, so there are no norms: the ratings agree so completely "

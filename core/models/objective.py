@@ -124,7 +124,9 @@ class Laplace:
         problem, likelihood = self.problem, self.modes.likelihood
         by_alpha = problem.per_level_and_parameter(likelihood.score_lower, likelihood.score_upper)
         by_phi = problem.crossed.by_factor(self.modes.b + self.modes.rest)
-        return np.hstack([by_alpha, by_phi * variance_slopes(self.theta) / variances(self.theta) ** 2])
+        return np.hstack(
+            [by_alpha, by_phi * variance_slopes(self.theta) / variances(self.theta) ** 2]
+        )
 
     @cached_property
     def sensitivity(self) -> Floats:
