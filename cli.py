@@ -57,7 +57,7 @@ def build_parser() -> argparse.ArgumentParser:
     app.add_argument("--host", default="127.0.0.1", help="default: this computer alone")
     app.add_argument("--port", type=int, metavar="N", help="default: a free one")
     app.add_argument("--no-browser", action="store_true", help="don't open a browser")
-    app.add_argument("--max-upload-mb", type=int, metavar="N", default=UPLOAD_MB.most)
+    app.add_argument("--max-upload-mb", type=int, metavar="N", help=f"default: {UPLOAD_MB.most}")
     for name, (_, settings, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if name != "simulate":
@@ -100,7 +100,8 @@ def _write_results(given: argparse.Namespace) -> None:
     files = getattr(given, "files", [])
     with progress.listening(_progress_printer()):
         outputs = run(files, settings) if files else run(settings)
-    write_outputs(outputs, given.out, files)
+    key = [Path(given.key)] if "key" in given else []
+    write_outputs(outputs, given.out, [*files, *key])
     for note in outputs.notes:
         _say(f"{'Caution' if note.caution else 'Note'}: {note.text}")
     for name in outputs.files:

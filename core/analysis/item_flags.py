@@ -41,4 +41,4 @@ def flag_text(rules: dict[str, Bools]) -> pd.Series:
         "; ".join(name for bit, name in enumerate(rules) if pattern >> bit & 1)
         for pattern in range(1 << len(rules))
     ]
-    return pd.Series(texts).take(patterns).reset_index(drop=True)
+    return pd.Series(pd.array(texts, dtype="str").take(patterns))

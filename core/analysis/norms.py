@@ -1,5 +1,6 @@
 """Norms: one dimension's ratings, a fit to them, and the tables that are published."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import pairwise
@@ -33,8 +34,7 @@ class Norms:
     @property
     def threshold_names(self) -> list[str]:
         """Each threshold, named for the categories that it separates."""
-        labels = [self.ratings.scale.labels[k] for k in self.fit.design.positions]
-        return [f"{low}|{high}" for low, high in pairwise(labels)]
+        return [f"{low}|{high}" for low, high in pairwise(self.fit.design.labels)]
 
     @property
     def parameters(self) -> pd.DataFrame:
@@ -85,14 +85,16 @@ def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
         ratings.items,
         raw_statistics(ratings.item, ratings.value, len(ratings.items)),
         fit.item_columns() | _predictions(fit, ratings),
-        ratings.item_details,
-    ).assign(flags=item_flags(ratings))
+        dict(ratings.item_details.items()),
+        _by_group(ratings, fit.design) | {"flags": item_flags(ratings)},
+    )
     about_raters = [one for one in (ratings.group, ratings.slope) if one is not None]
     participants = _table(
         ratings.participants,
         raw_statistics(ratings.participant, ratings.value, len(ratings.participants)),
         fit.participant_columns(),
-        pd.DataFrame({one.name: one for one in about_raters}),
+        {one.name: one for one in about_raters},
+        {},
     )
     notes = (*ratings.notes, *design_notes(ratings, fit.design), *fit.notes)
     return Norms(
@@ -124,16 +126,35 @@ def _predictions(fit: Fit, ratings: Ratings) -> dict[str, Floats]:
     return {"expected_rating": np.array(scale.values) @ p, **shares}
 
 
+def _by_group(ratings: Ratings, design: Design) -> dict[str, Any]:
+    """The raw statistics within each group of raters."""
+    columns: dict[str, Any] = {}
+    if design.group is None:
+        return columns
+    for code, name in enumerate(design.group_names):
+        own = design.group[design.participant] == code
+        raw = raw_statistics(ratings.item[own], ratings.value[own], design.n_items)
+        columns |= {f"group_{name}_{statistic}": values for statistic, values in raw.items()}
+    return columns
+
+
 def _table(
-    names: pd.DataFrame, raw: dict[str, Any], modelled: dict[str, Any], details: pd.DataFrame
+    names: pd.DataFrame,
+    raw: dict[str, Any],
+    modelled: dict[str, Any],
+    details: dict[str, pd.Series],
+    last: dict[str, Any],
 ) -> pd.DataFrame:
-    numbers = pd.DataFrame(raw | modelled)
-    # Without a rating the model has only its prior, which would pass for an estimate.
-    numbers.loc[numbers["N"] == 0, list(modelled)] = np.nan
-    # Our columns' names are fixed, so a column of the user's that shares one gives way.
-    clashes = {name: f"{name}_input" for name in [*numbers, "flags"]}
-    parts = [names.rename(columns=clashes), numbers, details.rename(columns=clashes)]
-    return pd.concat([part for part in parts if part.shape[1]], axis=1)
+    if not (rated := raw["N"] > 0).all():
+        # Without a rating the model has only its prior, which would pass for an estimate.
+        modelled = {name: pd.Series(values).where(rated) for name, values in modelled.items()}
+    ours = {*raw, *modelled, *last, "flags"}
+
+    def theirs(columns: Iterable[tuple[Any, pd.Series]]) -> dict[str, pd.Series]:
+        """Our columns' names are fixed, so a column of the user's that shares one gives way."""
+        return {f"{name}_input" if name in ours else name: values for name, values in columns}
+
+    return pd.DataFrame(theirs(names.items()) | raw | modelled | theirs(details.items()) | last)
 
 
 def _plain(estimate: Estimate, name: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import shlex
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +18,15 @@ class Outputs:
 
     files: Mapping[str, bytes]
     notes: tuple[Note, ...] = ()
+
+    @classmethod
+    def joined(cls, parts: Iterable["Outputs"]) -> "Outputs":
+        files: dict[str, bytes] = {}
+        notes: dict[Note, None] = {}
+        for part in parts:
+            files |= part.files
+            notes |= dict.fromkeys(part.notes)
+        return cls(files, tuple(notes))
 
 
 def command_line(command: str, files: Sequence[str], settings: Options) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from scipy import sparse
@@ -20,9 +21,11 @@ class Design:
     participant: Ints
     category: Ints  # 0..K − 1, among the categories that the model has
     positions: Ints  # where each of those K categories stands on the user's scale
+    labels: tuple[str, ...] = ()  # and what it is called
     n_items: int
     n_participants: int
     group: Ints | None = None  # per rater
+    group_names: tuple[str, ...] = ()
     slope: Floats | None = None  # per rater
 
     @classmethod
@@ -34,9 +37,13 @@ class Design:
             participant=ratings.participant,
             category=(np.cumsum(modelled) - 1)[ratings.category],
             positions=np.flatnonzero(modelled),
+            labels=tuple(compress(ratings.scale.labels, modelled)),
             n_items=len(ratings.items),
             n_participants=len(ratings.participants),
             group=None if ratings.group is None else ratings.group.cat.codes.to_numpy(np.intp),
+            group_names=()
+            if ratings.group is None
+            else tuple(map(str, ratings.group.cat.categories)),
             slope=None if ratings.slope is None else ratings.slope.to_numpy(float),
         )
 

@@ -76,7 +76,7 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
         free[-2:] &= (point.theta[-2:] > 2 * ZERO) | (point.gradient[-2:] < 0)
         step, covariance = _newton_step(point, correction, free)
         # The decrement is the squared distance still to go, in standard errors.
-        if (-point.gradient @ step < 1 or iteration > 4) and not _near(point.theta, measured_at):
+        if (-point.gradient @ step < 0.2 or iteration > 4) and not _near(point.theta, measured_at):
             correction, measured_at = _correction(point, free), point.theta
             step, covariance = _newton_step(point, correction, free)
         decrement = float(-point.gradient @ step)

@@ -1,42 +1,65 @@
 """From ratings to norms, for the library and for the command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from ..analysis.norms import Norms, compute_norms
+from ..analysis.review import ReviewedNorms, reviewed_norms
+from ..data.ratings import Study
 from ..data.reading import Source, read_study
 from ..errors import InputError
-from ..export.norms import WORKBOOK, norms_outputs, workbook
+from ..export.norms import WORKBOOK, file_names, norms_outputs, workbook
 from ..export.outputs import Outputs
 from ..notes import listed
 from ..settings import Settings
+from ..settings.screening import Screening
 
 
-def fit_norms(source: Source, **options: Any) -> Norms:
+def fit_norms(source: Source, *, review: bool = False, **options: Any) -> Norms:
     """Norms from a data frame, a file or a list of files.
 
     The options are the command's, with underscores for dashes: `participant`, `item`, `rating`,
-    `scale`, `missing`, `model`, `link` and so on. Raises InputError or FitError.
+    `scale`, `missing`, `model`, `link` and so on. `review=True`, or any screening option, adds the
+    raters' flags and the reliability, as the command does. Raises InputError or FitError.
     """
     study = read_study(source, Settings(**options))
     if len(study.dimensions) > 1:
         names = listed([ratings.name for ratings in study.dimensions])
         raise InputError(f"There are several dimensions ({names}); use fit_dimensions for them.")
-    return compute_norms(study.dimensions[0], study.settings)
+    return _fit_each(study, review)[0]
 
 
-def fit_dimensions(source: Source, **options: Any) -> dict[str, Norms]:
+def fit_dimensions(source: Source, *, review: bool = False, **options: Any) -> dict[str, Norms]:
     """As fit_norms, for any number of dimensions: each one's norms, by its name."""
-    study = read_study(source, Settings(**options))
-    return {one.name: compute_norms(one, study.settings) for one in study.dimensions}
+    results = _fit_each(read_study(source, Settings(**options)), review)
+    return {norms.ratings.name: norms for norms in results}
 
 
 def run(paths: Sequence[Path], settings: Settings) -> Outputs:
     study = read_study(paths, settings)
-    results = [compute_norms(ratings, study.settings) for ratings in study.dimensions]
-    outputs = norms_outputs(results)
-    files = dict(outputs.files)
+    results = [reviewed_norms(ratings, study.settings) for ratings in study.dimensions]
+    return Outputs.joined(_outputs(results, study))
+
+
+def _fit_each(study: Study, review: bool) -> list[Norms]:
+    settings = study.settings
+    review |= any(getattr(settings, spec.name) != spec.default for spec in fields(Screening))
+    compute = reviewed_norms if review else compute_norms
+    return [compute(ratings, settings) for ratings in study.dimensions]
+
+
+def _outputs(results: list[ReviewedNorms], study: Study) -> Iterator[Outputs]:
+    """Whatever the settings ask for. What is slow to import is imported only if it is needed."""
+    settings = study.settings
+    yield norms_outputs(results)
     if settings.xlsx:
-        files[WORKBOOK] = workbook(results)
-    return Outputs(files, outputs.notes)
+        yield Outputs({WORKBOOK: workbook(results)})
+    for norms, names in zip(results, file_names(results), strict=True):
+        if settings.figures:
+            from ..export.figures import figure_outputs
+            from ..plots.catalogue import NORMS_PLOTS, view_of
+
+            view = view_of(norms, settings.show_item, settings.show_participant)
+            yield figure_outputs(NORMS_PLOTS.values(), norms, settings.figures, names.stem, view)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .model import Model
 from .questionnaire import Questionnaire
 from .reading import Layout, Reading
-from .results import Results
+from .results import Results, Showing
 from .screening import Screening
 from .simulation import SimulationSettings
 
@@ -13,7 +13,7 @@ __all__ = ["ScoreSettings", "Settings", "SimulationSettings"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Results, Screening, Model, Layout, Reading):
+class Settings(Showing, Results, Screening, Model, Layout, Reading):
     """Everything that decides a set of norms."""
 
 

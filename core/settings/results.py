@@ -22,3 +22,11 @@ class Results(Options):
         super().__post_init__()
         if not 0 < self.level < 1:
             raise InputError(f"--level must lie between 0 and 1, such as 0.95, not {self.level}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Showing(Options):
+    """In the figures"""
+
+    show_item: tuple[str, ...] = option((), "pick out this item; repeats", "NAME")
+    show_participant: tuple[str, ...] = option((), "pick out this rater; repeats", "ID")

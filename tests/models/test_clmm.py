@@ -24,16 +24,20 @@ def test_simulated_designs(r):
     assert fit.log_likelihood == pytest.approx(r["log_likelihood"], abs=1e-3)
     assert fit.aic == pytest.approx(r["aic"], abs=2e-3)
     assert_allclose(fit.thresholds.value, r["tau"], atol=2e-3, rtol=0)
-    assert_allclose(fit.thresholds.se, r["tau_se"], rtol=0.02)
+    if r["design"] == "slider":
+        # Among such close thresholds clmm's numerical Hessian fails: its standard errors are below
+        # what the effects' two means alone allow. test_objective.py checks ours on this design.
+        least = np.sqrt(r["item"]["sd"] ** 2 / 25 + r["participant"]["sd"] ** 2 / 16)
+        assert max(r["tau_se"]) < least < fit.thresholds.se.min()
+    else:
+        assert_allclose(fit.thresholds.se, r["tau_se"], rtol=0.02)
     for name, table in {"item": norms.items, "participant": norms.participants}.items():
         if name not in r:
             assert table.latent_M.isna().all()
             continue
         rows = table.set_index(name).loc[[str(level) for level in r[name]["level"]]]
         assert fit.sds[f"{name}_sd"].value == pytest.approx(r[name]["sd"], abs=2e-3)
-        # clmm's standard error is the log SD's when the model has a single effect.
-        sd_se = r[name]["sd_se"] * (1 if r["effects"] == "both" else r[name]["sd"])
-        assert fit.sds[f"{name}_sd"].se == pytest.approx(sd_se, rel=0.02)
+        assert fit.sds[f"{name}_sd"].se == pytest.approx(r[name]["sd_se"], rel=0.02)
         assert_allclose(rows.latent_M, r[name]["mode"], atol=2e-3, rtol=0)
         assert_allclose(rows.latent_M_se, r[name]["conditional_sd"], rtol=0.01)
 

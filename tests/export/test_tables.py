@@ -1,0 +1,67 @@
+"""Users' text stays text in CSV files, workbooks and file names."""
+
+import io
+import shutil
+import subprocess
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from likertnorms.core.export.tables import csv_bytes, distinct_names, formula_note, xlsx_bytes
+
+RUNS = ["=1+1", "+cmd", "-ing", "@SUM(A1)", "-1+2", "\t=A1", "=A1\nB"]
+STAYS = ["-2", "+1.5", "-1e3", "-", "007", "1.10", "NA", "TRUE", "a=b", "'tis", "mañana", "猫"]
+
+
+def read_back(frame):
+    return pd.read_csv(io.BytesIO(csv_bytes(frame)), dtype=str, keep_default_na=False)
+
+
+def test_only_formulas_get_an_apostrophe():
+    frame = pd.DataFrame({"=name": RUNS + STAYS, "M": -1.5})
+    back = read_back(frame)
+    assert list(back) == ["'=name", "M"]
+    assert back["'=name"].tolist() == ["'" + text for text in RUNS] + STAYS
+    assert set(back.M) == {"-1.5"}
+    assert "8 names" in formula_note([frame])[0].text
+    assert formula_note([pd.DataFrame({"item": STAYS})]) == ()
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["Cs"], min_codepoint=1)), min_size=1))
+def test_any_text_survives_the_csv(texts):
+    texts = ["x" + text for text in texts]
+    assert read_back(pd.DataFrame({"item": texts, "N": 1})).item.tolist() == texts
+
+
+def test_numbers_and_blanks():
+    frame = pd.DataFrame({"N": pd.array([1, None], "Int64"), "x": [1 / 3, -1e-12], "y": np.nan})
+    assert csv_bytes(frame) == b"\xef\xbb\xbfN,x,y\r\n1,0.33333333,\r\n,0.0,\r\n"
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R isn't installed")
+def test_r_reads_the_csv(tmp_path):
+    (tmp_path / "t.csv").write_bytes(csv_bytes(pd.DataFrame({"item": ["mañana"], "N": [2]})))
+    script = 'd <- read.csv("t.csv"); cat(names(d), nchar(d$item), d$N + 1)'
+    command = ["env", "LC_ALL=C.UTF-8", "Rscript", "-e", script]
+    assert subprocess.check_output(command, cwd=tmp_path) == b"item N 6 3"
+
+
+def test_workbook_types_text_as_text():
+    texts = [*RUNS, *STAYS, "https://example.org", "12345678901234567890"]
+    data = xlsx_bytes({"a/b[c]'" * 9: pd.DataFrame({"item": texts, "M": 1.5, "SD": np.nan})})
+    rows = list(openpyxl.load_workbook(io.BytesIO(data)).active.rows)[1:]
+    assert [(row[0].value, row[0].data_type) for row in rows] == [(text, "s") for text in texts]
+    assert {(row[1].value, row[2].value) for row in rows} == {(1.5, None)}
+
+
+@given(st.lists(st.text() | st.sampled_from(["../../x", "a\\b", "A", "a", "C:", "", "字" * 300])))
+def test_names_stay_in_their_folder_and_apart(texts):
+    names = distinct_names(texts)
+    assert len({name.casefold() for name in names}) == len(texts)
+    for name in names:
+        assert not set(name) & set("/\\:\0") and ".." not in name  # noqa: PT018
+        assert 0 < len(name.encode()) < 220
