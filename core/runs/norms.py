@@ -12,6 +12,7 @@ from ..data.reading import Source, read_study
 from ..errors import InputError
 from ..export.norms import WORKBOOK, file_names, norms_outputs, workbook
 from ..export.outputs import Outputs
+from ..export.review import review_outputs
 from ..notes import listed
 from ..settings import Settings
 from ..settings.screening import Screening
@@ -54,6 +55,7 @@ def _outputs(results: list[ReviewedNorms], study: Study) -> Iterator[Outputs]:
     """Whatever the settings ask for. What is slow to import is imported only if it is needed."""
     settings = study.settings
     yield norms_outputs(results)
+    yield review_outputs(results, study.files)
     if settings.xlsx:
         yield Outputs({WORKBOOK: workbook(results)})
     for norms, names in zip(results, file_names(results), strict=True):
