@@ -1,0 +1,104 @@
+"""Fit the population, then score every person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ... import progress
+from ...arrays import Floats, Ints
+from .person import PersonModel
+from .population import PopulationFit, fit_population
+from .posterior import Draws, Population, in_blocks, summarise
+
+MOST_FITTED = 20_000  # the population is fitted to a random sample of this many people at most
+MANY = 5_000  # beyond this many, errors of integration have more people to cancel among
+
+
+@dataclass(frozen=True)
+class Persons:
+    """Posterior means and SDs, a row per person."""
+
+    means: Floats  # μ
+    means_sd: Floats
+    ratios: Floats  # μ / σ
+    ratios_sd: Floats
+    thresholds: Floats
+    sigma: Floats
+    log_marginal: Floats
+    effective_draws: Floats
+
+
+@dataclass(frozen=True)
+class QuestionnaireFit:
+    estimate: PopulationFit
+    persons: Persons
+
+    @property
+    def population(self) -> Population:
+        return self.estimate.population
+
+    @property
+    def model(self) -> PersonModel:
+        return self.population.model
+
+
+def model_for(counts: Ints) -> PersonModel:
+    """Left and right styles can be told from traits only by a scale with items of both keyings."""
+    both = counts.any(axis=(0, 3)).all(axis=1).any()
+    return PersonModel(counts.shape[1], counts.shape[3], symmetric=not both)
+
+
+def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
+    """From the table that `count_answers` makes. Raises FitError if the fit doesn't converge."""
+    # The matrices are tiny, so the cores are better spent on separate blocks of people.
+    with threadpool_limits(1):
+        estimate = estimate_population(model_for(counts), counts)
+        return QuestionnaireFit(estimate, score_persons(estimate.population, counts))
+
+
+def estimate_population(model: PersonModel, counts: Ints) -> PopulationFit:
+    fitted = counts[sample_rows(counts, MOST_FITTED)]
+    return fit_population(model, fitted, draws_for(model) // (2 if len(fitted) > MANY else 1))
+
+
+def sample_rows(counts: Ints, most: int) -> Ints:
+    """The rows of everyone who answered, or of a fixed random sample of them."""
+    rows = np.flatnonzero(counts.any(axis=(1, 2, 3)))
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def draws_for(model: PersonModel) -> int:
+    """Draws a person while fitting. Scoring takes more, as it is each person's own result."""
+    return 128 if model.size <= 12 else 256
+
+
+def score_persons(population: Population, counts: Ints) -> Persons:
+    model = population.model
+    n_draws = draws_for(model) * (2 if len(counts) > MANY else 4)
+
+    def summary(draws: Draws) -> Floats:
+        means, sigma = model.means(draws.theta), model.sigma(draws.theta)
+        return np.column_stack(
+            [
+                *draws.mean_and_sd(means),
+                *draws.mean_and_sd(means / sigma),
+                draws.mean(model.thresholds(draws.theta)),
+                draws.mean(sigma),
+                draws.log_marginal,
+                draws.effective,
+            ]
+        )
+
+    def block(part: slice) -> Floats:
+        return summarise(population, counts[part], summary, n_draws)
+
+    n = model.n_scales
+    table, done = np.empty((len(counts), 4 * n + model.n_categories + 2)), 0
+    for rows in in_blocks(block, len(counts), n_draws * model.size):
+        table[done : done + len(rows)] = rows
+        done += len(rows)
+        progress.report("Scoring each person", done / len(counts))
+    return Persons(*np.split(table[:, :-3], np.arange(1, 5) * n, axis=1), *table[:, -3:].T)

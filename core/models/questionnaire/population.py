@@ -1,0 +1,166 @@
+"""The population's mean and covariance, by marginal maximum likelihood.
+
+Its gradient needs only each person's posterior mean and covariance, as in EM. But EM's steps crawl
+where people's answers say little, so these are Fisher scoring steps, with Anderson acceleration.
+Steps are taken in whitened terms: the mean moves by L·δ, and the covariance becomes L·exp(Δ)·Lᵀ.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from ... import progress
+from ...arrays import Floats, Ints
+from ...errors import FitError
+from .person import PROBIT, SIGNS, PersonModel
+from .posterior import Population, draw, guess, in_blocks, normal_points
+
+TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
+ROUGH = 3.0  # the same, for the opening steps that do without draws
+MAX_PASSES = 150
+MEMORY = 6  # earlier steps that the acceleration uses
+POINT_SETS = 256  # people take turns with these, so that their errors of integration cancel
+# One imaginary person of this variance keeps the covariance from becoming singular.
+ANCHOR_VARIANCE = 0.2
+
+
+@dataclass(frozen=True)
+class PopulationFit:
+    population: Population
+    information: Floats  # about δ and the upper triangle of Δ
+    n_persons: int
+    passes: int
+    last_step: float  # in standard errors
+
+    def standard_errors(self, quantity: Callable[[Population], Floats]) -> Floats:
+        """Of any function of the population, by the delta method."""
+        h, at = 1e-4, quantity(self.population)
+        root = np.linalg.cholesky(self.information)
+        directions = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+        slopes = [(quantity(_moved(self.population, h * one)) - at) / h for one in directions]
+        return np.sqrt(np.square(slopes).sum(axis=0))
+
+
+def fit_population(model: PersonModel, counts: Ints, n_draws: int) -> PopulationFit:
+    """Raises FitError unless the estimates settle."""
+    # Sorted, so that the order of the file's rows makes no difference.
+    counts = counts[np.lexsort(counts.reshape(len(counts), -1).T)]
+    population = anchor = _pooled(model, counts)
+    centres = np.tile(population.mean, (len(counts), 1))
+    points: Floats | None = None
+    accelerator = _Anderson()
+    for passes in range(1, MAX_PASSES + 1):
+        progress.report(f"Fitting the population, step {passes}")
+        slope, information = _score(population, anchor, counts, centres, points)
+        step = linalg.solve(information, slope, assume_a="pos")
+        size = float(np.sqrt(step @ slope))
+        if points is not None and size < TOLERANCE:
+            return PopulationFit(population, information, len(counts), passes, size)
+        population = accelerator.next(population, _moved(population, step), size)
+        if points is None and (size < ROUGH or passes >= 12):
+            points, accelerator = normal_points(n_draws, model.size, POINT_SETS), _Anderson()
+    raise FitError(
+        f"The model didn't settle in {MAX_PASSES} steps, so there are no scores. That happens with "
+        "very few people or items, or when nearly all answers are the same. Check the key, and "
+        "leave out scales of one or two items."
+    )
+
+
+def _pooled(model: PersonModel, counts: Ints) -> Population:
+    """A start, from everyone's answers taken together."""
+    table = counts.sum(axis=0) + 0.5 / model.n_categories
+    shares = table.sum(axis=(0, 1))
+    shares = (shares + shares[::-1]) / (2 * shares.sum())
+    edges = PROBIT.quantile(shares.cumsum()[:-1])
+    widths = np.diff(edges)  # of categories 1 to K − 2
+    unit = widths[model.central - 1]
+    middles = PROBIT.quantile(shares.cumsum() - shares / 2)
+    means = (table @ middles) @ SIGNS / table.sum(axis=(1, 2))
+    location = [] if model.symmetric else [edges[model.central - 1] / unit]
+    gaps = [np.log(widths[k - 1] / unit) for k in model.gap_categories]
+    mean = np.array([*means / unit, np.log(0.75 / unit), *location, *gaps])
+    variance = np.full(model.size, ANCHOR_VARIANCE)
+    variance[: model.n_scales] /= unit**2
+    return Population(model, mean, np.diag(variance))
+
+
+def _score(
+    population: Population, anchor: Population, counts: Ints, centres: Floats, points: Floats | None
+) -> tuple[Floats, Floats]:
+    """The gradient in δ and Δ, and the information. Updates `centres`, the next pass's start."""
+    size, white = population.model.size, population.whitener
+    identity, (rows, columns) = np.eye(size), np.triu_indices(size)
+
+    def block(part: slice) -> list[Floats]:
+        near = posterior = guess(population, counts[part], centres[part])
+        centres[part] = near.centre
+        if points is not None:
+            turns = (part.start + np.arange(len(near.centre))) % len(points)
+            posterior = draw(population, counts[part], near, points[turns]).moments()
+        z = population.whitened(posterior.centre)
+        spread = white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
+        # A is the share of the population's variance that a person's answers resolve.
+        resolved = identity - white @ near.covariance @ white.T
+        upper = resolved[:, rows, columns]
+        return [z.sum(axis=0), z.T @ z + spread, resolved.sum(axis=0), upper.T @ upper]
+
+    totals = [np.zeros(())] * 4
+    for sums in in_blocks(block, len(counts), size * 200):
+        totals = [total + one for total, one in zip(totals, sums, strict=True)]
+    first, second, resolved, products = totals
+
+    z = population.whitened(anchor.mean)
+    imaginary = np.outer(z, z) + white @ anchor.covariance @ white.T
+    place = np.zeros((size, size), int)
+    place[rows, columns] = place[columns, rows] = np.arange(len(rows))
+    a, b, c, d = rows[:, None], columns[:, None], rows, columns
+    # Σ ½·tr(A·E·A·E′) over people, for each two symmetric unit matrices E and E′
+    bend = products[place[a, c], place[b, d]] + products[place[a, d], place[b, c]]
+    for left, right in (imaginary + identity / 2, identity), (identity, imaginary + identity / 2):
+        bend += left[a, c] * right[b, d] + left[a, d] * right[b, c]
+    half = np.where(rows == columns, 0.5, 1)
+    slope = np.concatenate([first + z, half * (second + imaginary - identity)[rows, columns]])
+    return slope, linalg.block_diag(resolved + identity, bend * np.outer(half, half))
+
+
+def _of_eigenvalues(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return (vectors * function(values)) @ vectors.T
+
+
+def _moved(population: Population, step: Floats) -> Population:
+    """Take the step (δ, Δ), but change no variance by more than a factor of e."""
+    size, root = population.model.size, population.root
+    change = np.zeros((size, size))
+    rows, columns = np.triu_indices(size)
+    change[rows, columns] = change[columns, rows] = step[size:]
+    factor = _of_eigenvalues(lambda x: np.exp(x.clip(-1, 1)), change)
+    mean = population.mean + root @ step[:size].clip(-2, 2)
+    return Population(population.model, mean, root @ factor @ root.T)
+
+
+class _Anderson:
+    """Extrapolates from the last few steps to where they would vanish."""
+
+    def __init__(self) -> None:
+        self.targets: list[Floats] = []
+        self.steps: list[Floats] = []
+        self.size = np.inf
+
+    def next(self, current: Population, proposed: Population, size: float) -> Population:
+        here, target = (
+            np.concatenate([one.mean, _of_eigenvalues(np.log, one.covariance).ravel()])
+            for one in (current, proposed)
+        )
+        kept = MEMORY if size < 1.5 * self.size else 1  # after a bad step, the older ones mislead
+        self.targets = [*self.targets[-kept:], target]
+        self.steps = [*self.steps[-kept:], target - here]
+        self.size = size
+        mix = np.linalg.lstsq(np.diff(self.steps, axis=0).T, self.steps[-1], rcond=1e-6)[0]
+        leap = -mix @ np.diff(self.targets, axis=0)
+        target = target + leap * 0.5 / max(np.abs(leap).max(), 0.5)
+        n = current.model.size
+        covariance = _of_eigenvalues(np.exp, target[n:].reshape(n, n))
+        return Population(current.model, target[:n], covariance)

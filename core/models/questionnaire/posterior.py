@@ -1,0 +1,219 @@
+"""Each person's posterior, given the population: a Gaussian guess, mended by importance sampling.
+
+The draws are fixed quasi-random points, so that every run gives the same answer.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TypeVar
+
+import numpy as np
+from joblib import cpu_count
+from scipy import special
+from scipy.stats import qmc
+
+from ...arrays import Floats, Ints
+from .person import PersonModel
+
+T = TypeVar("T")
+BLOCK = 500_000  # numbers handled at a time
+MAX_STEPS = 40
+CENTRED = 1e-3  # a Newton decrement below which a guess is close enough
+FUNNEL = 0.8  # a little under the 1 of theory, which gave less even weights on real data
+RETRIES = 3
+
+
+@dataclass(frozen=True)
+class Population:
+    """θ ~ N(mean, covariance)."""
+
+    model: PersonModel
+    mean: Floats
+    covariance: Floats
+
+    @cached_property
+    def root(self) -> Floats:
+        """L, with L·Lᵀ = covariance."""
+        return np.linalg.cholesky(self.covariance)
+
+    @cached_property
+    def whitener(self) -> Floats:
+        """L⁻¹."""
+        return np.linalg.inv(self.root)
+
+    @cached_property
+    def precision(self) -> Floats:
+        return self.whitener.T @ self.whitener
+
+    def sample(self, rng: np.random.Generator, n: int) -> Floats:
+        return self.mean + rng.standard_normal((n, self.model.size)) @ self.root.T
+
+    def whitened(self, theta: Floats) -> Floats:
+        return (theta - self.mean) @ self.whitener.T
+
+    def log_joint(self, counts: Ints, theta: Floats) -> Floats:
+        """log p(answers, θ), but for the powers of 2π; persons × draws."""
+        z = self.whitened(theta)
+        prior = -0.5 * np.einsum("...d,...d", z, z) - np.log(self.root.diagonal()).sum()
+        return self.model.log_likelihood(counts, theta) + prior
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A Gaussian near each person's posterior."""
+
+    centre: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Weighted draws from each person's posterior."""
+
+    theta: Floats  # persons × draws × parameters
+    weights: Floats  # persons × draws; a person's sum to 1
+    log_marginal: Floats  # log p(answers)
+
+    @property
+    def effective(self) -> Floats:
+        """How many independent draws each person's are worth."""
+        return 1 / (self.weights**2).sum(axis=1)
+
+    def mean(self, values: Floats) -> Floats:
+        """The posterior mean of values that come as persons × draws × anything."""
+        flat = values.reshape(*self.weights.shape, -1)
+        return (self.weights[:, None] @ flat).reshape(len(values), *values.shape[2:])
+
+    def mean_and_sd(self, values: Floats) -> tuple[Floats, Floats]:
+        mean = self.mean(values)
+        return mean, np.sqrt((self.mean(values * values) - mean * mean).clip(0))
+
+    def moments(self) -> Guess:
+        centre = self.mean(self.theta)
+        spread = self.theta - centre[:, None]
+        return Guess(centre, (spread * self.weights[..., None]).transpose(0, 2, 1) @ spread)
+
+
+def guess(population: Population, counts: Ints, start: Floats | None = None) -> Guess:
+    """Climb to each person's mode, and take the curvature there.
+
+    The joint mode has too small a σ, as a variance does when it is divided by n after fitting
+    means. So log σ gets the pull that integrating the means out would give it.
+    """
+    model, scales = population.model, np.arange(population.model.n_scales)
+    precision = population.precision
+    centre = np.tile(population.mean, (len(counts), 1)) if start is None else start.copy()
+    curvature = np.empty((len(counts), model.size, model.size))
+    moving = np.arange(len(counts))
+    for _ in range(MAX_STEPS):
+        theta = centre[moving]
+        slope, bend = model.slope_and_curvature(counts[moving], theta)
+        curvature[moving] = total = bend + precision
+        pull = np.zeros_like(theta)
+        pull[:, model.n_scales] = (bend[:, scales, scales] / total[:, scales, scales]).sum(axis=1)
+        slope += pull - (theta - population.mean) @ precision
+        step = np.linalg.solve(total, slope[..., None])[..., 0]
+        decrement = (step * slope).sum(axis=1)
+        step *= _step_length(population, counts[moving], theta, step, pull, decrement)[:, None]
+        centre[moving] += step
+        moving = moving[decrement > CENTRED]
+        if not len(moving):
+            break
+    return Guess(centre, np.linalg.inv(curvature))
+
+
+def _step_length(
+    population: Population, counts: Ints, theta: Floats, step: Floats, pull: Floats, rise: Floats
+) -> Floats:
+    """The top of the parabola through each person's start, its slope `rise` and a trial step."""
+    # No logarithm moves by more than 1 at a time.
+    trial = 1 / np.maximum(np.abs(step[:, population.model.n_scales :]).max(axis=1), 1)
+    ends = np.stack([theta, theta + trial[:, None] * step], axis=1)
+    heights = population.log_joint(counts, ends) + (ends * pull[:, None]).sum(axis=2)
+    shortfall = trial * rise - (heights[:, 1] - heights[:, 0])
+    return trial * np.clip(trial * rise / np.maximum(2 * shortfall, 1e-12), 0.1, 1)
+
+
+def draw(population: Population, counts: Ints, near: Guess, points: Floats) -> Draws:
+    """Move standard normal points onto each person's guess, and weigh them by the posterior.
+
+    The posterior is a funnel: the larger σ, the less the answers say about μ. So the style is
+    drawn first, and each μ's spread about it grows with σ as far as the answers decide that μ.
+    """
+    n = population.model.n_scales
+    root = np.linalg.cholesky(near.covariance[:, ::-1, ::-1])[:, ::-1, ::-1].transpose(0, 2, 1)
+    theta = points[..., n:] @ root[:, n:]
+    known = np.linalg.inv(near.covariance).diagonal(axis1=1, axis2=2)
+    decided = (1 - population.precision.diagonal() / known).clip(0)[:, None, :n]
+    log_spread = FUNNEL * decided * theta[..., n, None]
+    theta[..., :n] += points[..., :n] @ root[:, :n, :n] * np.exp(log_spread)
+    theta += near.centre[:, None]
+    log_weights = (
+        population.log_joint(counts, theta)
+        + 0.5 * np.einsum("...d,...d", points, points)
+        + np.log(root.diagonal(axis1=1, axis2=2)).sum(axis=1, keepdims=True)
+        + np.einsum("...d->...", log_spread)
+    )
+    top = log_weights.max(axis=1, keepdims=True)
+    weights = np.exp(log_weights - top)
+    total = weights.sum(axis=1, keepdims=True)
+    return Draws(theta, weights / total, (top + np.log(total / points.shape[-2]))[:, 0])
+
+
+def summarise(
+    population: Population, counts: Ints, summary: Callable[[Draws], Floats], n_draws: int
+) -> Floats:
+    """A row of `summary` for each person. The same answers always give the same row.
+
+    Odd answers can have a posterior far from the guess. Those people get a better guess, from their
+    draws, and more draws.
+    """
+    size = population.model.size
+    near = guess(population, counts)
+    draws = draw(population, counts, near, normal_points(n_draws, size)[0])
+    rows = summary(draws)
+    for person in np.flatnonzero(draws.effective < n_draws / 4):
+        one = [person]
+        mine = Draws(draws.theta[one], draws.weights[one], draws.log_marginal[one])
+        covariance = near.covariance[one]
+        for retry in range(1, RETRIES + 1):
+            found, trust = mine.moments(), mine.effective / (mine.effective + size)
+            covariance = trust * 1.2 * found.covariance + (1 - trust) * covariance
+            points = normal_points(n_draws * 2**retry, size)[0]
+            mine = draw(population, counts[one], Guess(found.centre, covariance), points)
+            if mine.effective[0] >= n_draws / 2:
+                break
+        rows[one] = summary(mine)
+    return rows
+
+
+@lru_cache(maxsize=16)
+def normal_points(n_draws: int, size: int, n_sets: int = 1) -> Floats:
+    """Sets × draws × size. Each set has exactly the mean, covariance and skew of N(0, I).
+
+    A Gaussian posterior is then integrated without error.
+    """
+    uniform = qmc.Sobol(size, rng=0).random(n_sets * n_draws // 2)
+    half = special.ndtri(uniform.clip(1e-9, 1 - 1e-9)).reshape(n_sets, -1, size)
+    # Whitening evens out the points' distances from 0, so those are put back in between.
+    shares = (np.arange(half.shape[1]) + 0.5) / half.shape[1]
+    distances = np.sqrt(special.chdtri(size, 1 - shares))
+    for _ in range(5):
+        lengths = np.linalg.norm(half, axis=2)
+        half *= (distances[lengths.argsort().argsort()] / lengths)[..., None]
+        values, vectors = np.linalg.eigh(half.transpose(0, 2, 1) @ half / half.shape[1])
+        half = half @ (vectors / np.sqrt(values)[:, None]) @ vectors.transpose(0, 2, 1)
+    return np.concatenate([half, -half], axis=1)
+
+
+def in_blocks(work: Callable[[slice], T], n_persons: int, each: int) -> Iterator[T]:
+    """Do `work` on each block of persons, on several cores. The results come in order.
+
+    `each` is how many numbers a person takes.
+    """
+    size = max(BLOCK // each, 1)
+    with ThreadPoolExecutor(min(cpu_count(), 4)) as pool:
+        blocks = (slice(start, start + size) for start in range(0, n_persons, size))
+        yield from pool.map(work, blocks)
