@@ -6,11 +6,16 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ... import progress
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
+from ...errors import InputError
+from ...notes import counted
 from .person import PersonModel
 from .population import PopulationFit, fit_population
 from .posterior import Draws, Population, in_blocks, summarise
 
+FEWEST_PEOPLE = 10
+RARE = 0.002
+RARE_AS_UNIT = 0.01
 MOST_FITTED = 20_000  # the population is fitted to a random sample of this many people at most
 MANY = 5_000  # beyond this many, errors of integration have more people to cancel among
 
@@ -49,6 +54,39 @@ def model_for(counts: Ints) -> PersonModel:
     return PersonModel(counts.shape[1], counts.shape[3], symmetric=not both)
 
 
+def pool_rare_categories(counts: Ints) -> tuple[Ints, Ints]:
+    """The counts with each very rare category added to its nearest, and the places of those kept.
+
+    How a category's width varies between people can't be estimated if hardly anyone chose it.
+    """
+    shares = counts.sum(axis=(0, 1, 2)) / counts.sum()
+    if model_for(counts).symmetric:  # a category shares its mirror's width
+        shares = (shares + shares[::-1]) / 2
+    kept = np.flatnonzero(shares >= RARE)
+    while len(kept) >= 3 and shares[central := kept[(len(kept) - 1) // 2]] < RARE_AS_UNIT:
+        kept = kept[kept != central]
+    if len(kept) < 3:
+        raise InputError(
+            f"Nearly all the answers fall in {counted(len(kept), 'category', 'categories')}. "
+            "Response style can be told from traits only with three or more."
+        )
+    nearest = np.abs(np.arange(len(shares))[:, None] - kept).argmin(axis=1)
+    starts = np.searchsorted(nearest, range(len(kept)))
+    return np.add.reduceat(counts, starts, axis=3, dtype=counts.dtype), kept
+
+
+def set_aside(counts: Ints) -> Bools:
+    """Who is left out of the population's fit: those who ignored the items, unless they are rare.
+
+    They gave one answer throughout, to several plain and several reversed items alike. The normal
+    distribution's tails can hold the odd one, but more of them inflate every style's variance.
+    """
+    by_keying = counts.sum(axis=1)
+    one_answer = np.count_nonzero(by_keying.sum(axis=1), axis=1) == 1
+    ignoring = one_answer & (by_keying.sum(axis=2) >= 3).all(axis=1)
+    return ignoring & (ignoring.mean() > RARE)
+
+
 def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
     """From the table that `count_answers` makes. Raises FitError if the fit doesn't converge."""
     # The matrices are tiny, so the cores are better spent on separate blocks of people.
@@ -58,7 +96,13 @@ def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
 
 
 def estimate_population(model: PersonModel, counts: Ints) -> PopulationFit:
-    fitted = counts[sample_rows(counts, MOST_FITTED)]
+    fitted = counts[~set_aside(counts)]
+    fitted = fitted[sample_rows(fitted, MOST_FITTED)]
+    if len(fitted) < FEWEST_PEOPLE:
+        raise InputError(
+            f"Only {counted(len(fitted), 'person', 'people')} gave usable answers. The model "
+            f"learns from the whole sample: it needs {FEWEST_PEOPLE}, and 100 or more to do well."
+        )
     return fit_population(model, fitted, draws_for(model) // (2 if len(fitted) > MANY else 1))
 
 

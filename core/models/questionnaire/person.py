@@ -140,8 +140,12 @@ class PersonModel:
         product[..., 1:, :] += beside * jacobian[..., :-1, :]
         product[..., :-1, :] += beside * jacobian[..., 1:, :]
         flat = jacobian.reshape(len(theta), -1, self.size).transpose(0, 2, 1)
-        gradient = flat @ slope.reshape(len(theta), -1, 1)
-        return gradient[..., 0], flat @ product.reshape(len(theta), -1, self.size)
+        gradient = (flat @ slope.reshape(len(theta), -1, 1))[..., 0]
+        curvature = flat @ product.reshape(len(theta), -1, self.size)
+        # Gauss–Newton misses what is learnt from not choosing a category.
+        gaps = np.arange(self.first_gap, self.size)
+        curvature[:, gaps, gaps] -= gradient[:, gaps].clip(max=0)
+        return gradient, curvature
 
     def _jacobian(self, theta: Floats, bounds: Floats) -> Floats:
         """∂bounds/∂θ."""

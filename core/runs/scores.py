@@ -1,0 +1,59 @@
+"""From answers and a key to scores, for the library and for the command."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..analysis.score_checks import held_out_check, recovery_check
+from ..analysis.scores import Scores, compute_scores
+from ..data.files import Source
+from ..data.key import Key
+from ..data.questionnaire import read_responses
+from ..errors import InputError
+from ..export.outputs import Outputs
+from ..export.scores import MODEL, WORKBOOK, score_tables
+from ..export.tables import csv_bytes, formula_note, json_bytes, xlsx_bytes
+from ..settings import ScoreSettings
+
+
+def score_questionnaire(source: Source, key: Source | Key, **options: Any) -> Scores:
+    """Scores from a row per person and a column per item, in a data frame or a file.
+
+    `key` is a data frame or a file with the columns item, scale and reversed. The options are the
+    command's, with underscores for dashes: `participant`, `missing`, `scale`, `labels`, `group`,
+    `reverse_scored` and `level`. Raises InputError or FitError.
+    """
+    return compute_scores(read_responses(source, key, ScoreSettings(**options)))
+
+
+def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
+    if settings.key is None:
+        raise InputError(
+            "Scoring needs a key: a table with the columns item, scale and reversed (0 or 1). "
+            "The app's Questionnaire page can make one from your file.",
+            asks="key",
+        )
+    scores = compute_scores(read_responses(paths, settings.key, settings))
+    held_out = held_out_check(scores) if settings.held_out else None
+    recovery = recovery_check(scores, settings.recovery) if settings.recovery else None
+    tables = score_tables(scores, held_out, recovery)
+    files = {name: csv_bytes(table) for name, table in tables.items()}
+    files[MODEL] = json_bytes(scores.summary())
+    verdicts = [check.verdict for check in (held_out, recovery) if check]
+    notes = [*scores.notes, *verdicts, *formula_note(tables.values())]
+    if settings.xlsx:
+        files[WORKBOOK] = xlsx_bytes({Path(name).stem: table for name, table in tables.items()})
+    if settings.figures:
+        # Imported here and below, as matplotlib is slow to load and most runs draw nothing.
+        from ..export.figures import figure_outputs
+        from ..plots.scores import score_figures
+
+        for plot, result in score_figures(scores, held_out, recovery):
+            drawn = figure_outputs([plot], result, settings.figures)
+            files |= drawn.files
+            notes += drawn.notes
+    if settings.report:
+        from ..export.scores_report import REPORT, scores_report
+
+        files[REPORT] = scores_report(scores, held_out, recovery, settings.keep_ids)
+    return Outputs(files, tuple(dict.fromkeys(notes)))
