@@ -46,7 +46,7 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
     settings = settings.changed(participant=person, sheet=settings.sheet or table.sheet)
     # With no IDs, people are known by their order, so someone who answered nothing keeps a row.
     if person != BY_ROW:
-        table = table.without(~table.cells.any(axis=1), "blank row")
+        table = table.without(~table.filled_rows(), "blank row")
     table = rows.without_summaries(properties.with_file_ids(table, person), person)
     if not len(table):
         raise InputError("No rows are left to score.")

@@ -1,20 +1,19 @@
 """From the cells of one dimension to places on a scale. Nothing is misread in silence."""
 
-import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import limits
 from ..arrays import Bools, Floats, Ints
-from ..errors import InputError, Remedy
-from ..notes import Note, counted, listed
+from ..errors import InputError
+from ..notes import Note, listed
 from ..settings.reading import Reading
 from .grid import EMPTY
 from .labels import key, known_order
+from .misfits import Found, OrderNeeded, misfit
 from .ratings import Scale
 from .scales import Span, declared_span, infer_span, span_around
 from .table import Codebook, Table, named, quoted
@@ -32,15 +31,6 @@ from .values import (
 )
 
 MISSING, UNKNOWN = -1, -2
-
-
-class OrderNeeded(InputError):
-    """The answers are labels whose order only the user knows."""
-
-    def __init__(self, message: str, labels: Sequence[str] = (), prefix: str = ""):
-        super().__init__(message, asks="labels")
-        self.labels = tuple(labels)
-        self.prefix = prefix  # what makes an option apply to this dimension alone
 
 
 @dataclass(frozen=True)
@@ -78,7 +68,7 @@ class Coder:
         name: str = "",
         names: Collection[str] = (),
     ):
-        self.table, self.cells, self.columns, self.settings = table, cells, columns, settings
+        self.table, self.columns, self.settings = table, columns, settings
         self.name, self.names = name, names
         self.prefix = f"{name}=" if len(names) > 1 else ""
         self.of = f" of {quoted(name)}" if len(names) > 1 else ""
@@ -89,6 +79,7 @@ class Coder:
         self.codes = np.flatnonzero(counts)
         self.counts = counts[self.codes]
         self.typed = table.words(self.codes)
+        self.found = Found(table, cells, columns, self.codes, self.counts, self.typed, self.prefix)
         self.texts = self._recoded()
         self.book = self._codebook()
         self.notes: list[Note] = []
@@ -96,8 +87,8 @@ class Coder:
     def read(self) -> Coded:
         values = numbers(self.texts)
         declared = self._declared_labels()
-        unknown = matches(self.texts, values, self._options("unknown"))
-        rated = ~(unknown | matches(self.texts, values, self._options("missing")))
+        unknown = self._coded_as("unknown", values)
+        rated = ~(unknown | self._coded_as("missing", values))
         rated &= ~self._blanks(values, rated, declared)
         if not rated.any():
             raise InputError(f"There are no ratings in {named(self.columns, 3)}.", asks="rating")
@@ -118,6 +109,15 @@ class Coder:
 
     def _options(self, setting: str) -> list[str]:
         return for_dimension(getattr(self.settings, setting), self.name, self.names)
+
+    def _coded_as(self, setting: str, values: Floats) -> Bools:
+        """A code may be an answer as typed or as corrected, or the number of a numbered label."""
+        if not (codes := self._options(setting)):
+            return np.zeros(len(values), bool)
+        values = values.copy()
+        for place in np.flatnonzero(np.isnan(values))[:1000]:
+            values[place] = (anchor(self.texts[place], False) or [np.nan])[0]
+        return matches(self.texts, values, codes) | matches(self.typed, values, codes)
 
     def _recoded(self) -> list[str]:
         texts = list(self.typed)
@@ -186,7 +186,7 @@ class Coder:
 
     def _on_numbers(self, values: Floats, rated: Bools, words: dict[float, str]) -> Scale:
         if (is_text := rated & np.isnan(values)).any():
-            raise self._misfit(is_text, "no number, as the other ratings are", asks="labels")
+            raise misfit(self.found, is_text, "text among numbers", self.settings)
         distinct, index = np.unique(values[rated], return_inverse=True)
         if given := self._options("scale"):
             span = declared_span(given[-1], distinct)
@@ -200,7 +200,9 @@ class Coder:
         if odd.any():
             why = f"not on the scale from {span}" if given else _unlike(distinct, odd, span, words)
             around = span_around(np.append(distinct, [span.low, span.high]))
-            raise self._misfit(rated & np.isin(values, distinct[odd]), why, around)
+            raise misfit(
+                self.found, rated & np.isin(values, distinct[odd]), why, self.settings, around
+            )
         points = span.points(distinct)
         if len(distinct) > len(points):
             self.notes.append(
@@ -250,7 +252,7 @@ class Coder:
         )
         if (odd := rated & np.isnan(values)).any():
             why = f"none of the labels {named(labels, 11)}"
-            raise self._misfit(odd, why, asks="labels", labels=labels)
+            raise misfit(self.found, odd, why, self.settings, labels=labels)
         if not declared:
             order = " < ".join(labels)
             self.notes.append(Note(f"The labels{self.of} were put in this order: {order}."))
@@ -293,68 +295,6 @@ class Coder:
             asks="rating",
         )
 
-    def _misfit(
-        self,
-        odd: Bools,
-        why: str,
-        around: Span | None = None,
-        asks: str = "scale",
-        labels: Sequence[str] = (),
-    ) -> InputError:
-        """Name the first value that doesn't fit, with its row and all that it might be."""
-        is_odd = np.zeros(len(self.table.texts), bool)
-        is_odd[self.codes[odd]] = True
-        where = is_odd[self.cells]
-        row = int(where.any(axis=1).argmax())
-        column = int(where[row].argmax())
-        first = int(np.searchsorted(self.codes, self.cells[row, column]))
-        text = self.texts[first]
-        shown = written(value) if (value := number(text)) is not None else quoted(text)
-        n = self.counts[first]
-        others = [self.texts[place] for place in np.flatnonzero(odd) if place != first]
-        message = (
-            f"{shown} in {self.table.where(row)}, column {quoted(self.columns[column])}, is {why}."
-            + (f" It occurs {counted(n, 'time')}." if n > 1 else "")
-            + (
-                f" Nor {'does' if len(others) == 1 else 'do'} {named(others)} fit."
-                if others
-                else ""
-            )
-            + " What is it?"
-        )
-        remedies = [
-            Remedy(f"{shown} means no answer", self._adding("missing", text)),
-            Remedy(f"{shown} means “I don't know this item”", self._adding("unknown", text)),
-        ]
-        if 0 < len(others) < 20:
-            label = f"All {len(others) + 1} mean no answer"
-            remedies.append(Remedy(label, self._adding("missing", text, *others)))
-        if meant := _meant(text, labels or self.texts):
-            change = self._adding("recode", f"{self.typed[first]}={meant}")
-            remedies.append(Remedy(f"{shown} is a slip for {meant}", change))
-        if around and around.low < around.high:
-            label = f"It is a rating: the scale runs from {around}"
-            change = with_option(self.settings, "scale", self.prefix, around.option())
-            remedies.append(Remedy(label, change))
-        # In a wide table, the whole column may be something else.
-        filled = np.count_nonzero(self.cells[:, column])
-        if len(self.columns) > 1 and 2 * where[:, column].sum() > filled:
-            stray = [self.columns[c] for c in np.flatnonzero(2 * where.sum(axis=0) > len(where))]
-            stray = stray or [self.columns[column]]
-            if (ignored := getattr(self.settings, "ignore", None)) is not None:
-                label = f"Leave out {named(stray, 3)}: not ratings"
-                remedies.insert(0, Remedy(label, {"ignore": (*ignored, *stray)}))
-        return InputError(message, remedies, asks=asks)
-
-    def _adding(self, setting: str, *codes: str) -> dict[str, Any]:
-        return {setting: (*getattr(self.settings, setting), *(self.prefix + c for c in codes))}
-
-
-def with_option(settings: Reading, setting: str, prefix: str, value: str) -> dict[str, Any]:
-    """The change that gives the dimension with this prefix, or the only one, a scale or labels."""
-    others = [o for o in getattr(settings, setting) if prefix and not o.startswith(prefix)]
-    return {setting: (*others, prefix + value) if value else tuple(others)}
-
 
 def _unlike(distinct: Floats, odd: Bools, span: Span, words: dict[float, str]) -> str:
     if meanings := [quoted(words[value]) for value in distinct[odd] if value in words]:
@@ -364,25 +304,12 @@ def _unlike(distinct: Floats, odd: Bools, span: Span, words: dict[float, str]) -
     return f"unlike the other ratings, which run from {span}"
 
 
-def _meant(text: str, candidates: Sequence[str]) -> str | None:
-    """What a slip of the finger was meant to be: 5 for 55, 'Agree' for 'Agre'."""
-    if text.isdigit():
-        return (
-            text[0]
-            if len(text) == 2 and text[0] == text[1] != "9" and text[0] in candidates
-            else None
-        )
-    others = [other for other in candidates[:200] if other != text and len(other) < 100]
-    return next(iter(difflib.get_close_matches(text[:100], others, 1, 0.8)), None)
-
-
 def reversed_coding(coded: Coded) -> Coded:
     """The scale turned round: its lowest value becomes its highest."""
     scale = coded.scale
     total = scale.values[0] + scale.values[-1]
     values = tuple(round(total - value, 10) for value in reversed(scale.values))
-    is_numeric = scale.labels == tuple(map(written, scale.values))
-    labels = tuple(map(written, values)) if is_numeric else scale.labels[::-1]
+    labels = scale.labels[::-1] if scale.worded else tuple(map(written, values))
     low, high = written(values[0]), written(values[-1])
     return Coded(
         Scale(values, labels, scale.anchors[::-1]),

@@ -96,7 +96,7 @@ def _head(data: bytes) -> bytes:
 def _separator(data: bytes) -> tuple[str, int]:
     """The separator that splits the rows most evenly, and their usual number of fields."""
     head = _head(data.lstrip(b"\n"))
-    found = {}
+    found: dict[str, tuple[list[int], int]] = {}
     for separator in SEPARATORS + " ":
         if separator == " " and found:  # a space counts only where nothing else splits the rows
             break

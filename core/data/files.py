@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from .table import Codebook, Table, quoted
 from .workbooks import read_spss, read_workbook, unreadable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     """A file in memory, so that it can be read again after an upload is deleted."""
 
@@ -29,7 +30,7 @@ class File:
     data: bytes = field(repr=False)
 
 
-Source = Table | pd.DataFrame | File | str | Path | Sequence[File | str | Path]
+Source: TypeAlias = Table | pd.DataFrame | File | str | Path | Sequence[File | str | Path]
 
 
 def load_files(paths: Sequence[File | str | Path]) -> tuple[File, ...]:
@@ -88,7 +89,7 @@ def _gunzip(data: bytes, size: int) -> bytes:
     """Measure before keeping anything: a few kilobytes can unpack to more than there is memory."""
     with unreadable("The gzip file is damaged or incomplete."):
         with gzip.open(io.BytesIO(data)) as stream:
-            chunks = []
+            chunks: list[bytes] = []
             while chunk := stream.read(2**24):
                 _check_bytes(size := size + len(chunk))
                 chunks.append(chunk if len(chunks) < 8 else b"")
@@ -148,7 +149,7 @@ def _join(tables: Sequence[Table]) -> Table:
     by_case: dict[str, str] = {}
     names = []
     for table in tables:
-        own = []
+        own: list[str] = []
         for column in table.columns:
             known = by_case.setdefault(column.casefold(), column)
             own.append(column if known in table.places or known in own[-50:] else known)

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .. import limits
-from ..arrays import Ints
+from ..arrays import Bools, Ints
 
 EMPTY = 0  # the number of the empty text
 TEXT = pa.large_string()
@@ -24,7 +24,7 @@ TEXT = pa.large_string()
 SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace()) + "\u200b\ufeff"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grid:
     texts: pa.Array
     cells: Ints  # rows × columns of places in `texts`
@@ -32,8 +32,11 @@ class Grid:
     lengths: Ints | None = field(default=None, kw_only=True)  # the fields written in each row
     empty_lines: bool = field(default=False, kw_only=True)  # blank rows are lines, not records
 
-    def words(self, codes: Ints) -> list[str]:
-        return self.texts.take(np.asarray(codes)).to_pylist()
+    def words(self, codes: Ints | Sequence[int]) -> list[str]:
+        return self.texts.take(np.asarray(codes, np.intp)).to_pylist()
+
+    def filled_rows(self) -> Bools:
+        return np.asarray(self.cells.any(axis=1))
 
 
 def check_size(rows: int, columns: int) -> None:

@@ -19,7 +19,7 @@ PREVIEWS = {"survey preview", "survey test", "survey preview spam", "1", "2", "9
 
 
 def table_of_grid(grid: Grid, header_row: int | None) -> Table:
-    filled = grid.cells.any(axis=1)
+    filled = grid.filled_rows()
     if not filled.any():
         raise InputError("The file is empty.")
     end = len(filled) - int(filled[::-1].argmax())

@@ -73,7 +73,7 @@ SETS = [
 
 def key(label: str) -> str:
     """Labels that differ only in case, spacing or punctuation between words are one label."""
-    return " ".join(re.sub(r"(?<=[^\W\d])[-_,./]", " ", fold(label)).split())
+    return " ".join(re.sub(r"(?<=[^\W\d])[-_,./]", " ", fold(label)).replace("|", " ").split())
 
 
 def known_order(keys: Collection[str]) -> list[str] | None:

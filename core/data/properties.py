@@ -35,7 +35,7 @@ def with_file_ids(table: Table, column: str | None) -> Table:
     if column not in table.places or len(table.files) < 2:
         return table
     has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.files)) > 0
-    if not (rows := ~has_id[table.file] & table.cells.any(axis=1)).any():
+    if not (rows := ~has_id[table.file] & table.filled_rows()).any():
         return table
     cells = table.cells.copy(order="F")
     cells[rows, table.places[column]] = len(table.texts) + table.file[rows]

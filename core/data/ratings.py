@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 from ..notes import Note, counted
 from ..settings import Settings
+from .values import written
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,11 @@ class Scale:
     values: tuple[float, ...]  # numbers keep their values; labels count 1..K
     labels: tuple[str, ...]
     anchors: tuple[str, ...] = ()  # the words that go with numbers, where the file gives any
+
+    @property
+    def worded(self) -> bool:
+        """Whether the answers were labels rather than numbers."""
+        return self.labels != tuple(map(written, self.values))
 
 
 @dataclass(frozen=True)

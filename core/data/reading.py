@@ -46,13 +46,14 @@ class RowFacts:
 def read_study(source: Source, settings: Settings) -> Study:
     """Every dimension's ratings, or an InputError that says what to change."""
     table = read_table(source, settings)
-    table = table.without(~table.cells.any(axis=1), "blank row")
+    table = table.without(~table.filled_rows(), "blank row")
     table = rows.kept(rows.without_copied_files(table, settings), settings)
+    guessed = not settings.item
     settings = with_roles(table, settings.changed(sheet=settings.sheet or table.sheet))
     parts = parts_of(table, settings)
     table = _usable_rows(table, parts, settings)
     facts = _row_facts(table, settings)
-    table = _checked(table, parts, facts, settings)
+    table = _checked(table, parts, facts, guessed, settings)
     dimensions = list(_split(table, parts, settings))
     names = [part.name for part, _ in dimensions]
     limits.DIMENSIONS.check(len(names))
@@ -106,7 +107,9 @@ def _row_facts(table: Table, settings: Settings) -> RowFacts:
     return facts
 
 
-def _checked(table: Table, parts: Sequence[Part], facts: RowFacts, settings: Settings) -> Table:
+def _checked(
+    table: Table, parts: Sequence[Part], facts: RowFacts, guessed: bool, settings: Settings
+) -> Table:
     """The table with remarks on what was taken for granted."""
     if settings.participant == BY_FILE and len(table.files) > 1:
         table = table.noting("Each file is one participant, named after it.")
@@ -120,7 +123,7 @@ def _checked(table: Table, parts: Sequence[Part], facts: RowFacts, settings: Set
     keys += [table.codes(settings.dimension)] if settings.dimension else []
     used = {*_id_columns(table, settings), settings.time, *table.unnamed}
     used |= {column for part in parts for column in part.columns}
-    return rows.checked_for_pooling(table, keys, used, settings)
+    return rows.checked_for_pooling(table, keys, used, guessed, settings)
 
 
 def _alike(items: pd.DataFrame) -> list[str]:
@@ -178,6 +181,7 @@ def _ratings(
 
     head, heads = pd.factorize(np.array(part.heads or [""], object))
     row, column = np.nonzero(category >= 0)
+    present: Ints
     if facts.item is None or facts.items is None or facts.details is None:
         items = pd.DataFrame({"item": heads}, dtype=str)
         details, present = pd.DataFrame(index=items.index), np.arange(len(items))

@@ -1,6 +1,7 @@
 """Which column is what. Only what the header makes plain is guessed; the rest is asked."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -70,6 +71,16 @@ def with_roles(table: Table, settings: Settings) -> Settings:
     if len(candidates) != 1:
         raise _which("item", table, candidates)
     return settings.changed(item=candidates[0])
+
+
+def likely_roles(table: Table, settings: Settings) -> Settings:
+    """As many roles as can be guessed, for showing while some question is still open."""
+    with suppress(InputError):
+        return with_roles(table, settings)
+    if settings.wide or settings.raters or settings.columns:
+        return settings
+    guesses = long_guesses(table, settings)
+    return settings.changed(**{role: c[0] for role, c in guesses.items() if len(c) == 1})
 
 
 def _check_wide(settings: Settings, way: str) -> None:

@@ -22,6 +22,10 @@ ASKED = re.compile(
     r"(rating|question)?(dimension|scale|attribute|property|trait|measure|variable|question|task"
     r"|aspect|modality|type)(name|type)?"
 )
+REPEATS = re.compile(
+    r"block|session|phase|time|trial|rep|day|date|wave|run|round|occasion|order|test|visit|half",
+    re.IGNORECASE,
+)
 
 
 def kept(table: Table, settings: Reading) -> Table:
@@ -53,10 +57,10 @@ def kept(table: Table, settings: Reading) -> Table:
 
 def answered(table: Table, columns: Sequence[str], rows: Ints) -> Bools:
     """Which of some rows have anything in these columns."""
-    cells = table.cells[np.ix_(rows, [table.places[column] for column in columns])]
+    cells = table.cells[rows[:, None], [table.places[column] for column in columns]]
     codes = pd.unique(cells.ravel())
     blank = [fold(word) in NO_ANSWER | NO_NUMBER for word in table.words(codes)]
-    return ~np.isin(cells, codes[np.array(blank, bool)]).all(axis=1)
+    return ~np.asarray(np.isin(cells, codes[np.array(blank, bool)]).all(axis=1))
 
 
 def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) -> Table:
@@ -112,7 +116,7 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
         table = _filled(table, ids)
     others = [[column] for column in ids if column not in settings.item]
     for names in filter(None, [list(settings.item), *others]):
-        blank = ~table.block(names).any(axis=1)
+        blank = ~np.asarray(table.block(names).any(axis=1))
         rated = blank.copy()
         rated[blank] = answered(table, columns, np.flatnonzero(blank))
         if rated.any() and settings.blank_ids != "drop":
@@ -202,7 +206,7 @@ def _copies(problem: str) -> InputError:
 
 
 def checked_for_pooling(
-    table: Table, keys: Sequence[Ints], used: set[str | None], settings: Settings
+    table: Table, keys: Sequence[Ints], used: set[str | None], guessed: bool, settings: Settings
 ) -> Table:
     """Where raters meet each item several times, another column may say that these differ."""
     if (
@@ -219,8 +223,11 @@ def checked_for_pooling(
         index, words = table.factor(column)
         if 1 < len(words) <= 100 and count(combinations([pair, index])) >= 1.3 * count(pair):
             telling.append((column, words, count(combinations([pair, index]))))
+    telling = [one for one in telling if not REPEATS.search(one[0])]
     for column, words, n in telling:
-        if ASKED.fullmatch(plain(column)) and n > 0.9 * len(table):
+        # A column of words that a guessed item leaves out may well be part of its name.
+        wordy = guessed and np.isnan(numbers(words)).all()
+        if (wordy or ASKED.fullmatch(plain(column))) and n > 0.9 * len(table):
             item = (*settings.item, column)
             raise InputError(
                 f"Participants rated each item once for each {quoted(column)}: {named(words)}. "

@@ -161,7 +161,7 @@ def answer_columns(table: Table) -> list[str]:
     for place, column in enumerate(table.columns):
         if column in table.unnamed or BACKGROUND.fullmatch(plain(column)):
             continue
-        codes = pd.unique(table.cells[:300, place]).tolist()
+        codes = pd.unique(table.cells[:: 1 + len(table) // 300, place]).tolist()
         if new := [code for code in codes if code not in kinds]:
             kinds.update(zip(new, map(_is_answer, table.words(new)), strict=True))
         votes = Counter(kinds[code] for code in codes)
@@ -185,12 +185,12 @@ def _is_answer(text: str) -> bool | None:
 def is_distinct(table: Table, column: str) -> bool:
     """Whether nearly every row has a value of its own there, as in a column of IDs."""
     codes = table.codes(column)
-    return len(set(pd.unique(codes).tolist()) - {0}) >= 0.9 * table.cells.any(axis=1).sum()
+    return len(set(pd.unique(codes).tolist()) - {0}) >= 0.9 * table.filled_rows().sum()
 
 
 def wide_remedies(table: Table) -> Iterator[Remedy]:
     answers = answer_columns(table)
-    if len(answers) < 2:
+    if len(answers) < 2 or not _alike(table, answers):
         return
     skipped = set(answers) | table.unnamed
     others = [c for c in table.columns if c not in skipped][:200]
@@ -217,6 +217,14 @@ def wide_remedies(table: Table) -> Iterator[Remedy]:
                 f"({quoted(columns[0])} to {quoted(columns[-1])}) are {way}s",
                 {**clear, setting: pattern, "ignore": ignore},
             )
+
+
+def _alike(table: Table, columns: Sequence[str]) -> bool:
+    """Items share a scale. A long table's few columns of small numbers each have their own."""
+    if len(columns) >= 10 or len(table) < 200:
+        return True
+    sizes = [len(pd.unique(table.codes(column))) for column in columns]
+    return max(sizes) <= 2 * min(sizes)
 
 
 def _patterns(columns: Sequence[str]) -> Iterator[tuple[str, Sequence[str]]]:

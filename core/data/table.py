@@ -25,7 +25,7 @@ class Codebook:
     order: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Table(Grid):
     columns: tuple[str, ...]
     row: Ints  # each row's number in its file, as a spreadsheet counts

@@ -1,0 +1,119 @@
+"""Answers that don't fit the scale: where the first one is, and all that it might be."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Ints
+from ..errors import InputError, Remedy
+from ..notes import counted
+from ..settings.reading import Layout, Reading
+from .scales import Span
+from .table import Table, named, quoted
+from .values import fold, number, written
+
+
+class OrderNeeded(InputError):
+    """The answers are labels whose order only the user knows."""
+
+    def __init__(self, message: str, labels: Sequence[str] = (), prefix: str = ""):
+        super().__init__(message, asks="labels")
+        self.labels = tuple(labels)
+        self.prefix = prefix
+
+
+@dataclass(frozen=True)
+class Found:
+    """The distinct answers of one dimension, and where they are."""
+
+    table: Table
+    cells: Ints  # rows × columns
+    columns: Sequence[str]
+    codes: Ints  # each distinct answer's place in the table's texts, rising
+    counts: Ints
+    typed: Sequence[str]
+    prefix: str  # what makes an option apply to this dimension alone
+
+
+def with_option(settings: Reading, setting: str, prefix: str, value: str) -> dict[str, Any]:
+    """The change that gives the dimension with this prefix, or the only one, a scale or labels."""
+    others = [o for o in getattr(settings, setting) if prefix and not o.startswith(prefix)]
+    return {setting: (*others, prefix + value) if value else tuple(others)}
+
+
+def misfit(
+    found: Found,
+    odd: Bools,
+    why: str,
+    settings: Reading,
+    wider: Span | None = None,
+    labels: Sequence[str] = (),
+) -> InputError:
+    """`odd` marks the distinct answers that don't fit; the scale `wider` would hold them."""
+    is_odd = np.zeros(len(found.table.texts), bool)
+    is_odd[found.codes[odd]] = True
+    where = is_odd[found.cells]
+    row = int(where.any(axis=1).argmax())
+    column = int(where[row].argmax())
+    text = found.typed[int(np.searchsorted(found.codes, found.cells[row, column]))]
+    shown = written(value) if (value := number(text)) is not None else quoted(text)
+    spellings = {_meaning(found.typed[p]): found.typed[p] for p in np.flatnonzero(odd)[:1000]}
+    others = [other for meaning, other in spellings.items() if meaning != _meaning(text)]
+    n = sum(
+        found.counts[p]
+        for p in np.flatnonzero(odd)[:1000]
+        if _meaning(found.typed[p]) == _meaning(text)
+    )
+
+    def adding(setting: str, *codes: str) -> dict[str, Any]:
+        return {setting: (*getattr(settings, setting), *(found.prefix + code for code in codes))}
+
+    remedies = [
+        *_stray_columns(found, where, column, settings),
+        Remedy(f"{shown} means no answer", adding("missing", text)),
+        Remedy(f"{shown} means “I don't know this item”", adding("unknown", text)),
+    ]
+    if 0 < len(others) < 20:
+        remedies.append(
+            Remedy(f"All {len(others) + 1} mean no answer", adding("missing", text, *others))
+        )
+    if meant := _meant(text, labels or [found.typed[p] for p in np.flatnonzero(~odd)[:200]]):
+        remedies.append(
+            Remedy(f"{shown} is a slip for {meant}", adding("recode", f"{text}={meant}"))
+        )
+    if wider and wider.low < wider.high:
+        change = with_option(settings, "scale", found.prefix, wider.option())
+        remedies.append(Remedy(f"It is a rating: the scale runs from {wider}", change))
+    return InputError(
+        f"{shown} in {found.table.where(row)}, column {quoted(found.columns[column])}, is {why}."
+        + (f" It occurs {counted(n, 'time')}." if n > 1 else "")
+        + " What is it?"
+        + (f" Also not fitting: {named(others)}." if others else ""),
+        remedies,
+        asks="labels" if labels else "scale" if wider else None,
+    )
+
+
+def _meaning(text: str) -> float | str:
+    return fold(text) if (value := number(text)) is None else value
+
+
+def _stray_columns(found: Found, where: Bools, column: int, settings: Reading) -> list[Remedy]:
+    """In a wide table, a whole column may be something else."""
+    is_stray = 2 * where.sum(axis=0) > np.count_nonzero(found.cells, axis=0)
+    if is_stray.all() or not is_stray[column] or not isinstance(settings, Layout):
+        return []
+    stray = [found.columns[place] for place in np.flatnonzero(is_stray).tolist()]
+    label = f"Leave out {named(stray, 3)}: not ratings"
+    return [Remedy(label, {"ignore": (*settings.ignore, *stray)})]
+
+
+def _meant(text: str, candidates: Sequence[str]) -> str | None:
+    """What a slip of the finger was meant to be: 5 for 55, 'Agree' for 'Agre'."""
+    if number(text) is not None:
+        return text[0] if text == 2 * text[0] != "99" and text[0] in candidates else None
+    short = [other for other in candidates if len(other) < 100]
+    return next(iter(difflib.get_close_matches(text[:100], short, 1, 0.8)), None)

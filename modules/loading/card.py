@@ -1,0 +1,165 @@
+"""The Norms page's loading card: from files to a Study, with every guess in plain view."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from htmltools import Tag, TagChild, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.data.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv
+from likertnorms.core.data.files import File
+from likertnorms.core.data.ratings import Ratings, Study
+from likertnorms.core.data.table import Table
+from likertnorms.core.data.values import written
+from likertnorms.core.settings import Settings
+
+from ..background import job_server, job_ui
+from ..download import download_server, download_ui
+from ..widgets import card, event_button, notes, small_table, stat, stats
+from . import source
+from .examined import Examined, examine
+from .question import question_server, question_ui
+from .roles import roles_server, roles_ui
+from .scale import scale_server, scale_ui
+
+
+@dataclass(frozen=True)
+class Loading:
+    study: Callable[[], Study | None]  # None from the moment that anything changes until re-read
+    has_file: Callable[[], bool]
+    busy: Callable[[], bool]
+    change: Callable[[Mapping[str, Any]], None]
+    clear: Callable[[], None]
+
+
+@module.ui
+def upload_ui() -> Tag:
+    example = tags.div(
+        event_button("example", "", "Try the example", class_="btn btn-primary"),
+        download_ui("template", "Download it as a template", class_="btn btn-link"),
+        class_="actions",
+    )
+    about = tags.p(EXAMPLE_ABOUT, class_="hint")
+    return tags.div(source.upload_ui("source"), tags.div(example, about), class_="starting")
+
+
+@module.ui
+def loading_ui() -> Tag:
+    return tags.div(
+        job_ui("job"),
+        question_ui("question"),
+        card("Your table", roles_ui("roles"), source.source_ui("source")),
+        ui.output_ui("reading"),
+        card("The response scale", scale_ui("scale")).add_class("needs-table"),
+        class_="loading",
+    )
+
+
+@module.server
+def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
+    settings = reactive.value(Settings())
+    # The controls keep showing the last reading of a table while the next one runs.
+    last = reactive.value[tuple[Table, Examined] | None](None)
+
+    def change(**changes: Any) -> None:
+        with reactive.isolate():
+            settings.set(settings().changed(**changes))
+
+    def seen() -> Examined | None:
+        return both[1] if (both := last()) else None
+
+    files = source.source_server(
+        "source",
+        settings.get,
+        change,
+        reset=lambda: settings.set(Settings()),
+        roles=lambda: now.roles if (now := seen()) else {},
+    )
+
+    def examining() -> partial[Examined] | None:
+        return None if (table := files.table()) is None else partial(examine, table, settings())
+
+    job = job_server("job", examining)
+
+    @reactive.effect(priority=1)
+    def _remember() -> None:
+        table, now = files.table(), job.value()
+        if table is None:
+            last.set(None)
+        elif now:
+            last.set((table, now))
+
+    question_server(
+        "question", lambda: job.result().error if job.value() else None, change, settings.get
+    )
+    roles_server("roles", last.get, change)
+    scale_server("scale", lambda: now.tallies if (now := seen()) else (), settings.get, change)
+
+    @render.ui
+    def reading() -> TagChild:
+        return _as_read(now.study) if (now := seen()) and now.study else None
+
+    def load(new: Sequence[File]) -> None:
+        settings.set(Settings())
+        files.load(new)
+
+    @reactive.effect
+    @reactive.event(input.example)
+    def _example() -> None:
+        load([_example_file()])
+
+    download_server("template", lambda: EXAMPLE_NAME, lambda: partial(example_csv))
+
+    return Loading(
+        study=reactive.calc(lambda: now.study if (now := job.value()) else None),
+        has_file=files.has_file,
+        busy=lambda: files.busy() or job.running(),
+        change=lambda changes: change(**changes),
+        clear=lambda: load(()),
+    )
+
+
+@cache
+def _example_file() -> File:
+    return File(EXAMPLE_NAME, example_csv())
+
+
+def _as_read(study: Study) -> Tag:
+    """A wrong guess shows here: items that are called 3 and 5, or one rating for each."""
+    first = study.dimensions[0]
+    per_item = np.bincount(first.item, minlength=len(first.items))
+    low, high = per_item.min(), per_item.max()
+    numbers = stats(
+        stat(f"{len(first.items):,}", "Items"),
+        stat(f"{len(first.participants):,}", "Participants"),
+        stat(f"{len(first.item):,}", "Ratings"),
+        stat(f"{low:,}" if low == high else f"{low:,} to {high:,}", "Ratings an item"),
+    )
+    accounts = {note for one in study.dimensions for note in one.account.notes()}
+    remarks = [n for one in study.dimensions for n in one.notes if n not in accounts]
+    which = f" These are for {first.name}." if study.dimensions[1:] else ""
+    return card(
+        "How it was read",
+        tags.div(numbers, small_table(_sample(first), "Some ratings as read"), class_="as-read"),
+        notes(list(dict.fromkeys(remarks))),
+        explanation=f"Check that these are your items and your participants.{which}",
+    )
+
+
+def _sample(ratings: Ratings) -> pd.DataFrame:
+    rows = np.unique(np.linspace(0, len(ratings.item) - 1, 4).astype(int)).tolist()
+    scale = ratings.scale
+    return pd.DataFrame(
+        {
+            "Participant": ratings.participants.iloc[ratings.participant[rows], 0].tolist(),
+            "Item": [" · ".join(p) for p in ratings.items.iloc[ratings.item[rows]].to_numpy()],
+            "Rating": [
+                scale.labels[ratings.category[row]] if scale.worded else written(ratings.value[row])
+                for row in rows
+            ],
+        }
+    )

@@ -1,0 +1,74 @@
+"""All that the card shows about a table, worked out in the background in one go."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+import pandas as pd
+
+from likertnorms.core.data.ratings import Study
+from likertnorms.core.data.reading import read_study
+from likertnorms.core.data.roles import ROLES, likely_roles
+from likertnorms.core.data.shapes import across, parts_of, wide_remedies
+from likertnorms.core.data.table import Table
+from likertnorms.core.errors import InputError, Remedy
+from likertnorms.core.settings import Settings
+
+from .scale import Tally
+
+MOST_CHOICES = 200  # in a menu
+
+
+@dataclass(frozen=True)
+class Examined:
+    study: Study | None
+    error: InputError | None
+    settings: Settings  # with whatever could be guessed
+    roles: Mapping[str, str]  # by column
+    layouts: tuple[Remedy, ...]  # the ways that the table could be wide
+    filters: tuple[str, ...]  # values for --keep
+    tallies: tuple[Tally, ...]
+
+
+def examine(table: Table, settings: Settings) -> Examined:
+    study, error = None, None
+    try:
+        study = read_study(table, settings)
+    except InputError as problem:
+        error = problem.with_traceback(None)
+    guessed = study.settings if study else likely_roles(table, settings)
+    roles = _roles(table, guessed)
+    dimensions = study.dimensions if study else ()
+    return Examined(
+        study,
+        error,
+        guessed,
+        roles,
+        tuple(wide_remedies(table)),
+        _filters(table, roles),
+        tuple(Tally.of(one.name, one.scale, one.category, one.account) for one in dimensions),
+    )
+
+
+def _roles(table: Table, settings: Settings) -> dict[str, str]:
+    roles: dict[str, str] = {}
+    for role in ROLES:
+        given = getattr(settings, role)
+        roles |= dict.fromkeys(given if isinstance(given, tuple) else [given], role)
+    with suppress(InputError):
+        if way := across(settings):
+            parts = parts_of(table, settings)
+            for part in parts:
+                mark = f"rating {'of an item' if way == 'item' else 'by a participant'}"
+                roles |= dict.fromkeys(part.columns, f"rating ({part.name})" if parts[1:] else mark)
+    return {column: role for column, role in roles.items() if column in table.places}
+
+
+def _filters(table: Table, roles: Mapping[str, str]) -> tuple[str, ...]:
+    """Each value of the columns that have only a few."""
+    free = [c for c in table.columns if roles.get(c, "group") in ("group", "dimension")]
+    rules = []
+    for column in free[:MOST_CHOICES]:
+        if 1 < len(pd.unique(table.codes(column))) <= 25:
+            rules += [f"{column}={word}" for word in table.factor(column)[1] if len(word) < 80]
+    return tuple(rules[: 3 * MOST_CHOICES])
