@@ -5,39 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr, ndtri, roots_hermitenorm
+from scipy.special import logsumexp, ndtr, roots_hermitenorm
 
 from ..arrays import Floats, Ints
 from ..notes import Note
+from .covariates import Covariates, Groups, Slopes
 from .design import Design
+from .estimate import Estimate
+from .likelihood import padded
 from .links import LINKS
 
-
-@dataclass(frozen=True)
-class Estimate:
-    """Estimates with their standard errors and intervals; for one number, arrays with no axis."""
-
-    value: Floats
-    se: Floats
-    lower: Floats
-    upper: Floats
-
-    @classmethod
-    def normal(cls, value: Any, se: Any, level: float) -> "Estimate":
-        value, se = np.asarray(value, dtype=float), np.asarray(se, dtype=float)
-        margin = ndtri((1 + level) / 2) * se
-        return cls(value, se, value - margin, value + margin)
-
-    @classmethod
-    def positive(cls, value: float, se: float, level: float) -> "Estimate":
-        """For an SD: the interval is normal on the log scale. A zero has no interval."""
-        log = cls.normal(*((np.log(value), se / value) if value > 0 else (np.nan, np.nan)), level)
-        upper = np.exp(np.minimum(log.upper, 700))
-        return cls(np.asarray(value), np.asarray(se), np.exp(log.lower), upper)
-
-    def columns(self, name: str) -> dict[str, Floats]:
-        suffixes = {"": self.value, "_se": self.se, "_lower": self.lower, "_upper": self.upper}
-        return {name + suffix: values for suffix, values in suffixes.items()}
+__all__ = ["Convergence", "Estimate", "Fit", "between"]
 
 
 @dataclass(frozen=True)
@@ -67,6 +45,15 @@ class Fit:
     n_parameters: int
     convergence: Convergence
     notes: tuple[Note, ...] = ()
+    covariates: Covariates | None = None  # what raters' groups and slopes add
+
+    @property
+    def groups(self) -> Groups | None:
+        return self.covariates.groups if self.covariates else None
+
+    @property
+    def slopes(self) -> Slopes | None:
+        return self.covariates.slopes if self.covariates else None
 
     @property
     def aic(self) -> float:
@@ -79,11 +66,19 @@ class Fit:
     def latent(self, item: Ints, participant: Ints) -> Floats:
         """The estimated latent mean of these ratings."""
         u = np.zeros(len(item)) if self.items is None else self.items.value[item]
+        if self.covariates:
+            u = u + self.covariates.shift(item, participant)
         return u if self.participants is None else u + self.participants.value[participant]
+
+    def cuts(self, participant: Ints) -> Floats:
+        """The thresholds that these raters use, apart from v: a row each, or one for all."""
+        if self.covariates and self.covariates.thresholds is not None:
+            return self.covariates.thresholds[self.covariates.group[participant]]
+        return self.thresholds.value[None]
 
     def bounds(self, item: Ints, participant: Ints) -> Floats:
         """Every bound of these ratings at the estimates: a row each, a column per threshold."""
-        return self.thresholds.value - self.latent(item, participant)[:, None]
+        return self.cuts(participant) - self.latent(item, participant)[:, None]
 
     def probabilities(self, item: Ints, participant: Ints) -> Floats:
         """The probability of each category for these ratings, at the estimates."""
@@ -92,21 +87,61 @@ class Fit:
     def item_probabilities(self) -> Floats:
         """The probability of each category, for each item and a rater drawn at random."""
         u = np.zeros(self.design.n_items) if self.items is None else self.items.value
-        bounds, spread = self.thresholds.value - u[:, None], self.sd("participant_sd")
+        raters = np.flatnonzero(self.design.participant_counts)
+        if self.covariates is None:
+            return between(self._below(u, raters))
+        below = sum(
+            len(kind) * self._below(u + shift, kind)
+            for kind, shift in self.covariates.kinds(raters)
+        )
+        return between(np.divide(below, len(raters)))
+
+    def _below(self, u: Floats, raters: Ints) -> Floats:
+        """The probability of lying below each threshold, for these means and raters like these."""
+        bounds, spread = self.cuts(raters[:1]) - u[:, None], self.sd("participant_sd")
         if self.link == "probit":
-            return between(ndtr(bounds / np.hypot(1, spread)))
+            return ndtr(bounds / np.hypot(1, spread))
         # Averaging over raters gives one smooth function of the bound, so tabulate it.
         grid = np.sinh(np.linspace(np.arcsinh(bounds.min()), np.arcsinh(bounds.max()), 4001))
         nodes, weights = roots_hermitenorm(101)
         below = LINKS[self.link].cdf(grid[:, None] - spread * nodes) @ weights / weights.sum()
-        return between(np.interp(bounds, grid, below))
+        return np.interp(bounds, grid, below)
+
+    def log_predictive(self, item: Ints, participant: Ints, category: Ints) -> Floats:
+        """The log-probability of new ratings, averaged over the uncertainty of their effects."""
+        cuts = padded(self.cuts(participant))
+        row = np.arange(len(item)) % len(cuts)
+        latent, variance = self.latent(item, participant), np.zeros(len(item))
+        for effect, level in ((self.items, item), (self.participants, participant)):
+            variance += 0 if effect is None else effect.se[level] ** 2
+        if self.covariates:
+            variance += self.covariates.variance(item, participant)
+        lower, upper = cuts[row, category] - latent, cuts[row, category + 1] - latent
+        nodes, weights = roots_hermitenorm(15)
+        logs = self._log_masses(lower, upper, variance, nodes[:, None], item, participant)
+        return logsumexp(logs, axis=0, b=weights[:, None] / weights.sum())
+
+    def _log_masses(
+        self, lower: Floats, upper: Floats, variance: Floats, z: Floats, item: Ints, rater: Ints
+    ) -> Floats:
+        """The log-probabilities at each node z of the one normal that must be summed over."""
+        shift = z * np.sqrt(variance)
+        return LINKS[self.link].log_mass(lower - shift, upper - shift)
 
     def item_columns(self) -> dict[str, Floats]:
         """The model's columns of the item table, in order."""
-        return _latent_columns(self.items, self.design.n_items)
+        latent = _latent_columns(self.items, self.design.n_items) | self._spread_columns()
+        return latent | (self.covariates.columns() if self.covariates else {})
+
+    def _spread_columns(self) -> dict[str, Floats]:
+        return {}
 
     def participant_columns(self) -> dict[str, Floats]:
         return _latent_columns(self.participants, self.design.n_participants)
+
+    def details(self) -> dict[str, Any]:
+        """What this model adds to the summary, as JSON takes it."""
+        return self.covariates.details() if self.covariates else {}
 
 
 def between(cumulative: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Which model gives the norms."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from .option import Options, option
 
@@ -8,6 +9,8 @@ MODELS = ("equal-variance", "unequal-variance", "person-thresholds")
 LINKS = ("probit", "logit", "cloglog", "loglog", "cauchit")
 STRUCTURES = ("flexible", "symmetric", "equidistant")
 EFFECTS = ("both", "item", "participant", "none")
+# The choices that are fixed under the richer models, and with groups or slopes.
+PLAIN = {"link": "probit", "thresholds": "flexible", "effects": "both"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,3 +22,8 @@ class Model(Options):
     thresholds: str = option("flexible", "the thresholds' spacing", choices=STRUCTURES)
     effects: str = option("both", "which random effects to fit", choices=EFFECTS)
     group_thresholds: bool = option(False, "give each group of raters its own thresholds")
+    compare: bool = option(False, "also compare models and links, on held-out ratings")
+
+    def for_model(self, model: str) -> Self:
+        """These settings under another model, less the choices that only equal-variance offers."""
+        return self.changed(model=model, **({} if model == "equal-variance" else PLAIN))

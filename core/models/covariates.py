@@ -1,0 +1,100 @@
+"""Norms by group, and slopes on a property of raters: the results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .estimate import Estimate
+
+SLOPE_BANDS = 7  # averages over raters take the slope's number at this many values
+
+
+@dataclass(frozen=True, kw_only=True)
+class Groups:
+    names: tuple[str, ...]
+    means: Estimate  # items × groups, on one latent scale
+    differences: Estimate  # items × pairs
+    overall: Estimate | None  # per pair, the difference for the average item
+    difference_sds: Estimate  # per pair, how much the difference varies between items
+    thresholds: Estimate | None  # groups × thresholds, where each group has its own
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return group_pairs(len(self.names))
+
+    @property
+    def pair_names(self) -> list[str]:
+        return [f"{self.names[g]}_minus_{self.names[h]}" for g, h in self.pairs]
+
+
+def group_pairs(n_groups: int) -> list[tuple[int, int]]:
+    """Every pair (g, h), whose difference is g's mean less h's."""
+    return [(g, h) for h, g in combinations(range(n_groups), 2)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Slopes:
+    """Changes in the latent mean per unit of the raters' number."""
+
+    items: Estimate
+    overall: Estimate  # the average item's
+    sd: Estimate  # between items
+    centre: float  # the raters' mean, at which the latent means hold
+
+
+@dataclass(frozen=True, kw_only=True)
+class Covariates:
+    """Adds z_p′(β + d_i) to a rating's latent mean."""
+
+    z: Floats  # a row per rater
+    effects: Floats  # β + d, a row per item
+    variances: Floats  # of d
+    group: Ints  # per rater
+    thresholds: Floats | None  # a row for each value of `group`
+    groups: Groups | None
+    slopes: Slopes | None
+
+    def shift(self, item: Ints, participant: Ints) -> Floats:
+        return np.einsum("nq,nq->n", self.z[participant], self.effects[item])
+
+    def variance(self, item: Ints, participant: Ints) -> Floats:
+        return np.einsum("nq,nq->n", self.z[participant] ** 2, self.variances[item])
+
+    def kinds(self, raters: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Sets of raters who are alike, each with what it adds to every item's latent mean."""
+        for group in np.unique(self.group[raters]):
+            members = raters[self.group[raters] == group]
+            members = members[np.argsort(self.z[members, -1], kind="stable")]
+            for band in np.array_split(
+                members, min(SLOPE_BANDS if self.slopes else 1, len(members))
+            ):
+                yield band, self.effects @ self.z[band].mean(axis=0)
+
+    def columns(self) -> dict[str, Floats]:
+        result: dict[str, Floats] = {}
+        if groups := self.groups:
+            for g, name in enumerate(groups.names):
+                result |= groups.means[:, g].columns(f"group_{name}_latent_M")
+            for k, name in enumerate(groups.pair_names):
+                result |= groups.differences[:, k].columns(f"difference_{name}")
+        return result | (self.slopes.items.columns("slope") if self.slopes else {})
+
+    def details(self) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        if groups := self.groups:
+            result["groups"] = list(groups.names)
+            for key, estimate, names in (
+                ("overall_differences", groups.overall, groups.pair_names),
+                ("difference_sds", groups.difference_sds, groups.pair_names),
+                ("group_thresholds", groups.thresholds, groups.names),
+            ):
+                if estimate is not None:
+                    result[key] = {name: estimate[k].plain() for k, name in enumerate(names)}
+        if slopes := self.slopes:
+            result["overall_slope"], result["slope_sd"] = slopes.overall.plain(), slopes.sd.plain()
+            result["slope_centre"] = slopes.centre
+        return result

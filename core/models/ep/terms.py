@@ -1,0 +1,99 @@
+"""The parts that a model is built from: sets of parameters, and how they reach the ratings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from ...arrays import Floats, Ints
+
+# The scales of the half-normal priors on effects' SDs: on the latent scale, and on a log scale.
+LOCATION, LOG = 2.5, 0.75
+
+
+@dataclass(frozen=True)
+class Block:
+    """Effects that may correlate with one another, but not with those of another block."""
+
+    dims: tuple[int, ...]
+    scales: tuple[float, ...]  # of the prior on each one's SD
+
+    @property
+    def grid(self) -> tuple[Ints, ...]:
+        return np.ix_(self.dims, self.dims)
+
+
+class Term:
+    """A vector of parameters for each of some levels, which moves two of each rating's predictors.
+
+    Ratings that share a level and a Jacobian make a cell, and most of the algebra is done per cell.
+    A random term, which has blocks, moves η and t. A population term moves η and ω.
+    """
+
+    def __init__(
+        self,
+        level: Ints,
+        n_levels: int,
+        size: int,
+        variant: Ints | None = None,
+        blocks: tuple[Block, ...] = (),
+    ):
+        """`level` and `variant` are given per rating, and kept per cell."""
+        self.shape, self.blocks = (n_levels, size), blocks
+        self.rows = slice(0, 2) if blocks else slice(0, 3, 2)
+        self.rated = np.bincount(level, minlength=n_levels) > 0
+        if variant is None:
+            self.cell, self.level, self.variant = (
+                level,
+                np.arange(n_levels),
+                np.zeros(n_levels, int),
+            )
+        else:
+            n_variants = variant.max() + 1
+            keys, self.cell = np.unique(level * n_variants + variant, return_inverse=True)
+            self.level, self.variant = np.divmod(keys, n_variants)
+        n_cells = len(self.level)
+        columns = np.tile((self.level[:, None] * size + np.arange(size)).ravel(), 2)
+        self._matrix = sparse.csr_array(
+            (np.zeros(len(columns)), columns, np.arange(2 * n_cells + 1) * size),
+            shape=(2 * n_cells, n_levels * size),
+        )
+        self._transpose = self._matrix.T  # shares the data
+        self.jacobian = self._matrix.data.reshape(2, n_cells, size)  # the model fills it in
+        self.gain: Floats | None = None  # per rating, a multiplier of the Jacobian's row for η
+        self.logs = np.zeros(size, bool)  # the parameters that reach η through exp
+        self.centred: int | None = None  # a parameter whose mean over the levels is held at 0
+        self.n_means = 1  # how many means of the levels the population's parameters take up
+
+    def spread(self, values: Floats) -> Floats:
+        """Jx: from the levels' parameters to the ratings' two predictors."""
+        moved = (self._matrix @ values.ravel()).reshape(2, -1).take(self.cell, axis=1)
+        if self.gain is not None:
+            moved[0] *= self.gain
+        return moved
+
+    def collect(self, gradient: Floats) -> Floats:
+        """J′g: from a gradient by the two predictors to one by the parameters."""
+        return (self._transpose @ self._per_cell(gradient, (1, 0)).ravel()).reshape(self.shape)
+
+    def variances(self, covariance: Floats) -> Floats:
+        """JVJ′ for every rating."""
+        half = (self._matrix @ covariance.reshape(-1, self.shape[1])).reshape(self.jacobian.shape)
+        pairs = [
+            np.einsum("cd,cd->c", half[r], self.jacobian[s]) for r, s in ((0, 0), (0, 1), (1, 1))
+        ]
+        return np.array(pairs).take(self.cell, axis=1)
+
+    def precision(self, sites: Floats) -> Floats:
+        """ΣJ′ΛJ for every level."""
+        summed, (first, second) = self._per_cell(sites, (2, 1, 0))[:, :, None], self.jacobian
+        half = summed[:2] * first + summed[1:] * second
+        size = self.shape[1]
+        return (self._transpose @ half.reshape(-1, size)).reshape(-1, size, size)
+
+    def _per_cell(self, rows: Floats, gains: tuple[int, ...]) -> Floats:
+        if self.gain is not None:
+            rows = np.array(
+                [row * self.gain**power for row, power in zip(rows, gains, strict=True)]
+            )
+        return np.array([np.bincount(self.cell, row, len(self.level)) for row in rows])
