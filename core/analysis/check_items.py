@@ -11,58 +11,80 @@ from ..notes import listed
 from ..settings import Settings
 
 
-def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
-    """For each check item's row, which of the scale's categories are right."""
-    if not settings.check_item:
-        return {}
-    rows = {name: row for row, name in enumerate(ratings.item_names())}
-    rows = {name.replace(" · ", " "): row for name, row in rows.items()} | rows
-    answers: dict[int, Bools] = {}
-    for check in settings.check_item:
-        try:
-            if found := _find(check, rows, ratings.name, settings.rating):
-                row, answer = found
-                answers[row] = answers.get(row, False) | _categories(answer, ratings.scale)
-        except InputError as error:
-            others = tuple(one for one in settings.check_item if one != check)
-            remedy = Remedy("Go on without this check", {"check_item": others})
-            raise InputError(f"The check '{check}' can't be used: {error}", [remedy]) from None
-    return answers
-
-
-def _find(
-    check: str, rows: dict[str, int], dimension: str, dimensions: Sequence[str]
-) -> tuple[int, str] | None:
-    """The item's row and its answer, or None for another dimension's check."""
-    # An item's name and a label may hold '=' and ':' themselves, so try every reading.
-    readings = [(check[:i], check[i + 1 :]) for i, sign in enumerate(check) if sign == "="]
-    if not readings:
-        raise InputError("give the item and its right answer, as in 'brick=7' or 'brick=6..7'.")
-    for name, answer in readings:
-        for item in (name.strip(), name.removeprefix(f"{dimension}:").strip()):
-            if item in rows:
-                return rows[item], answer.strip()
-    if any(check.startswith(f"{other}:") for other in dimensions if other != dimension):
-        return None
-    raise InputError(
-        f"'{dimension}' has no such item. Its items are named like {listed(list(rows), most=3)}."
+def several_dimensions(settings: Settings) -> bool:
+    return (
+        len(settings.rating) > 1
+        or bool(settings.dimension)
+        or "{dimension}" in (settings.columns or "")
     )
 
 
-def _categories(answer: str, scale: Scale) -> Bools:
+def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
+    """For each check item's row, which of the scale's categories are right."""
+    rows = _rows(ratings) if settings.check_item else {}
+    answers: dict[int, Bools] = {}
+    for check in settings.check_item:
+        found = _find(check, rows, ratings.name)
+        elsewhere = ":" in check and not check.startswith(f"{ratings.name}:")
+        if found is None and elsewhere and several_dimensions(settings):
+            continue
+        if found is None:
+            like = listed(ratings.item_names(), most=3)
+            raise _unusable(check, settings, f"it names no item of '{ratings.name}', like {like}")
+        row, answer = found
+        right = _categories(answer, ratings.scale, ratings.name in settings.reverse)
+        if right is None:
+            has = listed(ratings.scale.labels, most=11)
+            raise _unusable(check, settings, f"'{answer}' isn't on the scale, which has {has}")
+        answers[row] = answers.get(row, False) | right
+    return answers
+
+
+def refuse_unused_checks(dimensions: Sequence[Ratings], settings: Settings) -> None:
+    """One dimension by itself can't tell another's check from a misspelt one."""
+    for check in settings.check_item:
+        if not any(_find(check, _rows(ratings), ratings.name) for ratings in dimensions):
+            names = listed([ratings.name for ratings in dimensions], last="or")
+            raise _unusable(check, settings, f"it names no item of {names}")
+
+
+def _unusable(check: str, settings: Settings, cause: str) -> InputError:
+    others = tuple(one for one in settings.check_item if one != check)
+    return InputError(
+        f"The check '{check}' can't be used: {cause}. Write ITEM=ANSWER, or ITEM=LOW..HIGH.",
+        [Remedy("Go on without this check", {"check_item": others})],
+    )
+
+
+def _rows(ratings: Ratings) -> dict[str, int]:
+    rows = {name: row for row, name in enumerate(ratings.item_names())}
+    return {name.replace(" · ", " "): row for name, row in rows.items()} | rows
+
+
+def _find(check: str, rows: dict[str, int], dimension: str) -> tuple[int, str] | None:
+    """The item's row and its answer. Both may hold '=' and ':', so every reading is tried."""
+    for name, answer in ((check[:i], check[i + 1 :]) for i, c in enumerate(check) if c == "="):
+        for item in (name.strip(), name.removeprefix(f"{dimension}:").strip()):
+            if item in rows:
+                return rows[item], answer.strip()
+    return None
+
+
+def _categories(answer: str, scale: Scale, turned: bool) -> Bools | None:
     ends = [answer] if answer in scale.labels else answer.split("..", 1)
-    places = [_place(end.strip(), scale) for end in ends]
+    try:
+        places = [_place(end.strip(), scale, turned) for end in ends]
+    except ValueError:
+        return None
     every = np.arange(len(scale.labels))
     return (every >= min(places)) & (every <= max(places))
 
 
-def _place(answer: str, scale: Scale) -> int:
-    labels = [label.casefold() for label in scale.labels]
-    if answer.casefold() in labels:
-        return labels.index(answer.casefold())
+def _place(answer: str, scale: Scale, turned: bool) -> int:
+    """Answers are as in the file, so on a scale that was turned round a number is mirrored."""
     try:
-        return scale.values.index(float(answer))
+        value = float(answer)
     except ValueError:
-        raise InputError(
-            f"'{answer}' isn't on the scale, which has {listed(scale.labels, most=11)}."
-        ) from None
+        return [label.casefold() for label in scale.labels].index(answer.casefold())
+    mirrored = round(scale.values[0] + scale.values[-1] - value, 10)
+    return scale.values.index(mirrored if turned else value)

@@ -55,10 +55,22 @@ def names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) ->
     return any(_mentions(name.removesuffix(_suffix(name)), ids) for name in files)
 
 
-def without_file_names(notes: Iterable[Note], files: Sequence[str]) -> tuple[Note, ...]:
-    """Notes never name a participant, but they may name a file."""
+def without_file_names(
+    notes: Iterable[Note], files: Sequence[str], ids: Collection[str] = ()
+) -> tuple[Note, ...]:
+    """Notes count participants, but may quote a file, sheet or column that is named for one."""
     names = re.compile("|".join(map(re.escape, sorted(files, key=len, reverse=True))) or "(?!)")
-    return tuple(Note(names.sub("[a file]", note.text), note.caution) for note in notes)
+
+    def hidden(quote: re.Match[str]) -> str:
+        could_be_an_answer = quote[1].isdigit() and len(quote[1]) < TELLING
+        return "[a participant]" if quote[1] in ids and not could_be_an_answer else quote[0]
+
+    return tuple(
+        Note(
+            re.sub(r"(?<!\w)'(.+?)'(?!\w)", hidden, names.sub("[a file]", note.text)), note.caution
+        )
+        for note in notes
+    )
 
 
 def _suffix(name: str) -> str:

@@ -83,7 +83,7 @@ def _anonymous(norms: ReviewedNorms, new: Mapping[str, str], files: Sequence[str
         norms,
         ratings=replace(norms.ratings, participants=listing),
         participants=table,
-        notes=without_file_names(norms.notes, files),
+        notes=without_file_names(norms.notes, files, new),
     )
 
 

@@ -1,0 +1,190 @@
+import io
+import json
+import os
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.export import bundle
+from likertnorms.core.export.privacy import pseudonyms, shared_command
+from likertnorms.core.export.report import norms_report
+from likertnorms.core.runs.norms import run
+from likertnorms.core.settings import Settings
+from likertnorms.core.settings.model import MODELS
+
+MARKUP = "<script>alert('$x$')</script>"
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def table(files, name):
+    return pd.read_csv(io.BytesIO(files[name]), keep_default_na=False)
+
+
+def rerun(files, folder):
+    """Run the download's command in a shell, as its reader would, but for drawing the figures."""
+    command = files["command.txt"].decode().replace(" --report", "")
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    subprocess.run(command, shell=True, cwd=folder, env=os.environ | {"PATH": path}, check=True)
+    return folder / "results"
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    monkeypatch.setattr(bundle, "_figures", lambda chapters, formats: ({}, []))
+
+
+@pytest.fixture(scope="module")
+def frame():
+    frame = simulate_ratings(40, 16, 14, item_sd=1.5, participant_sd=0.4).frame
+    rater = frame["participant"]
+    frame.loc[rater == 3, "rating"] = 6 - frame["rating"]
+    frame.loc[frame["item"] == 0, "rating"] = np.resize([1, 5], 14)  # so that the report names it
+    return frame.assign(
+        participant="secret" + rater.astype(str).str.zfill(2),
+        item=frame["item"].astype(str).replace("0", MARKUP),
+        email="private" + rater.astype(str),
+        rt=900 + np.arange(len(frame)) % 300,
+        site=np.where(rater % 2, "north", "south"),
+        age=20 + rater,
+    )
+
+
+@pytest.fixture(scope="module")
+def study(frame, tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "my study's data.csv"
+    frame.rename(columns={"rating": "joy & <b>"}).to_csv(path, index=False)
+    settings = Settings(
+        rating="joy & <b>", link="logit", time="rt", exclude="reversed", check_item="39=1..5"
+    )
+    outputs = run([path], settings.changed(report=True, splits=2, check_model=True))
+    return path, outputs.files, unzipped(outputs.files["report.zip"])
+
+
+def test_the_command_gives_the_same_norms(study):
+    path, _, files = study
+    name = "item_norms_joy & _b_.csv"
+    assert (rerun(files, path.parent) / name).read_bytes() == files[name]
+
+
+def test_the_download_has_every_part(study):
+    _, written, files = study
+    parts = {name.split("_joy")[0] for name in files}
+    assert parts >= {"report.html", "codebook.csv", "command.txt", "item_norms", "model", "trials"}
+    assert parts >= {"exclusions", "consistency", "checks", "participant_norms", "parameters"}
+    assert parts >= {"figures/item_means", "figures/check_mean_sd", "figures/split_differences"}
+    for part in ("item_norms", "exclusions", "checks", "consistency"):
+        assert written[f"{part}_joy & _b_.csv"] == files[f"{part}_joy & _b_.csv"]
+
+
+def test_the_page_stands_alone_with_the_studys_numbers_and_its_text_as_text(study):
+    _, _, files = study
+    page, model = files["report.html"].decode(), json.loads(files["model_joy & _b_.json"])
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert {link[:15] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:image/png;"}
+    methods = re.search(r'class="methods">(.*?)</p>', page)[1]
+    for fact in (
+        f"{model['n_ratings']} ratings of 39 items by 15 raters",
+        "excluded 1 rater",
+        "logit link, flexible thresholds",
+        f"items (SD = {model['item_sd']:.2f})",
+        f"{model['split_half_reliability']:.2f} for the latent means",
+        f"likertnorms {model['version']}",
+        "Taylor et al.",
+    ):
+        assert fact in methods
+    assert "10.3758/s13428-022-01814-7" in page
+
+
+def test_the_trials_hold_only_what_was_used_and_give_the_same_norms(study, review):
+    _, _, files = study
+    trials = table(files, "trials_joy & _b_.csv")
+    assert trials.columns.tolist() == ["participant", "item", "joy & <b>", "rt"]
+    assert trials["participant"].is_monotonic_increasing
+    again = review(trials.rename(columns={"joy & <b>": "rating"}), link="logit")
+    for name, refitted in {"item": again.items, "participant": again.participants}.items():
+        shared = table(files, f"{name}_norms_joy & _b_.csv").merge(refitted, on=name)
+        assert len(shared) == len(refitted)
+        np.testing.assert_allclose(
+            shared["latent_M_x"].astype(float), shared["latent_M_y"], atol=1e-3
+        )
+
+
+def test_no_id_and_no_unused_column_is_anywhere(study):
+    assert [name for name, data in study[2].items() if re.search(b"secret|private", data)] == []
+
+
+def test_real_ids_are_kept_on_request(frame, review, no_figures):
+    files = unzipped(norms_report(review(frame), ["data.csv"], keep_ids=True))
+    assert set(table(files, "trials_rating.csv")["participant"]) == set(frame["participant"])
+    assert b"--keep-ids" in files["command.txt"]
+
+
+def test_files_named_for_raters_are_hidden_and_still_found(frame, tmp_path, no_figures):
+    for name, rows in frame.groupby("participant"):
+        rows[["item", "rating"]].to_csv(tmp_path / f"{name}_2026.csv", index=False)
+    files = unzipped(run(sorted(tmp_path.iterdir()), Settings(report=True)).files["report.zip"])
+    assert [name for name, data in files.items() if b"secret" in data] == []
+    name = "item_norms_rating.csv"
+    assert (rerun(files, tmp_path) / name).read_bytes() == files[name]
+
+
+def test_a_note_does_not_quote_a_raters_column(frame, tmp_path, no_figures):
+    wide = frame.pivot(index="item", columns="participant", values="rating")
+    wide.rename(columns={"secret01": "secret00"}).to_csv(path := tmp_path / "wide.csv")
+    outputs = run([path], Settings(item="item", raters="s*", report=True))
+    assert "secret00" in str(outputs.notes)
+    assert not any(b"secret" in data for data in unzipped(outputs.files["report.zip"]).values())
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        (["maria.lopez"], {}),
+        (["2026 maria.lopez.csv"], {}),
+        (["data.csv"], {"participant": "id", "keep": "id=maria.lopez"}),
+        (["data.csv"], {"raters": "maria.lopez*"}),
+    ],
+)
+def test_the_command_names_nobody(files, options):
+    command = shared_command("norms", files, Settings(**options), {"maria.lopez", "1", "2", "3"})
+    assert not re.search("maria|lopez", command)
+
+
+def test_an_innocent_file_name_stays():
+    assert " study_1.csv " in shared_command("norms", ["study_1.csv"], Settings(), {"1", "2"})
+
+
+def test_new_ids_follow_neither_the_old_ones_nor_their_order():
+    ids = [str(n) for n in range(100)]
+    one, other = pseudonyms(ids, b"ratings"), pseudonyms(ids, b"other ratings")
+    assert len(set(one.values())) == 100
+    assert sum(one[name] == other[name] for name in ids) < 10
+    assert one == pseudonyms(ids, b"ratings")
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("more", [{}, {"group": "site", "slope": "age", "rating": ("rating", "b")}])
+def test_every_column_has_a_codebook_entry(frame, tmp_path, no_figures, model, more):
+    extras = {"b": frame["rating"], "N": frame["item"].str.len(), "reliability": 1}
+    frame.assign(**extras).to_csv(path := tmp_path / "data.csv", index=False)
+    options = {"rating": "rating", "unknown": "9", "time": "rt", "carry": ("N", "reliability")}
+    settings = Settings(model=model, report=True, splits=1, check_item="39=1", **options | more)
+    files = unzipped(run([path], settings).files["report.zip"])
+    entries = table(files, "codebook.csv").set_index(["file", "column"])["meaning"]
+    tables = [name for name in files if name.endswith(".csv") and name != "codebook.csv"]
+    columns = [(name, column) for name in tables for column in table(files, name)]
+    assert [column for column in columns if not entries.get(column)] == []
+    assert entries["item_norms_rating.csv", "N_input"].startswith("Copied")
+    assert entries["item_norms_rating.csv", "N"].startswith("Number")
