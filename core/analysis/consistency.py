@@ -13,6 +13,7 @@ from ..errors import FitError, InputError, UserError
 from ..models.design import Design
 from ..models.laplace import fit_equal_variance
 from ..models.linear import fit_linear
+from ..notes import counted
 from ..settings import Settings
 from .norms import Norms, raw_statistics
 from .reliability import FEWEST_ITEMS
@@ -51,26 +52,30 @@ class Consistency:
         )
 
     @property
+    def finding(self) -> str:
+        raw, linear, ordinal = map(coefficient, self.correlations.mean(axis=0))
+        failed = f" In {self.failed:,} more, a half couldn't be fitted." if self.failed else ""
+        return (
+            f"Over {counted(len(self.correlations), 'random split')} of each item's ratings, the "
+            f"two halves' norms correlated {ordinal} for the equal-variance ordinal model, "
+            f"{linear} for a linear mixed model and {raw} for raw means.{failed}"
+        )
+
+    @property
     def verdict(self) -> Verdict:
-        raw, linear, ordinal = self.correlations.mean(axis=0)
+        raw, _, ordinal = self.correlations.mean(axis=0)
         unexplained = (1 - ordinal + 1e-9) / (1 - raw + 1e-9)
         than = "more" if unexplained < 0.95 else "less" if unexplained > 1.05 else None
-        detail = (
-            f"Over {len(self.correlations):,} splits, the norms from two halves of the ratings "
-            f"correlated {coefficient(ordinal)} for the ordinal model, {coefficient(linear)} for "
-            f"a linear mixed model and {coefficient(raw)} for raw means."
-        )
-        if (self.region != 1).any():
-            detail += (
-                " Beyond the outermost thresholds, raw means can look more consistent only "
-                "because the end of the scale squeezes them together."
-            )
-        if self.failed:
-            detail += f" In {self.failed:,} more, a half couldn't be fitted."
         comparison = f"{than} consistent than" if than else "about as consistent as"
-        headline = f"The latent means are {comparison} the raw means."
+        ends = (
+            " Beyond the outermost thresholds, raw means can look more consistent only because "
+            "the end of the scale squeezes them together."
+        )
         return Verdict(
-            "Split-sample consistency", "good" if than == "more" else "info", headline, detail
+            "Split-sample consistency",
+            "good" if than == "more" else "info",
+            f"The latent means are {comparison} the raw means.",
+            self.finding + (ends if (self.region != 1).any() else ""),
         )
 
 

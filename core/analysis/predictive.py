@@ -156,9 +156,9 @@ def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
     ]
     m, sd = (np.array([study[name][spread] for study in studies]) for name in ("M", "SD"))
     # The curve bends most near the scale's ends, where it needs the finest steps.
-    ends = values[0] + np.ptp(values) * np.array([1e-9, 0.02, 0.05, 0.95, 0.98, 1 - 1e-9])
-    at = np.searchsorted(np.union1d(_edges(m[1:], min(m[1:].size // 100 + 1, 24)), ends), m[1:])
-    steps = [at == step for step in np.unique(at) if np.sum(at == step) >= 5]
+    edges = values[0] + np.ptp(values) * np.sin(np.linspace(1e-4, np.pi / 2 - 1e-4, 25)) ** 2
+    at = np.searchsorted(edges, m[1:])
+    steps = [at == step for step in np.unique(at) if np.sum(at == step) >= DRAWS / 3]
     x, y = (np.array([one[1:][step].mean() for step in steps]) for one in (m, sd))
     departure = (sd - np.interp(m, x, y)) / max(sd.mean(), 1e-9)
     low, high = np.array([np.quantile(sd[1:][step], [0.05, 0.95]) for step in steps]).T

@@ -44,6 +44,7 @@ class Agreement:
     @property
     def disagrees(self) -> Bools:
         low = (self._z(self.expected) < -CHANCE) & (self.r < self.expected * 2 / 3)
+        low &= self.expected > 0.1  # otherwise there is no shared view to disagree with
         return low & ~self.follows_items & ~self.reversed
 
 

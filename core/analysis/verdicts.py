@@ -82,6 +82,8 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
                 "study, where the model fits poorly, or where many items sit at one end of the "
                 "scale, which flatters split-half figures. Report both, and go by the lower."
             )
+    if norms.screened.flags["disagrees"][norms.screened.excluded].any():
+        detail += " Excluding raters who disagree raises the figure, even if they were honest."
     return Verdict("Reliability", kind, f"The norms are {grade}.", detail)
 
 

@@ -24,6 +24,9 @@ ITEM_COLUMNS = {
     "or 'ceiling' (all its ratings at that end), or 'check item' (which gets no norms).",
     "p_*": "Probability of this response to the item, from a rater drawn at random.",
     "group_*_latent_M": "The item's latent mean for this group of raters.",
+    "group_*_N": "Number of valid ratings from this group of raters.",
+    "group_*_M": "Mean rating from this group of raters.",
+    "group_*_SD": "Standard deviation of this group's ratings (n − 1).",
     "difference_*_minus_*": "The item's latent mean for the first group, minus the second's.",
 }
 PARTICIPANT_COLUMNS = {
@@ -97,7 +100,7 @@ def trial_meanings(norms: Norms) -> dict[str, str]:
     codes = [
         f"{value:g} = {label}" for value, label in zip(scale.values, scale.labels, strict=True)
     ]
-    if any(label.strip("+-−.,0123456789") for label in scale.labels):
+    if any(map(str.isalpha, "".join(scale.labels))):
         rating += f": {listed(codes, most=len(codes))}"
     time = {norms.settings.time or "time": "Response time, used for screening."}
     return time | _about_raters(norms) | _item_names(norms) | {ratings.name: f"{rating}."}

@@ -23,7 +23,7 @@ _MODELS = {
 def methods_paragraph(norms: ReviewedNorms, splits: Consistency | None = None) -> str:
     parts = [_screening(norms), _data(norms), _model(norms), _reliability(norms)]
     if splits:
-        parts.append(splits.verdict.detail)
+        parts.append(splits.finding)
     parts.append(f"All analyses used likertnorms {version('likertnorms')}.")
     return " ".join(filter(None, parts))
 
@@ -52,12 +52,12 @@ def _screening(norms: ReviewedNorms) -> str:
 
 def _data(norms: ReviewedNorms) -> str:
     ratings, design = norms.ratings, norms.fit.design
-    labels = ratings.scale.labels
+    labels = [f"'{x}'" if any(map(str.isalpha, x)) else x for x in ratings.scale.labels]
     text = (
         f"The norms rest on {counted(len(ratings.item), 'rating')} of "
         f"{counted(int(np.count_nonzero(design.item_counts)), 'item')} by "
         f"{counted(int(np.count_nonzero(design.participant_counts)), 'rater')}, on a "
-        f"{len(labels)}-point scale from '{labels[0]}' to '{labels[-1]}'. "
+        f"{len(labels)}-point scale from {labels[0]} to {labels[-1]}. "
         f"The number of ratings per item was {ratings_per_item(norms)}."
     )
     if (lists := count_lists(design)) > 1:

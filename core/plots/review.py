@@ -90,7 +90,8 @@ def responses_along(checks: Checks, view: View = WHOLE) -> Figure:
     counts = checks.responses
     totals = counts.observed.sum(axis=1, keepdims=True)
     observed, predicted = counts.observed / totals, counts.replicated.mean(axis=0) / totals
-    for k, colour in enumerate(category_colours(len(counts.labels))):
+    # The palest of the shared colours is too faint for a line.
+    for k, colour in enumerate(category_colours(len(counts.labels))[:, :3] ** 1.5 * 0.88):
         ax.plot(counts.latent, predicted[:, k], color=colour, linewidth=1.4)
         label = short(counts.labels[k], 14)
         ax.plot(counts.latent, observed[:, k], "o", color=colour, markersize=4, label=label)
@@ -156,13 +157,16 @@ def split_differences(splits: Consistency, view: View = WHOLE) -> Figure:
 
 def _differences(ax: Axes, splits: Consistency, place: int) -> None:
     n, step = np.count_nonzero(splits.region == place), EDGES[1] - EDGES[0]
+    x, sd = EDGES[1:] - step / 2, np.sqrt(splits.squares[:, place].min() / n)
+    width = max(sd * (n * len(splits.correlations)) ** -0.2, step)
+    kernel = np.exp(-0.5 * ((x[:, None] - x) / width) ** 2)
+    kernel /= kernel.sum(axis=0)
     for counts, name, colour in zip(
         splits.histograms[:, place], ("Raw", "Linear", "Ordinal"), _METHOD_COLOURS, strict=True
     ):
         # Which half came first is arbitrary, so each difference counts with both signs.
         density = (counts + counts[::-1]) / (2 * n * len(splits.correlations) * step)
-        density = np.convolve(density, np.array([1, 2, 3, 2, 1]) / 9, mode="same")
-        ax.plot(EDGES[1:] - step / 2, density, color=colour, linewidth=1.4, label=name)
+        ax.plot(x, kernel @ density, color=colour, linewidth=1.4, label=name)
     reach = float(np.clip(4 * splits.table["difference_sd"].max(), 0.5, EDGES[-1]))
     ax.set(xlabel="Difference between the halves (z)", ylabel="Density", xlim=(-reach, reach))
     ax.set_ylim(bottom=0)
