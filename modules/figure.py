@@ -11,7 +11,7 @@ from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive
 
 from likertnorms.core.plots.registry import Plot, View
-from likertnorms.core.plots.style import Figure, figure_bytes
+from likertnorms.core.plots.style import Figure, Points, figure_bytes
 from likertnorms.core.settings.results import FIGURE_FORMATS
 
 from .background import Job, Workshop, attempt
@@ -29,20 +29,20 @@ def screen_image(draw: Draw, result: Any, view: View, density: float) -> dict[st
     figure = draw(result, view)
     image = figure_bytes(figure, "png", dpi=round(CSS_DPI * density))
     note = figure.font_note()
-    to_shares = figure.transFigure.inverted()
-    layers = []
-    for points in figure.pickable:
-        xy = (points.axes.transData + to_shares).transform(np.column_stack([points.x, points.y]))
-        inside = ((xy >= 0) & (xy <= 1)).all(axis=1, keepdims=True)
-        packed = np.where(inside, xy * (NOT_DRAWN - 1), NOT_DRAWN).astype("<u2")
-        box = to_shares.transform(points.axes.bbox.get_points()).ravel().tolist()
-        layers.append({"kind": points.kind, "box": box, "xy": b64encode(packed.tobytes()).decode()})
     return {
         "src": "data:image/png;base64," + b64encode(image).decode(),
         "shape": (figure.get_size_inches() * CSS_DPI).round().tolist(),
-        "layers": layers,
+        "layers": [_layer(figure, points) for points in figure.pickable],
         "note": note and note.text,
     }
+
+
+def _layer(figure: Figure, points: Points) -> dict[str, str]:
+    pixels = points.axes.transData.transform(np.column_stack([points.x, points.y]))
+    low, high = points.axes.bbox.padded(1).get_points()
+    inside = ((pixels >= low) & (pixels <= high)).all(axis=1, keepdims=True)
+    packed = np.where(inside, pixels / figure.bbox.size * (NOT_DRAWN - 1), NOT_DRAWN)
+    return {"kind": points.kind, "xy": b64encode(packed.astype("<u2").tobytes()).decode()}
 
 
 def figure_file(draw: Draw, result: Any, view: View, format: str) -> bytes:

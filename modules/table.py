@@ -12,7 +12,7 @@ from likertnorms.core.arrays import Ints
 from .selection import Selection
 from .widgets import align, cells, event_button, glossary, scrolling_table
 
-PAGE_ROWS = 12
+PAGE_ROWS = 15
 Sort = tuple[int, bool]  # a column's position, and whether it ascends
 
 
@@ -89,11 +89,16 @@ def table_server(
         def _pin() -> None:
             if selection.source() != own_id:
                 pinned.set(selection.rows())
+                if selection.rows():  # which a search might hide
+                    ui.update_text("search", value="")
 
         @reactive.effect
         @reactive.event(input.search, ignore_init=True)
         async def _choose_matches() -> None:
-            found = matching(frame(), input.search()).tolist() if input.search().strip() else []
+            text = input.search().strip()
+            if not text and selection.source() != own_id:
+                return
+            found = matching(frame(), text).tolist() if text else []
             await session.send_custom_message(
                 "choose", {"id": selection.id, "rows": found, "source": own_id}
             )

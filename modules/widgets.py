@@ -31,8 +31,13 @@ def grid(*cards: TagChild) -> Tag:
     return tags.div(*cards, class_="panels")
 
 
-def tabs(id: str, *panels: Any) -> Tag:
-    return tags.div(ui.navset_underline(*panels, id=id), class_="tabs")
+def stack(*cards: TagChild) -> Tag:
+    """Cards above one another, in one place of a grid."""
+    return tags.div(*cards, class_="stack")
+
+
+def tabs(id: str, *panels: Any, selected: str | None = None) -> Tag:
+    return tags.div(ui.navset_underline(*panels, id=id, selected=selected), class_="tabs")
 
 
 def advanced(summary: str, *body: TagChild) -> Tag:
@@ -57,11 +62,11 @@ def message(text: str, *more: TagChild, kind: Kind = "info") -> Tag:
     )
 
 
-def notes(remarks: Sequence[Note]) -> TagList:
+def notes(remarks: Sequence[Note], unfolded: int = 2) -> TagList:
     """Cautions in full view. Other remarks too if they are few, and otherwise folded."""
     cautions = [message(note.text, kind="caution") for note in remarks if note.caution]
     others = [message(note.text) for note in remarks if not note.caution]
-    if len(others) > 2:
+    if len(others) > unfolded:
         others = [advanced(counted(len(others), "note"), *others)]
     return TagList(*cautions, *others)
 

@@ -24,8 +24,17 @@ function setLink(link, address) {
 
 bindOutput("a.download", setLink);
 
+// A page's stage decides, in its style sheet, which of its parts are shown.
+bindOutput(".stage", (element, stage) => stage && (element.parentElement.dataset.stage = stage));
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("select[data-input]")) {
+    Shiny.setInputValue(target.dataset.input, target.value, { priority: "event" });
+  }
+});
+
 document.addEventListener("click", async ({ target }) => {
-  const button = target.closest("[data-input]");
+  const button = target.closest("button[data-input]");
   if (button) Shiny.setInputValue(button.dataset.input, button.dataset.value, { priority: "event" });
 
   const copy = target.closest("[data-copy]");

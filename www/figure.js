@@ -51,13 +51,13 @@ function watchSize(element) {
   }).observe(element);
 }
 
-function unpack({ xy, box }) {
+function unpack({ xy }) {
   const bytes = Uint8Array.from(atob(xy), (letter) => letter.charCodeAt(0));
-  return { box, xy: new Uint16Array(bytes.buffer) };
+  return new Uint16Array(bytes.buffer);
 }
 
 // Calls visit(row, x, y), in pixels of the image, for each of these rows that is drawn.
-function eachPoint({ xy }, canvas, visit, rows) {
+function eachPoint(xy, canvas, visit, rows) {
   const { clientWidth: width, clientHeight: height } = canvas;
   for (const row of rows ?? Array(xy.length / 2).keys()) {
     if (!(xy[2 * row] < NOT_DRAWN)) continue;

@@ -1,16 +1,91 @@
 """The Norms page: from a file of ratings to the norms."""
 
-from htmltools import Tag
-from shiny import Inputs, Outputs, Session, module
+from htmltools import Tag, tags
+from shiny import Inputs, Outputs, Session, module, reactive, ui
 
-from ..widgets import page_header
+from ..background import job_ui
+from ..download import render_json
+from ..loading.card import loading_server, loading_ui, upload_ui
+from ..review.checks import checks_server, checks_ui
+from ..review.reliability import reliability_server, reliability_ui
+from ..review.report import norms_report_server, norms_report_ui
+from ..widgets import event_button, grid, tabs
+from .files import files_server, files_ui, reproduce_server, reproduce_ui
+from .items import items_server, items_ui
+from .landing import landing
+from .model import model_server, model_ui
+from .overview import overview_server, overview_ui
+from .raters import raters_server, raters_ui
+from .results import Results
 
 
 @module.ui
 def norms_ui() -> Tag:
-    return page_header("Norms", "Latent means and SDs from a file of ratings.")
+    """Its stage decides which parts are on show (www/norms.css)."""
+    close = event_button("close", "", "Load another file")
+    return tags.div(
+        tags.div(id=module.resolve_id("stage"), class_="stage"),
+        landing(upload_ui("loading")),
+        tags.div(overview_ui("overview", job_ui("fit"), close), class_="overview"),
+        tabs(
+            "tab",
+            ui.nav_panel("Items", items_ui("items", job_ui("sds"))),
+            ui.nav_panel("Raters", raters_ui("raters")),
+            ui.nav_panel("Model", model_ui("model")),
+            ui.nav_panel("Quality", reliability_ui("reliability"), checks_ui("checks")),
+            ui.nav_panel(
+                "Publish",
+                grid(files_ui("files"), norms_report_ui("report")),
+                reproduce_ui("reproduce"),
+            ),
+            ui.nav_panel("Data", loading_ui("loading")),
+            selected="Data",
+        ),
+        class_="norms",
+        data_stage="landing",
+    )
 
 
 @module.server
 def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
-    pass
+    loading = loading_server("loading")
+    results = Results(loading.study, loading.change)
+    files_shown = reactive.value[tuple[str, ...] | None](None)
+
+    def open_tab(name: str) -> None:
+        ui.update_navset("tab", name, session)
+
+    overview_server("overview", results, open_tab)
+    items_server("items", results)
+    raters_server("raters", results)
+    model_server("model", results)
+    reliability_server("reliability", results.norms)
+    checks_server("checks", results.norms)
+    norms_report_server("report", results.every_norms, lambda: results.study().files)
+    files_server("files", results)
+    reproduce_server("reproduce", results)
+
+    @render_json
+    def stage() -> str:
+        if not loading.has_file():
+            return "landing"
+        if loading.study() is None:
+            return "reading"
+        return "failed" if results.fit.error() or results.fit.cancelled() else "results"
+
+    @reactive.effect
+    @reactive.event(input.close)
+    def _close() -> None:
+        loading.clear()
+        files_shown.set(None)
+
+    @reactive.effect(priority=3)
+    @reactive.event(loading.study, ignore_none=False)
+    def _follow_the_reading() -> None:
+        """A new file starts afresh, at its results. A question is answered in the Data tab."""
+        if (study := loading.study()) is None:
+            open_tab("Data")
+        elif study.files != files_shown():
+            files_shown.set(study.files)
+            results.reset()
+            open_tab("Items")

@@ -1,0 +1,31 @@
+"""The norms' figures, by their names in the catalogue."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from htmltools import Tag, TagChild
+
+from likertnorms.core.analysis.norms import Norms
+from likertnorms.core.plots.catalogue import NORMS_PLOTS
+
+from ..figure import figure_server, figure_ui
+from ..selection import Selection
+
+
+def figure(name: str, *more: TagChild) -> Tag:
+    return figure_ui(name, NORMS_PLOTS[name], *more)
+
+
+def serve_figures(
+    *names: str,
+    norms: Callable[[], Norms | None],
+    stem: Callable[[], str],
+    selection: Selection | None = None,
+    most: int | None = None,
+) -> None:
+    """Given `most`, these are figures of up to that many chosen rows, redrawn for each choice."""
+    if selection and most:
+        every = selection.rows
+        selection = replace(selection, rows=lambda: every()[:most])
+    for name in names:
+        figure_server(name, NORMS_PLOTS[name], norms, stem, selection, redraw=bool(most))

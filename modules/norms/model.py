@@ -1,0 +1,72 @@
+"""The Model tab: which model, what it found, and how it compares with the others."""
+
+from htmltools import TagChild, TagList, tags
+from shiny import Inputs, Outputs, Session, module, render, ui
+
+from likertnorms.core.notes import counted
+
+from ..widgets import advanced, card, grid, small_table, stat, stats
+from .choices import choices_server, choices_ui
+from .figures import figure, serve_figures
+from .results import Results
+
+SPREADS = {
+    "item_sd": ("Spread of items", "The SD of the items’ latent means."),
+    "participant_sd": ("Spread of raters", "The SD of how high each rater rates."),
+}
+
+
+@module.ui
+def model_ui() -> TagList:
+    return TagList(
+        choices_ui("choices"),
+        card(
+            "Summary of the fit",
+            ui.output_ui("numbers"),
+            advanced("Thresholds and effect SDs, with intervals", ui.output_ui("parameters")),
+        ),
+        grid(figure("thresholds"), figure("effects")),
+    )
+
+
+@module.server
+def model_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    choices_server("choices", results)
+    serve_figures("thresholds", "effects", norms=results.norms, stem=results.stem)
+
+    @render.ui
+    def numbers() -> TagChild:
+        fit = results.norms().fit
+        steps = counted(fit.convergence.iterations, "step")
+        return stats(
+            *(stat(f"{fit.sd(sd):.2f}", *words) for sd, words in SPREADS.items() if sd in fit.sds),
+            stat(
+                f"{fit.log_likelihood:,.1f}".replace("-", "−"),
+                "Log-likelihood",
+                "How well the model fits these ratings. Higher is better.",
+            ),
+            stat(
+                f"{fit.aic:,.1f}",
+                "AIC",
+                "Lower is better, among links and thresholds of one model.",
+            ),
+            stat(
+                "Converged",
+                "Fit",
+                f"In {steps}, to {counted(fit.convergence.correct_decimals, 'decimal')}.",
+            ),
+        )
+
+    @render.ui
+    def parameters() -> TagChild:
+        norms = results.norms()
+        level = f"{100 * norms.settings.level:g}%"
+        names = ["Parameter", "Estimate", "Standard error", f"{level} from", "to"]
+        return TagList(
+            tags.p(
+                "A threshold such as 3|4 is where, on the latent scale, one response gives way to "
+                "the next. The rest are SDs of the effects.",
+                class_="explanation",
+            ),
+            small_table(norms.parameters.set_axis(names, axis=1), "The model’s parameters"),
+        )

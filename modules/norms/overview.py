@@ -1,0 +1,139 @@
+"""Above the results: what was read and how, what was fitted, and the main download."""
+
+from collections.abc import Callable
+from functools import partial
+
+from htmltools import TagChild, TagList, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.data.ratings import Ratings
+from likertnorms.core.export.tables import csv_bytes, formula_note
+from likertnorms.core.notes import counted, listed
+from likertnorms.core.settings import Settings
+
+from ..background import attempt
+from ..download import download_server, download_ui
+from ..widgets import event_button, notes
+from .choices import MODELS, SWITCHES
+from .results import Results
+
+
+@module.ui
+def overview_ui(progress: TagChild, close: TagChild) -> TagList:
+    actions = tags.div(
+        ui.output_ui("dimensions"),
+        close,
+        download_ui("items", "Download item norms", primary=True),
+        class_="actions",
+    )
+    return TagList(
+        tags.div(ui.output_ui("heading"), actions, class_="page-header"),
+        tags.div(ui.output_ui("facts"), ui.output_ui("remarks"), class_="facts"),
+        progress,
+        ui.output_ui("way_back"),
+    )
+
+
+@module.server
+def overview_server(
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    results: Results,
+    open_tab: Callable[[str], None],
+) -> None:
+    download_server(
+        "items", lambda: results.names().items, lambda: partial(csv_bytes, results.norms().items)
+    )
+
+    @render.ui
+    def heading() -> TagChild:
+        if attempt(results.study) is None:
+            return TagList(
+                tags.h1("Your ratings"), tags.p("The norms follow once the file is read.")
+            )
+        return TagList(
+            tags.h1(listed(results.study().files, most=1)),
+            tags.p(design(results.ratings())),
+        )
+
+    @render.ui
+    def facts() -> TagChild:
+        settings = results.settings()
+        return TagList(
+            event_button("open", "Data", *reading(settings, results.ratings()), class_="fact"),
+            event_button("open", "Model", model(settings), class_="fact"),
+        )
+
+    @render.ui
+    def dimensions() -> TagChild:
+        names = [ratings.name for ratings in results.study().dimensions]
+        if len(names) == 1:
+            return None
+        with reactive.isolate():
+            shown = results.position()
+        options = [
+            tags.option(name, selected=n == shown, value=name) for n, name in enumerate(names)
+        ]
+        choice = {"data-input": session.ns("dimension")}
+        return tags.label("Dimension", tags.select(*options, choice, class_="form-select"))
+
+    @render.ui
+    def remarks() -> TagChild:
+        norms = results.norms()
+        return notes([*norms.notes, *formula_note([norms.items, norms.participants])], unfolded=0)
+
+    @render.ui
+    def way_back() -> TagChild:
+        """A setting that broke the fit may be one whose control needs a fit."""
+        if results.fit.error() and results.has_choices():
+            return tags.p(event_button("reset", "", "Go back to the default settings"))
+        return None
+
+    @reactive.effect
+    @reactive.event(input.reset)
+    def _reset() -> None:
+        results.reset()
+
+    @reactive.effect
+    @reactive.event(input.dimension)
+    def _show() -> None:
+        results.show(input.dimension())
+
+    @reactive.effect
+    @reactive.event(input.open)
+    def _open() -> None:
+        open_tab(input.open())
+
+
+def design(ratings: Ratings) -> str:
+    labels = ratings.scale.labels
+    return (
+        f"{counted(len(ratings.item), 'rating')} of {counted(len(ratings.items), 'item')} by "
+        f"{counted(len(ratings.participants), 'rater')}, on a {len(labels)}-point scale from "
+        f"{labels[0]} to {labels[-1]}."
+    )
+
+
+def reading(settings: Settings, ratings: Ratings) -> list[TagChild]:
+    """Which column is what, so that a wrong guess is plain."""
+    roles = {
+        "items": " + ".join(settings.item) or "one a column",
+        "raters": settings.participant or ("one a row" if settings.wide else "no ID column"),
+        "ratings": settings.wide or settings.columns or ratings.name,
+        "groups": settings.group,
+        "slopes": settings.slope,
+    }
+    parts = [tags.span(f"{role}: ", tags.b(name)) for role, name in roles.items() if name]
+    return [tags.span("Read as"), *parts]
+
+
+def model(settings: Settings) -> str:
+    parts = [MODELS[settings.model][0], f"{settings.link} link"]
+    if settings.thresholds != "flexible":
+        parts.append(f"{settings.thresholds} thresholds")
+    if settings.effects != "both":
+        parts.append(f"effects: {SWITCHES['effects'][2][settings.effects]}")
+    if settings.exclude:
+        parts.append("flagged raters excluded")
+    return ", ".join(parts)

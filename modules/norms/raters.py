@@ -1,0 +1,49 @@
+"""The Raters tab: screening, and the raters explored as the items are."""
+
+from functools import partial
+
+from htmltools import TagList
+from shiny import Inputs, Outputs, Session, module
+
+from likertnorms.core.export.codebook import participant_meanings
+from likertnorms.core.export.tables import csv_bytes
+
+from ..download import download_server, download_ui
+from ..review.screening import screening_server, screening_ui
+from ..selection import selection_server, selection_ui
+from ..table import table_ui
+from ..widgets import card, grid, stack
+from .figures import figure, serve_figures
+from .results import Results
+from .tables import serve_table
+
+
+@module.ui
+def raters_ui() -> TagList:
+    download = download_ui("file", "Download rater norms", class_="btn btn-quiet btn-sm")
+    return TagList(
+        selection_ui("selection", "rater"),
+        screening_ui("screening"),
+        grid(
+            card("Rater norms", table_ui("table", "raters"), actions=[download]),
+            stack(figure("participant_detail"), figure("participant_means")),
+        ),
+        figure("participant_mean_sd"),
+    )
+
+
+@module.server
+def raters_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    selection = selection_server(
+        "selection", "participants", lambda: results.ratings().participant_names()
+    )
+    screening_server("screening", results.norms, results.change, selection, results.stem)
+    serve_table("table", results.norms, participant_meanings, selection)
+    serve = partial(serve_figures, norms=results.norms, stem=results.stem, selection=selection)
+    serve("participant_means", "participant_mean_sd")
+    serve("participant_detail", most=1)
+    download_server(
+        "file",
+        lambda: results.names().participants,
+        lambda: partial(csv_bytes, results.norms().participants),
+    )

@@ -1,0 +1,125 @@
+"""What the Norms page knows: the study, the user's choices, and the fits that follow from them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Any
+
+from shiny import reactive, req
+
+from likertnorms.core.analysis.review import ReviewedNorms, reviewed_norms
+from likertnorms.core.data.ratings import Ratings, Study
+from likertnorms.core.export.norms import FileNames, file_names
+from likertnorms.core.settings import Settings
+from likertnorms.core.settings.reading import Layout, Reading
+
+from ..background import Job, Workshop, job_server
+
+SDS_MODEL = "unequal-variance"
+READING = {field.name for part in (Reading, Layout) for field in fields(part)}
+# Earlier fits are kept for switching back, as many as this many ratings allow.
+KEPT_RATINGS = 6_000_000
+
+
+class Results:
+    """Everything here is reactive. What isn't ready yet leaves its readers empty, never stale.
+
+    Make it in the page's server, whose UI has `job_ui("fit")` and `job_ui("sds")`.
+    """
+
+    def __init__(
+        self,
+        study: Callable[[], Study | None],
+        reread: Callable[[Mapping[str, Any]], object],
+    ) -> None:
+        self._study, self._reread = study, reread
+        self._choices = reactive.value[dict[str, Any]]({})
+        self._dimension = reactive.value("")
+        self._workshop = Workshop()
+        self.settings = reactive.calc(lambda: self.study().settings.changed(**self._choices()))
+        self.fit = job_server("fit", self._shown_call, self.change, workshop=self._workshop)
+        self.sds_fit = job_server("sds", self._sds_call, workshop=self._workshop)
+        self._other_fits = Job(self._next_call, self._workshop)
+        self._tidier = reactive.effect(priority=2)(self._drop_old_fits)
+
+    def study(self) -> Study:
+        return req(self._study())
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """Change any settings. Those of the reading go back to the loading card."""
+        if reading := {name: value for name, value in changes.items() if name in READING}:
+            self._reread(reading)
+        if own := {name: value for name, value in changes.items() if name not in READING}:
+            self._choices.set(self._choices() | own)
+
+    def has_choices(self) -> bool:
+        return self.settings() != self.study().settings
+
+    def reset(self) -> None:
+        self._choices.set({})
+
+    def show(self, dimension: str) -> None:
+        self._dimension.set(dimension)
+
+    def position(self) -> int:
+        """Of the dimension on show."""
+        names = [ratings.name for ratings in self.study().dimensions]
+        return names.index(self._dimension()) if self._dimension() in names else 0
+
+    def ratings(self) -> Ratings:
+        return self.study().dimensions[self.position()]
+
+    def names(self) -> FileNames:
+        return file_names(self.study().dimensions)[self.position()]
+
+    def stem(self) -> str:
+        return self.names().stem
+
+    def norms(self) -> ReviewedNorms:
+        return self.fit.result()
+
+    def every_norms(self) -> list[ReviewedNorms]:
+        """Of all dimensions, once all are fitted."""
+        return [req(self._workshop.outcome(call).value) for call in self._calls()]
+
+    def failures(self) -> dict[str, str]:
+        """Why dimensions have no norms, by name."""
+        outcomes = {call.args[0].name: self._workshop.outcome(call) for call in self._calls()}
+        return {
+            name: str(outcome.error or "Its fit was cancelled.")
+            for name, outcome in outcomes.items()
+            if outcome.error or outcome.cancelled
+        }
+
+    def sds(self) -> ReviewedNorms | None:
+        """The unequal-variance norms, whichever model is chosen. None if there can be none."""
+        return None if self.no_sds() else self.sds_fit.result()
+
+    def no_sds(self) -> bool:
+        return bool(self.sds_fit.error()) or self.sds_fit.cancelled()
+
+    def _calls(self) -> list[partial[ReviewedNorms]]:
+        return [_fitting(ratings, self.settings()) for ratings in self.study().dimensions]
+
+    def _shown_call(self) -> partial[ReviewedNorms]:
+        return self._calls()[self.position()]
+
+    # The background fits wait for the one on show, which then has the processor to itself.
+
+    def _sds_call(self) -> partial[ReviewedNorms]:
+        self.norms()
+        return _fitting(self.ratings(), self.settings().for_model(SDS_MODEL))
+
+    def _next_call(self) -> partial[ReviewedNorms] | None:
+        self.norms()
+        return next((one for one in self._calls() if not self._workshop.outcome(one).call), None)
+
+    def _drop_old_fits(self) -> None:
+        self._workshop.clear()
+        if study := self._study():
+            size = sum(len(ratings.item) for ratings in study.dimensions)
+            self._workshop.keep = len(study.dimensions) * min(max(KEPT_RATINGS // size, 3), 12)
+
+
+def _fitting(ratings: Ratings, settings: Settings) -> partial[ReviewedNorms]:
+    return partial(reviewed_norms, ratings, settings)

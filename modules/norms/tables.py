@@ -1,0 +1,39 @@
+"""The items' and the raters' tables, as the page shows them."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+from shiny import reactive
+
+from likertnorms.core.analysis.norms import Norms
+from likertnorms.core.export.bundle import meaning
+
+from ..selection import Selection
+from ..table import table_server
+
+
+def on_screen(norms: Norms, kind: str) -> pd.DataFrame:
+    """Flags come forward, and standard errors go last. The close-up draws the probabilities."""
+    table: pd.DataFrame = getattr(norms, kind)
+    probabilities = {f"p_{label}" for label in norms.ratings.scale.labels}
+    names = list(table.columns[: table.columns.get_loc("N")])
+    flags = ["flags"] if table["flags"].ne("").any() else []
+    first = [*names, *flags, *(c for c in ("N", "M", "SD", "latent_M", "latent_SD") if c in table)]
+    rest = [column for column in table if column not in first and column not in probabilities]
+    return table[first + sorted(rest, key=lambda column: column.endswith("_se"))]
+
+
+def serve_table(
+    id: str,
+    norms: Callable[[], Norms],
+    meanings: Callable[[Norms], Mapping[str, str]],
+    selection: Selection,
+) -> None:
+    frame = reactive.calc(lambda: on_screen(norms(), selection.kind))
+
+    @reactive.calc
+    def explanations() -> dict[str, str]:
+        known = meanings(norms())
+        return {column: text for column in frame() if (text := meaning(column, known))}
+
+    table_server(id, frame, explanations, selection)
