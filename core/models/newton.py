@@ -69,21 +69,23 @@ class Optimum:
 
 def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
     """`fitted` says which parameters may move. Raises FitError unless it converges."""
-    correction, measured_at = np.zeros_like(point.information), None
+    correction, measured_at = np.zeros_like(point.information), np.full_like(point.theta, np.inf)
+    # With many levels the correction is small, and costly to measure again.
+    holds_within = 0.03 if point.rough else 0.004
     for iteration in range(1, MOST_ITERATIONS + 1):
         progress.report(f"Fitting the model: step {iteration}")
         free = fitted.copy()
         free[-2:] &= (point.theta[-2:] > 2 * ZERO) | (point.gradient[-2:] < 0)
         step, covariance = _newton_step(point, correction, free)
         # The decrement is the squared distance still to go, in standard errors.
-        if (-point.gradient @ step < 0.2 or iteration > 4) and not _near(point.theta, measured_at):
+        holds = _small(point.theta - measured_at, point.theta, holds_within)
+        if not holds and (-point.gradient @ step < 0.2 or iteration > 4):
             correction, measured_at = _correction(point, free), point.theta
             step, covariance = _newton_step(point, correction, free)
         decrement = float(-point.gradient @ step)
-        small = np.abs(step[:-2]).max() < 1e-3 and all(np.abs(step[-2:]) <= 2e-3 * point.theta[-2:])
         # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
         at_kink = not point.smooth and iteration > 15 and decrement < 0.02
-        if not point.rough and (at_kink or (small and decrement < 3e-3)):
+        if not point.rough and (at_kink or (_small(step, point.theta, 1e-3) and decrement < 3e-3)):
             return point, Optimum(step, covariance, iteration)
         point = _line_search(point, step, decrement)
         if point.theta[-2:].max() > HUGE:
@@ -125,9 +127,10 @@ def _line_search(point: P, step: Floats, decrement: float) -> P:
     raise _failure(point)
 
 
-def _near(theta: Floats, earlier: Floats | None) -> bool:
-    """Whether a correction measured at an earlier θ still holds."""
-    return earlier is not None and np.allclose(theta[-2:], earlier[-2:], rtol=0.03, atol=ZERO)
+def _small(change: Floats, theta: Floats, tolerance: float) -> bool:
+    """Thresholds are judged in the latent unit, and spreads against their own size."""
+    size = np.concatenate([np.ones(len(theta) - 2), theta[-2:]])
+    return bool(np.all(np.abs(change) <= tolerance * size))
 
 
 def _correction(point: Point, free: Bools) -> Floats:

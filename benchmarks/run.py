@@ -1,0 +1,15 @@
+"""Runs every timing, each in a process of its own, and prints the tables of docs/speed.md.
+
+python benchmarks/run.py [NAME...]
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+NAMES = "equal_variance models questionnaire reading review figures exports browser load".split()
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or NAMES:
+        print(f"\n## {name}\n", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py")], check=True)

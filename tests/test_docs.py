@@ -1,0 +1,54 @@
+"""The manual's commands and examples run, and its links lead somewhere."""
+
+import re
+import shlex
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from likertnorms.cli import COMMANDS, build_parser, main
+from likertnorms.core.data.example import example_csv
+from likertnorms.core.data.example_questionnaire import example_answers, example_key
+from likertnorms.core.settings.option import flag
+
+ROOT = Path(__file__).parents[1]
+PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
+BLOCKS = {name: re.findall(r"```(sh|python)\n(.*?)```", text, re.S) for name, text in TEXT.items()}
+
+
+@pytest.mark.parametrize("page", [name for name, blocks in BLOCKS.items() if blocks])
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ratings.csv").write_bytes(example_csv())
+    example_answers().to_csv("answers.csv", index=False)
+    example_key().to_csv("key.csv", index=False)
+    names = {}
+    for language, block in BLOCKS[page]:
+        if language == "python":
+            exec(block, names)
+            continue
+        for line in block.replace("\\\n", " ").splitlines():
+            program, *words = shlex.split(line, comments=True) or [""]
+            if program != "likertnorms":
+                continue
+            if words[:1] in ([], ["app"]):  # it would serve for ever
+                assert build_parser().parse_args(words or ["app"]).command == "app"
+            else:
+                assert main(words) == 0, line
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXT[page]):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_every_option_is_in_the_manual():
+    options = {flag(spec.name) for _, settings, _ in COMMANDS.values() for spec in fields(settings)}
+    assert options - set(re.findall(r"--[a-z-]+", " ".join(TEXT.values()))) == set()
