@@ -99,12 +99,16 @@ def _z_scores(design: Design, values: Floats) -> Estimates:
 
 
 def _linear(design: Design, values: Floats) -> Estimates:
-    return {"mean": fit_linear(design, values).items}
+    return {"mean": fit_linear(_varying(design), values).items}
 
 
 def _clmm(design: Design, settings: Settings) -> Estimates:
-    if design.n_categories < 2:
-        raise FitError("Every rating is the same.")
-    columns = fit_model(design, settings).item_columns()
+    columns = fit_model(_varying(design), settings).item_columns()
     names = {"mean": "latent_M", "SD": "latent_SD"}
     return {quantity: columns[name] for quantity, name in names.items() if name in columns}
+
+
+def _varying(design: Design) -> Design:
+    if design.n_categories < 2:
+        raise FitError("Every rating is the same.")
+    return design

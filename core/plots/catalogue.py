@@ -5,8 +5,10 @@ from functools import partial
 
 from ..analysis.norms import Norms
 from ..errors import InputError
+from ..models.person import PersonFit
+from ..models.unequal import UnequalFit
 from ..notes import listed
-from . import detail, latent, movers, scatter
+from . import detail, differences, latent, movers, own_thresholds, regions, scatter
 from .registry import WHOLE, Plot, View
 from .style import Figure
 
@@ -20,7 +22,11 @@ def _has_raters(norms: Norms) -> bool:
 
 
 def _has_sds(norms: Norms) -> bool:
-    return "latent_SD" in norms.items and bool(norms.items["latent_SD"].notna().any())
+    return isinstance(norms.fit, UnequalFit)
+
+
+def _has_own_thresholds(norms: Norms) -> bool:
+    return isinstance(norms.fit, PersonFit)
 
 
 _PLOTS: tuple[Plot[Norms], ...] = (
@@ -70,6 +76,15 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Latent distributions of several items, each cut into responses by the thresholds.",
         latent.distributions,
         _has_items,
+    ),
+    Plot(
+        "item_regions",
+        "How sure each mean and SD is",
+        "An item's true mean and SD probably lie in its region, most likely in the darkest part.",
+        "For several items, nested regions that hold 50%, 75% and 89% of the probability for the "
+        "latent mean and SD.",
+        regions.regions,
+        _has_sds,
     ),
     Plot(
         "movers",
@@ -126,6 +141,47 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "distribution over the thresholds with the interval of its mean.",
         partial(detail.detail, kind="participants"),
         _has_raters,
+    ),
+    Plot(
+        "participant_thresholds",
+        "Raters' own thresholds",
+        "Each band is a rater, coloured by the response that they give at each latent value.",
+        "A band for each rater along the latent scale, cut into responses at their thresholds.",
+        own_thresholds.rater_thresholds,
+        _has_own_thresholds,
+    ),
+    Plot(
+        "participant_styles",
+        "Raters' styles",
+        "Raters low in the plot favour the ends of the scale; those high in it avoid them.",
+        "Scatter plot of the distance between each rater's outer thresholds against their mean.",
+        own_thresholds.rater_styles,
+        _has_own_thresholds,
+    ),
+    Plot(
+        "group_differences",
+        "Differences between groups",
+        "How much higher one group puts each item than the other, on the shared latent scale.",
+        "Each item's difference between groups against its latent mean, and the largest "
+        "differences with their intervals.",
+        differences.group_differences,
+        lambda norms: norms.fit.groups is not None,
+    ),
+    Plot(
+        "group_thresholds",
+        "Groups' thresholds",
+        "Each band is a group, coloured by the response that it gives at each latent value.",
+        "A band for each group along the latent scale, cut into responses at its thresholds.",
+        own_thresholds.group_thresholds,
+        lambda norms: norms.fit.groups is not None and norms.fit.groups.thresholds is not None,
+    ),
+    Plot(
+        "slopes",
+        "Slopes",
+        "How much each item's latent mean changes when the raters' number goes up by one.",
+        "Each item's slope against its latent mean, and the largest slopes with their intervals.",
+        differences.slopes,
+        lambda norms: norms.fit.slopes is not None,
     ),
 )
 NORMS_PLOTS = {plot.name: plot for plot in _PLOTS}

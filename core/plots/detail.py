@@ -31,7 +31,7 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
             continue
         _responses(left, side, row)
         drawn.append(right)
-        cuts.append(norms.fit.thresholds.value)
+        cuts.append(thresholds_for(side, row))
         _latent(right, side, row, cuts[-1])
     if drawn:
         # One range for all, so that they can be compared.
@@ -55,6 +55,20 @@ def response_shares(side: Side, row: int) -> tuple[Floats, Floats]:
         p = fit.probabilities(ratings.item[part], ratings.participant[part])
         predicted[fit.design.positions] += p.sum(axis=0)
     return observed / len(own), predicted / len(own)
+
+
+def thresholds_for(side: Side, row: int) -> Floats:
+    """What cuts this row's distribution: an average rater's thresholds, or the rater's own.
+
+    The distribution is drawn at the rater's latent mean, so what their group or their slope adds
+    to the average item moves the thresholds instead.
+    """
+    fit = side.norms.fit
+    if side.are_items:
+        return fit.thresholds.value
+    items = np.flatnonzero(fit.design.item_counts)
+    added = fit.covariates.shift(items, np.full(len(items), row)).mean() if fit.covariates else 0
+    return fit.cuts(np.array([row]))[0] - added
 
 
 def _responses(ax: Axes, side: Side, row: int) -> None:
@@ -89,7 +103,7 @@ def _latent(ax: Axes, side: Side, row: int, cuts: Floats) -> None:
         f"Latent {name} {signed(side[column][row])} ({level}: "
         f"{signed(side[column + '_lower'][row])} to {signed(side[column + '_upper'][row])})"
         for name, column in [("mean", "latent_M"), ("SD", "latent_SD")]
-        if column in side.table
+        if side.has(column)
     ]
     ax.set_xlabel("\n".join(lines), size=SMALL)
     ax.set_yticks([])

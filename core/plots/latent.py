@@ -41,9 +41,13 @@ def thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     """The link's density, cut at the thresholds, with their intervals beneath."""
     figure, (ax,) = new_figure(view)
     cuts, density = norms.fit.thresholds, Density(LINKS[norms.fit.link])
-    latent_axis(ax, cuts.value, [density])
+    few = len(cuts.value) < FEW_CATEGORIES
+    # An interval far wider than the density would leave no room to see it.
+    reach = np.clip(np.r_[cuts.lower, cuts.upper], *(3 * density.ends)) if few else []
+    latent_axis(ax, np.r_[cuts.value, reach], [density])
     peak = cut_density(ax, density, cuts.value)
-    if len(cuts.value) < FEW_CATEGORIES:
+    ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.02 * peak])
+    if few:
         # A line each, so that neighbours' intervals don't run together.
         depth = -peak * (0.04 + 0.025 * np.arange(len(cuts.value)))
         ax.hlines(depth, cuts.lower, cuts.upper, color=INK, linewidth=1.2)
@@ -104,12 +108,13 @@ def effects(norms: Norms, view: View = WHOLE) -> Figure:
 
 
 def density_of(side: Side, row: int) -> Density:
-    sd = side["latent_SD"][row] if "latent_SD" in side.table else 1.0
+    sd = side["latent_SD"][row] if side.has("latent_SD") else 1.0
     return Density(LINKS[side.norms.fit.link], side["latent_M"][row], sd)
 
 
 def latent_axis(ax: Axes, cuts: Floats, densities: list[Density]) -> None:
     reach = np.concatenate([np.ravel(cuts), *(density.ends for density in densities)])
+    reach = reach[np.isfinite(reach)]
     margin = 0.06 * np.ptp(reach)
     ax.set(xlim=(reach.min() - margin, reach.max() + margin), xlabel="Latent scale")
 

@@ -10,23 +10,31 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Annotation, Text
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
+from statsmodels.nonparametric.smoothers_lowess import lowess  # statsmodels.api is slow to import
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from .style import ACCENT, INK, LATENT, MUTED, SMALL, short
 
 MOST_NAMES = 20
 MOST_VECTOR_MARKS = 5_000  # beyond this, an SVG or PDF holds the marks as a picture
-_SMOOTHED_POINTS = 300
+_SMOOTHED_POINTS = 600
 
 
-def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = LATENT, **more: str) -> None:
-    """A scatter whose dots get smaller and fainter as they get more numerous."""
-    n = np.size(x)
+def dots(
+    ax: Axes,
+    x: ArrayLike,
+    y: ArrayLike,
+    colour: str = LATENT,
+    shown: Bools | None = None,
+    label: str = "",
+) -> None:
+    """Dots that get smaller and fainter as they get more numerous, `shown` or not."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     # Raw statistics of a few ratings coincide, and it is the distinct spots that crowd a panel.
-    spots = np.unique((np.asarray(x, dtype=float) + 1j * np.asarray(y, dtype=float)).round(9))
+    spots = np.unique((x + 1j * y).round(9))
     crowd = np.log10(max(len(spots), 1))
     ax.plot(
-        x,
+        x if shown is None else np.where(shown, x, np.nan),
         y,
         linestyle="none",
         marker="o",
@@ -34,8 +42,8 @@ def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = LATENT, **more: str
         markeredgewidth=0,
         alpha=float(np.interp(crowd, [1, 2.5, 3.5, 4.7], [0.9, 0.6, 0.4, 0.18])),
         color=colour,
-        rasterized=n > MOST_VECTOR_MARKS,
-        **more,  # type: ignore[arg-type]
+        rasterized=len(x) > MOST_VECTOR_MARKS,
+        label=label,
     )
 
 
@@ -47,9 +55,6 @@ def smooth(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     x, y = x[known][order], y[known][order]
     if len(np.unique(x.round(9))) < 6:
         return x[:0], y[:0]
-    # Imported here, as most figures don't need it.
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
     # LOWESS is quadratic in the points. Means of equally large runs of them give the same curve.
     n = len(x)
     run = np.arange(n) * min(n, _SMOOTHED_POINTS) // n
@@ -71,9 +76,9 @@ def trend(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = INK, label: str = 
 
 
 def name_points(
-    ax: Axes, x: ArrayLike, y: ArrayLike, rows: Sequence[int], names: Sequence[str]
+    ax: Axes, x: ArrayLike, y: ArrayLike, rows: Sequence[int], names: Sequence[str] | None
 ) -> None:
-    """Light up these rows' points, and name the first of them. `names` has a name for every row."""
+    """Light up these rows' points and, given a name for every row, name the first of them."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     chosen = np.asarray(rows, dtype=int)
     chosen = chosen[np.isfinite(x[chosen]) & np.isfinite(y[chosen])]
@@ -90,8 +95,9 @@ def name_points(
         rasterized=len(chosen) > MOST_VECTOR_MARKS,
         zorder=4,
     )
-    named = chosen[:MOST_NAMES]
-    label_points(ax, x[named], y[named], [names[row] for row in named])
+    if names is not None:
+        named = chosen[:MOST_NAMES]
+        label_points(ax, x[named], y[named], [names[row] for row in named])
 
 
 def label_points(ax: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
@@ -145,8 +151,8 @@ class _Labels(Artist):
         point, room = renderer.points_to_pixels(1.0), self.panel.bbox
         anchors = self.panel.transData.transform([label.xy for label in self.labels])
         taken = [Bbox([anchor, anchor]).padded(3 * point) for anchor in anchors]
-        if legend := self.panel.get_legend():
-            taken.append(legend.get_window_extent(renderer))
+        fixed = filter(None, [self.panel.get_legend(), *self.panel.texts])
+        taken += [artist.get_window_extent(renderer).padded(3 * point) for artist in fixed]
         for label, (x, y) in zip(self.labels, anchors, strict=True):
             label.update_positions(renderer)
             width, height = Text.get_window_extent(label, renderer).size + point

@@ -8,7 +8,7 @@ from ..analysis.norms import Norms
 from ..arrays import Floats
 from .marks import message
 from .registry import WHOLE, View
-from .sides import Side
+from .sides import Side, name_room
 from .style import LATENT, MUTED, RAW, SMALL, Figure, new_figure
 
 MOST_MOVERS = 12
@@ -23,11 +23,11 @@ def movers(norms: Norms, view: View = WHOLE) -> Figure:
     if not len(rows):
         message(ax, "Raw and latent means put the items in the same order.")
         return figure
-    y = side.name_rows(ax, rows)
+    y = side.name_rows(ax, rows, name_room(view))
     ax.hlines(y[rows], raw[rows], latent[rows], color=MUTED, linewidth=1)
     ax.plot(raw, y, "o", color=RAW, markerfacecolor="white", markersize=5, label="By mean rating")
     ax.plot(latent, y, "o", color=LATENT, markersize=5, label="By latent mean")
-    side.offer(figure, ax, latent, y)
+    side.offer(figure, ax, latent, y, named=False)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.set_xlabel(f"Rank of {side.table['M'].count():,} (1 = lowest)")
     figure.legend(loc="outside upper right", ncols=2, fontsize=SMALL)

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 
 from ..analysis.norms import Norms
 from ..arrays import Floats
+from ..models.unequal import UnequalFit
 from .marks import message, trend
 from .registry import WHOLE, View
-from .sides import Side
+from .sides import ALL_NAMED, Side
 from .style import INK, LATENT, MUTED, RAW, Figure, Kind, heading, new_figure
 
 Panel = Callable[[Figure, Axes, Side], None]
@@ -19,7 +20,7 @@ Panel = Callable[[Figure, Axes, Side], None]
 def mean_sd(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
     """Raw means and SDs and, where the model has latent SDs, the latent ones beside them."""
     side = Side(norms, kind, view)
-    if "latent_SD" not in side.table:
+    if not side.has("latent_SD"):
         return _alone(_raw_mean_sd, side)
     figure, (raw, latent) = new_figure(view, panels=2)
     _raw_mean_sd(figure, raw, side)
@@ -56,7 +57,8 @@ def _raw_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
     if np.isnan(sd).all():
         return message(ax, f"No {side.noun} has two ratings, so there is no SD to show.")
     side.scatter(figure, ax, mean, sd, RAW)
-    trend(ax, mean, sd)
+    if len(mean) > ALL_NAMED:
+        trend(ax, mean, sd)
     # The whole scale, so that its ends are seen to squeeze the SDs.
     scale = side.norms.ratings.scale.values
     ax.update_datalim([(scale[0], 0), (scale[-1], 0)])
@@ -66,7 +68,8 @@ def _raw_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
 def _latent_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
     mean, sd = side["latent_M"], side["latent_SD"]
     side.scatter(figure, ax, mean, sd, LATENT)
-    trend(ax, mean, sd)
+    if len(mean) > ALL_NAMED:
+        trend(ax, mean, sd)
     ax.set(xlabel="Latent mean", ylabel="Latent SD")
     _latent_sd_axis(ax, side)
 
@@ -95,12 +98,17 @@ def _latent_against_raw(figure: Figure, ax: Axes, side: Side, raw: Floats, laten
 
 
 def _latent_sd_axis(ax: Axes, side: Side) -> None:
-    """From zero, so that slight differences look slight; and a caution if they are only noise."""
-    top = np.nanmax(side["latent_SD"])
-    if not side.are_items or getattr(side.norms.fit, "sds_told_apart", True):
-        ax.set_ylim(0, 1.06 * top)
+    """From zero, so that slight differences look slight."""
+    ax.set_ylim(0, 1.06 * np.nanmax(side["latent_SD"]))
+    caution_about_sds(ax, side)
+
+
+def caution_about_sds(ax: Axes, side: Side) -> None:
+    """Say so, above the points, if the differences between items' latent SDs are only noise."""
+    fit = side.norms.fit
+    if not (side.are_items and isinstance(fit, UnequalFit)) or fit.sds_told_apart:
         return
-    ax.set_ylim(0, 1.45 * top)
+    ax.set_ylim(0, 1.3 * ax.get_ylim()[1])
     caution = "These data can't tell the items' latent SDs apart. Don't rank items by them."
     box = {"facecolor": "#FFF3D6", "linewidth": 0, "boxstyle": "round,pad=0.4"}
     ax.text(

@@ -50,6 +50,9 @@ class Side:
     def __getitem__(self, column: str) -> Floats:
         return self.table[column].to_numpy(float)
 
+    def has(self, column: str) -> bool:
+        return column in self.table and bool(self.table[column].notna().any())
+
     def featured(self, examples: int, most: int = 6) -> dict[int, str]:
         """The selected rows with their names or, if there are none, examples from low to high.
 
@@ -72,16 +75,17 @@ class Side:
             drawn = np.flatnonzero(np.isfinite(x + y))
             label_points(ax, x[drawn], y[drawn], [self.names[row] for row in drawn])
 
-    def offer(self, figure: Figure, ax: Axes, x: Floats, y: Floats) -> None:
+    def offer(self, figure: Figure, ax: Axes, x: Floats, y: Floats, named: bool = True) -> None:
+        """Let these points be clicked, and light up the selected ones."""
         figure.pickable.append(Points(ax, self.kind, x, y))
         if self.selected:
-            name_points(ax, x, y, self.selected, self.names)
+            name_points(ax, x, y, self.selected, self.names if named else None)
 
-    def name_rows(self, ax: Axes, rows: Ints) -> Floats:
+    def name_rows(self, ax: Axes, rows: Ints, room: int) -> Floats:
         """Give these rows a named line each, from the top. Returns every row's y, or NaN."""
         y = np.full(len(self.table), np.nan)
         y[rows] = np.arange(len(rows))
-        ax.set_yticks(y[rows], [short(self.names[row], name_room(self.view)) for row in rows])
+        ax.set_yticks(y[rows], [short(self.names[row], room) for row in rows])
         ax.set_ylim(len(rows) - 0.4, -0.6)
         ax.tick_params(axis="y", length=0)
         ax.spines["left"].set_visible(False)

@@ -1,0 +1,156 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.collections import PolyCollection
+from matplotlib.text import Text
+
+from likertnorms.core import InputError, fit_norms, plot_norms
+from likertnorms.core.analysis.norms import compute_norms
+from likertnorms.core.data.example import example_frame
+from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.export.figures import figure_outputs
+from likertnorms.core.models.links import LINKS
+from likertnorms.core.plots.catalogue import NORMS_PLOTS
+from likertnorms.core.plots.detail import response_shares
+from likertnorms.core.plots.registry import View
+from likertnorms.core.plots.sides import Side
+
+
+@pytest.fixture(scope="module")
+def frame():
+    whole = example_frame()
+    return whole[whole["item"].isin(whole["item"].unique()[:60])]
+
+
+@pytest.fixture(scope="module")
+def unequal(frame):
+    return fit_norms(frame, model="unequal-variance")
+
+
+@pytest.fixture(scope="module")
+def rich(frame):
+    return fit_norms(
+        frame, model="person-thresholds", group="language", slope="age", group_thresholds=True
+    )
+
+
+def texts(figure):
+    return " ".join(" ".join(text.get_text().split()) for text in figure.findobj(Text))
+
+
+def draw_all(norms, view):
+    """Every figure that applies, laid out."""
+    figures = {}
+    for plot in NORMS_PLOTS.values():
+        if plot.applies(norms):
+            figures[plot.name] = plot.draw(norms, view)
+            figures[plot.name].draw_without_rendering()
+            for points in figures[plot.name].pickable:
+                assert len(points.x) == len(points.y) == len(getattr(norms, points.kind))
+    return figures
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_figure_is_drawn_and_none_names_a_rater(unequal, rich):
+    figures = draw_all(rich, View()) | draw_all(unequal, View())
+    assert set(figures) == set(NORMS_PLOTS)
+    everything = " ".join(map(texts, figures.values()))
+    assert not any(name in everything for name in unequal.ratings.participant_names())
+    assert all(pickle.dumps(plot.draw) for plot in NORMS_PLOTS.values())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("design", "options"),
+    [
+        ((8, 6, 6, [0.0]), {"link": "cauchit"}),
+        ((30, 30, 20, np.linspace(-2, 2, 100)), {"link": "cloglog"}),
+        ((9, 1, 1), {}),
+    ],
+    ids=["8 items, 2 categories", "slider", "one rater"],
+)
+def test_awkward_designs_on_a_phone(design, options):
+    norms = fit_norms(simulate_ratings(*design).frame, **options)
+    assert "raw_mean_sd" in draw_all(norms, View(items=(0, 3), participants=(0,), width=3.2))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_selected_row_with_no_ratings_is_explained(rich):
+    ratings = rich.ratings
+    kept = ratings.subset((ratings.item != 0) & (ratings.participant != 0), "excluded")
+    norms = compute_norms(kept, rich.settings.changed(model="unequal-variance"))
+    figures = draw_all(norms, View(items=(0,), participants=(0,)))
+    for name in ("item_detail", "participant_detail", "item_distributions", "item_regions"):
+        assert "no ratings" in texts(figures[name])
+
+
+def test_the_main_picture_shows_the_tables_numbers(unequal):
+    word = unequal.items["item"][5]
+    figure = plot_norms(unequal, "mean_sd", items=word)
+    for ax, columns in zip(figure.axes, (["M", "SD"], ["latent_M", "latent_SD"]), strict=True):
+        assert ax.lines[0].get_xydata() == pytest.approx(unequal.items[columns].to_numpy())
+        assert ax.lines[1].get_xydata()[0] == pytest.approx(unequal.items.loc[5, columns].tolist())
+        assert word in texts(ax).split()
+    assert "can't tell" not in texts(figure)
+
+
+def test_sds_that_are_only_noise_are_said_to_be():
+    norms = fit_norms(simulate_ratings(40, 20, 6).frame, model="unequal-variance")
+    for name in ("mean_sd", "latent_mean_sd", "item_sds", "item_regions"):
+        assert "can't tell the items' latent SDs apart" in texts(plot_norms(norms, name))
+
+
+def areas(ax):
+    (regions,) = ax.findobj(PolyCollection)
+    return [abs(np.trapezoid(*path.vertices.T[::-1])) for path in regions.get_paths()]
+
+
+@pytest.mark.parametrize("link", ["probit", "logit", "cloglog", "loglog"])
+def test_each_colours_area_is_its_responses_probability(frame, link):
+    norms = fit_norms(frame, link=link)
+    figure = plot_norms(norms, "item_detail", items=norms.items["item"][2])
+    below = LINKS[link].cdf(norms.fit.thresholds.value - norms.items["latent_M"][2])
+    assert areas(figure.axes[1]) == pytest.approx(np.diff([0, *below, 1]), abs=0.003)
+
+
+def test_a_raters_distribution_is_cut_at_their_own_thresholds(rich):
+    figure = NORMS_PLOTS["participant_detail"].draw(rich, View(participants=(7,)))
+    items = np.arange(len(rich.items))
+    bounds = rich.fit.bounds(items, np.full(len(items), 7)) + rich.fit.items.value[:, None]
+    below = LINKS["probit"].cdf(bounds.mean(axis=0))
+    assert areas(figure.axes[1]) == pytest.approx(np.diff([0, *below, 1]), abs=0.003)
+
+
+def test_shares_keep_an_unused_category_in_its_place(frame):
+    norms = fit_norms(frame[frame["rating"] != 3], scale="1..7")
+    observed, predicted = response_shares(Side(norms, "items", View()), 4)
+    own = frame.loc[(frame["item"] == norms.items["item"][4]) & (frame["rating"] != 3), "rating"]
+    assert observed == pytest.approx([(own == k).mean() for k in range(1, 8)])
+    assert predicted[2] == 0
+    assert predicted.sum() == pytest.approx(1)
+
+
+def test_the_first_mover_is_the_item_given_to_harsh_raters():
+    study = simulate_ratings(40, 60, 12, participant_sd=1.5, seed=2)
+    harsh = np.argsort(study.v)[:12]
+    rating = 1 + np.searchsorted([-1.8, -0.6, 0.6, 1.8], 1 + study.v[harsh])
+    extra = pd.DataFrame({"participant": harsh, "item": "unlucky", "rating": rating})
+    norms = fit_norms(pd.concat([study.frame, extra]).astype(str))
+    assert plot_norms(norms, "movers").axes[0].get_yticklabels()[0].get_text() == "unlucky"
+
+
+def test_the_library_says_what_it_can_draw(unequal):
+    with pytest.raises(InputError, match=r"needs another model.*mean_sd"):
+        plot_norms(unequal, "slopes")
+    with pytest.raises(InputError, match="No item is called 'zzz'"):
+        plot_norms(unequal, "mean_sd", items=["zzz"])
+
+
+def test_files_are_named_for_the_figure_and_dimension(unequal):
+    plots = [NORMS_PLOTS["thresholds"], NORMS_PLOTS["slopes"]]
+    both = figure_outputs(plots, unequal, ["png", "svg"], "valence").files
+    assert list(both) == ["thresholds_valence.png", "thresholds_valence.svg"]
+    alone = figure_outputs(plots, unequal, ["svg"], "valence").files
+    assert alone["thresholds_valence.svg"] == both["thresholds_valence.svg"]
