@@ -4,7 +4,7 @@ from shiny import App, Inputs, Outputs, Session, ui
 
 from likertnorms.hosting import jobs
 from likertnorms.hosting.guards import guarded
-from likertnorms.modules.frame import frame
+from likertnorms.modules.frame import frame, serve_when_opened
 from likertnorms.modules.norms.page import norms_server, norms_ui
 from likertnorms.modules.simulation.page import simulation_server, simulation_ui
 
@@ -17,7 +17,10 @@ pages = frame(
 def server(input: Inputs, output: Outputs, session: Session) -> None:
     session.on_ended(lambda: jobs.leave(session.id))
     norms_server("norms")
-    simulation_server("simulation")
+    later = {
+        "Simulation": lambda: simulation_server("simulation"),
+    }
+    serve_when_opened(input.page, later)
 
 
 dashboard = App(pages, server)

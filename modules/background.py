@@ -49,9 +49,12 @@ class Workshop:
         self.jobs: list[Job[Any]] = []
         self.statuses: dict[Hashable, jobs.Status] = {}
         self._outcomes: dict[Hashable, _Outcome] = {}
+        # Values are named, or Shiny searches the stack for a name each time one is made.
         # Only those who asked for a call hear of its outcome, so the rest of the page keeps still.
-        self._news = defaultdict[int, reactive.Value[object]](lambda: reactive.value(None))
-        self._finished = reactive.value[object](None)
+        self._news = defaultdict[int, reactive.Value[object]](
+            lambda: reactive.value(None, name="news")
+        )
+        self._finished = reactive.value[object](None, name="finished")
         self._tasks: dict[Hashable, asyncio.Task[None]] = {}
         self._visitor = require_active_session(None).id
         self._follower = reactive.effect(priority=1)(self._follow)
@@ -112,7 +115,7 @@ class Job(Generic[T]):
         self.call = reactive.calc(lambda: attempt(call))
         self._workshop, self._automatic = workshop or Workshop(), automatic
         self._workshop.jobs.append(self)
-        self._asked = reactive.value[partial[T] | None](None)
+        self._asked = reactive.value[partial[T] | None](None, name="asked")
 
     def value(self) -> T | None:
         return self._outcome().value

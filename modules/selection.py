@@ -48,7 +48,7 @@ def selection_server(
 ) -> Selection:
     """A selection lasts while the names stay the same, through refits and other dimensions."""
     id = session.ns("chosen")
-    known = reactive.value[tuple[int, Sequence[str]]]((0, []))
+    known = reactive.value[tuple[int, Sequence[str]]]((0, []), name="known")
 
     @reactive.effect(priority=2)
     async def _send_names() -> None:

@@ -55,9 +55,10 @@ def table_server(
     explanations: Mapping[str, str] | Callable[[], Mapping[str, str]] | None = None,
     selection: Selection | None = None,
 ) -> None:
-    sort = reactive.value[Sort | None](None)
-    page = reactive.value(0)
-    pinned = reactive.value[tuple[int, ...]](())  # chosen elsewhere, so brought to the top
+    sort = reactive.value[Sort | None](None, name="sort")
+    page = reactive.value(0, name="page")
+    # Rows that were chosen elsewhere are brought to the top.
+    pinned = reactive.value[tuple[int, ...]]((), name="pinned")
     own_id = session.ns("rows")
 
     @reactive.calc

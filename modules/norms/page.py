@@ -5,6 +5,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, ui
 
 from ..background import job_ui
 from ..download import render_json
+from ..frame import serve_when_opened
 from ..loading.card import loading_server, loading_ui, upload_ui
 from ..review.checks import checks_server, checks_ui
 from ..review.reliability import reliability_server, reliability_ui
@@ -50,20 +51,29 @@ def norms_ui() -> Tag:
 def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
     loading = loading_server("loading")
     results = Results(loading.study, loading.change)
-    files_shown = reactive.value[tuple[str, ...] | None](None)
+    files_shown = reactive.value[tuple[str, ...] | None](None, name="files_shown")
 
     def open_tab(name: str) -> None:
         ui.update_navset("tab", name, session)
 
+    def quality() -> None:
+        reliability_server("reliability", results.norms)
+        checks_server("checks", results.norms)
+
+    def publish() -> None:
+        files_server("files", results)
+        norms_report_server("report", results.every_norms, lambda: results.study().files)
+        reproduce_server("reproduce", results)
+
     overview_server("overview", results, open_tab)
     items_server("items", results)
-    raters_server("raters", results)
-    model_server("model", results)
-    reliability_server("reliability", results.norms)
-    checks_server("checks", results.norms)
-    norms_report_server("report", results.every_norms, lambda: results.study().files)
-    files_server("files", results)
-    reproduce_server("reproduce", results)
+    later = {
+        "Raters": lambda: raters_server("raters", results),
+        "Model": lambda: model_server("model", results),
+        "Quality": quality,
+        "Publish": publish,
+    }
+    serve_when_opened(input.tab, later)
 
     @render_json
     def stage() -> str:

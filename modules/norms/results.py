@@ -33,8 +33,8 @@ class Results:
         reread: Callable[[Mapping[str, Any]], object],
     ) -> None:
         self._study, self._reread = study, reread
-        self._choices = reactive.value[dict[str, Any]]({})
-        self._dimension = reactive.value("")
+        self._choices = reactive.value[dict[str, Any]]({}, name="choices")
+        self._dimension = reactive.value("", name="dimension")
         self._workshop = Workshop()
         self.settings = reactive.calc(lambda: self.study().settings.changed(**self._choices()))
         self.fit = job_server("fit", self._shown_call, self.change, workshop=self._workshop)
