@@ -123,7 +123,8 @@ def cut_density(
     ax: Axes, density: Density, cuts: Floats, base: float = 0.0, stretch: float = 1.0
 ) -> float:
     """Fill a density with the colour of the response that each region gives. Returns its peak."""
-    x = np.unique(np.r_[np.linspace(*ax.get_xlim(), 200), np.linspace(*density.ends, 100), cuts])
+    low, high = density.ends
+    x = np.unique(np.r_[np.linspace(*ax.get_xlim(), 200), np.linspace(low, high, 100), cuts])
     y = base + stretch * density(x)
     edges = np.r_[0, np.searchsorted(x, cuts), len(x) - 1]
     regions = [

@@ -148,14 +148,14 @@ class _Labels(Artist):
         return list(self.labels)
 
     def draw(self, renderer: RendererBase) -> None:
-        point, room = renderer.points_to_pixels(1.0), self.panel.bbox
+        point, room = self.panel.figure.dpi / 72, self.panel.bbox
         anchors = self.panel.transData.transform([label.xy for label in self.labels])
         taken = [Bbox([anchor, anchor]).padded(3 * point) for anchor in anchors]
         fixed = filter(None, [self.panel.get_legend(), *self.panel.texts])
         taken += [artist.get_window_extent(renderer).padded(3 * point) for artist in fixed]
         for label, (x, y) in zip(self.labels, anchors, strict=True):
             label.update_positions(renderer)
-            width, height = Text.get_window_extent(label, renderer).size + point
+            width, height = np.add(Text.get_window_extent(label, renderer).size, point)
             for dx, dy in self._OFFSETS:
                 left = x + dx * point - (width if dx < 0 else 0)
                 box = Bbox.from_bounds(left, y + dy * point - height / 2, width, height)

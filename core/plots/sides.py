@@ -77,7 +77,7 @@ class Side:
 
     def offer(self, figure: Figure, ax: Axes, x: Floats, y: Floats, named: bool = True) -> None:
         """Let these points be clicked, and light up the selected ones."""
-        figure.pickable.append(Points(ax, self.kind, x, y))
+        figure.clickable.append(Points(ax, self.kind, x, y))
         if self.selected:
             name_points(ax, x, y, self.selected, self.names if named else None)
 

@@ -47,7 +47,7 @@ def draw_all(norms, view):
         if plot.applies(norms):
             figures[plot.name] = plot.draw(norms, view)
             figures[plot.name].draw_without_rendering()
-            for points in figures[plot.name].pickable:
+            for points in figures[plot.name].clickable:
                 assert len(points.x) == len(points.y) == len(getattr(norms, points.kind))
     return figures
 
