@@ -37,12 +37,14 @@ def items_ui(sds_progress: Tag) -> TagList:
             figure_ui("stand_in", NORMS_PLOTS["item_means"]),
         ),
         ui.output_ui("why_no_sds"),
+        figure("group_differences"),
+        figure("slopes"),
         grid(
             card("Item norms", table_ui("table", "items")),
             stack(figure("item_detail"), figure("item_distributions", origin)),
         ),
         grid(figure("item_means"), figure("movers")),
-        grid(figure("item_sds", origin)),
+        grid(figure("item_sds", origin), figure("item_regions", origin)),
     )
 
 
@@ -62,14 +64,14 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
         return None if results.no_sds() else results.norms()
 
     chosen = partial(serve_figures, norms=results.norms, stem=results.stem, selection=selection)
-    chosen("raw_mean_sd", "movers")
+    chosen("raw_mean_sd", "movers", "group_differences", "slopes")
     chosen("item_detail", most=1)
     chosen("item_means", norms=with_sds)
     figure_server("stand_in", NORMS_PLOTS["item_means"], without_sds, results.stem, selection)
 
     unequal = partial(serve_figures, norms=results.sds, stem=sds_stem, selection=selection)
     unequal("latent_mean_sd", "item_sds")
-    unequal("item_distributions", most=6)
+    unequal("item_distributions", "item_regions", most=6)
 
     download_server(
         "sds_table",
@@ -81,9 +83,7 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
     def sds_origin() -> TagChild:
         if results.settings().model == SDS_MODEL:
             return "From the unequal-variance model, as the norms are."
-        return (
-            f"From the unequal-variance model, fitted beside your {results.settings().model} one."
-        )
+        return "From an unequal-variance model, fitted in the background."
 
     @render.ui
     def why_no_sds() -> TagChild:

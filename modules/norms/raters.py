@@ -24,6 +24,7 @@ def raters_ui() -> TagList:
     return TagList(
         selection_ui("selection", "rater"),
         screening_ui("screening"),
+        grid(figure("participant_styles"), figure("participant_thresholds")),
         grid(
             card("Rater norms", table_ui("table", "raters"), actions=[download]),
             stack(figure("participant_detail"), figure("participant_means")),
@@ -40,8 +41,9 @@ def raters_server(input: Inputs, output: Outputs, session: Session, results: Res
     screening_server("screening", results.norms, results.change, selection, results.stem)
     serve_table("table", results.norms, participant_meanings, selection)
     serve = partial(serve_figures, norms=results.norms, stem=results.stem, selection=selection)
-    serve("participant_means", "participant_mean_sd")
+    serve("participant_means", "participant_mean_sd", "participant_styles")
     serve("participant_detail", most=1)
+    serve("participant_thresholds", most=12)
     download_server(
         "file",
         lambda: results.names().participants,
