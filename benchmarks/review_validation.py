@@ -7,6 +7,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+from common import print_table
 
 from likertnorms.core.analysis.checks import check_model
 from likertnorms.core.analysis.review import reviewed_norms
@@ -97,6 +98,18 @@ def designs():
     )
     yield "Unequal variance", unequal, {"model": RICHER[0]}
     yield "Five styles", lambda s: styled(700, 120, 12, seed=s), {"model": RICHER[1]}
+    yield "Two groups", grouped, {"group": "group"}
+
+
+def grouped(seed):
+    """Half the raters see each item somewhat differently. The truth is the groups' average."""
+    simulated, rng = simulate_ratings(400, 120, 20, seed=seed), np.random.default_rng([seed, 2])
+    frame, differences = simulated.frame, rng.normal(0, 0.6, 400)
+    frame["group"] = frame["participant"] % 2
+    latent = simulated.u[frame["item"]] + simulated.v[frame["participant"]]
+    latent += (frame["group"] - 0.5) * differences[frame["item"]] + rng.normal(size=len(frame))
+    frame["rating"] = 1 + np.searchsorted(STYLES[0], latent)
+    return simulated
 
 
 def unequal(seed):
@@ -162,11 +175,9 @@ def checks():
 def main():
     parts = {part.__name__: part for part in (flags, reliability, planning, checks)}
     for name in sys.argv[1:] or parts:
+        rows = list(parts[name]())
         print(f"\n{name}\n")
-        for n, row in enumerate(parts[name]()):
-            if n == 0:
-                print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")
-            print("|", " | ".join(map(str, row.values())), "|", flush=True)
+        print_table(list(rows[0]), [row.values() for row in rows])
 
 
 if __name__ == "__main__":

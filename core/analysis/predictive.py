@@ -13,6 +13,7 @@ from scipy.special import chdtr, chdtrc, ndtri
 from .. import progress
 from ..arrays import Bools, Floats, Ints
 from ..models.likelihood import Likelihood
+from ..models.unequal import UnequalFit
 from .locations import Locations, chunks, fitted
 from .norms import Norms, raw_statistics
 
@@ -40,6 +41,9 @@ def replicate(norms: Norms) -> Replicates:
         draws.append(draw)
         squares += _squared_residuals(locations.likelihood(*draw)) / DRAWS
     us, vs = (np.array(effect) for effect in zip(*draws, strict=True))
+    spread = np.ones_like(us)
+    if isinstance(fit, UnequalFit):  # items' latent SDs are shrunken too
+        spread = rng.lognormal(0, np.sqrt(fit.item_moments[1][:, 1, 1]), us.shape)
     category = np.empty((DRAWS, len(design.item)), np.int8)
     for rows in chunks(fit):
         item, rater = design.item[rows], design.participant[rows]
@@ -47,6 +51,7 @@ def replicate(norms: Norms) -> Replicates:
         for d in range(DRAWS):
             moved = locations.slope[rows] * ((us[d] - u)[item] + (vs[d] - v)[rater])
             noise = locations.link.quantile(rng.uniform(1e-12, 1, len(item)))
+            noise *= spread[d, item]
             category[d, rows] = (bounds < moved + noise).sum(axis=0, dtype=np.int8)
     return Replicates(us, vs, category, squares)
 

@@ -101,7 +101,7 @@ def _shared_error(fit: Fit) -> float:
     Conditional SDs include it, as every u could be higher and every v lower. The other models
     centre their effects.
     """
-    if fit.approximation != "Laplace" or fit.sd("participant_sd") == 0:
+    if "Laplace" not in fit.approximation or fit.sd("participant_sd") == 0:
         return 0.0
     items, raters = map(np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts))
     return float(1 / (items / fit.sd("item_sd") ** 2 + raters / fit.sd("participant_sd") ** 2))

@@ -35,6 +35,7 @@ PARTICIPANT_COLUMNS = {
     "SD": ITEM_COLUMNS["SD"],
     "latent_M": "How much higher the rater rates than the average rater, on the latent scale.",
     "latent_SD": "How much the rater's ratings vary on the latent scale; a typical rater has 1.",
+    "stretch": "How many times further apart the rater's thresholds lie than the population's.",
     "agreement": "Correlation of the rater's answers with the other raters' view of the same "
     "items. Empty with under 6 ratings to compare, or one answer throughout.",
     "modal_share": "Share of the rater's answers that were their commonest one.",

@@ -9,6 +9,7 @@ from ..analysis.design_notes import count_lists
 from ..analysis.review import ReviewedNorms
 from ..analysis.screening import MEANINGS
 from ..analysis.verdicts import coefficient, ratings_per_item
+from ..models.ep.summary import APPROXIMATION
 from ..notes import counted, listed
 
 _MODELS = {
@@ -83,10 +84,11 @@ def _model(norms: ReviewedNorms) -> str:
         text += f" Items' means could differ by the raters' '{ratings.group.name}'{own}."
     if ratings.slope is not None:
         text += f" Each item had a random slope on the raters' '{ratings.slope.name}'."
-    how, estimate = {
-        "Laplace": ("maximum likelihood with the Laplace approximation", "conditional mode"),
-        "exact": ("maximum likelihood", ""),
-    }.get(fit.approximation, (fit.approximation, "posterior mean"))
+    if fit.approximation == APPROXIMATION:
+        how, estimate = f"{APPROXIMATION}, with weak priors on the effects' SDs", "posterior mean"
+    else:
+        how = "maximum likelihood" + " with the Laplace approximation" * bool(effects)
+        estimate = "conditional mode"
     log_likelihood = f"{fit.log_likelihood:,.1f}".replace("-", "−")
     text += f" It was estimated by {how} (log-likelihood {log_likelihood})."
     if fit.items is None:

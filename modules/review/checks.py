@@ -27,7 +27,7 @@ def checks_ui() -> Tag:
             advanced("Items that fit worst", table_ui("items", "items that fit worst")),
             advanced("Raters who fit worst", table_ui("raters", "raters who fit worst")),
             explanation="Your ratings, compared with studies simulated from the fitted model.",
-        ).add_style("flex-basis: 100%;"),
+        ),
         *(figure_ui(plot.name, plot) for plot in CHECK_PLOTS),
     )
 

@@ -13,6 +13,8 @@ import pytest
 
 from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export import bundle
+from likertnorms.core.export.codebook import participant_meanings
+from likertnorms.core.export.methods import methods_paragraph
 from likertnorms.core.export.privacy import pseudonyms, shared_command
 from likertnorms.core.export.report import norms_report
 from likertnorms.core.runs.norms import run
@@ -188,3 +190,23 @@ def test_every_column_has_a_codebook_entry(frame, tmp_path, no_figures, model, m
     assert [column for column in columns if not entries.get(column)] == []
     assert entries["item_norms_rating.csv", "N_input"].startswith("Copied")
     assert entries["item_norms_rating.csv", "N"].startswith("Number")
+
+
+def test_a_sliders_columns_have_entries_too(review):
+    slider = simulate_ratings(30, 12, 10, np.linspace(-2, 2, 20)).frame
+    norms = review(slider, model="person-thresholds")
+    assert all(bundle.meaning(column, participant_meanings(norms)) for column in norms.participants)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"link": "cauchit"}, ["Laplace approximation", "conditional mode"]),
+        ({"effects": "none"}, ["link model", "maximum likelihood (", "raw means and SDs only"]),
+        ({"model": "unequal-variance"}, ["latent variance", "propagation", "posterior mean"]),
+        ({"group": "site", "level": 0.89}, ["raters' 'site'", "posterior mean", "89% interval"]),
+    ],
+)
+def test_the_methods_say_what_was_fitted(frame, review, options, words):
+    paragraph = methods_paragraph(review(frame, **options))
+    assert [word for word in words if word not in paragraph] == []
