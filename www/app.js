@@ -25,7 +25,11 @@ function setLink(link, address) {
 bindOutput("a.download", setLink);
 
 // A page's stage decides, in its style sheet, which of its parts are shown.
-bindOutput(".stage", (element, stage) => stage && (element.parentElement.dataset.stage = stage));
+bindOutput(".stage", ({ parentElement: { dataset } }, stage) => {
+  if (!stage || stage === dataset.stage) return;
+  if (dataset.stage === "landing" || dataset.stage === "reading") scrollTo(0, 0);
+  dataset.stage = stage;
+});
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches("select[data-input]")) {

@@ -7,7 +7,7 @@ from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.settings import Settings
-from likertnorms.core.settings.model import LINKS, STRUCTURES
+from likertnorms.core.settings.model import LINKS, PLAIN, STRUCTURES
 
 from ..widgets import advanced, card, event_button
 from .results import Results
@@ -98,16 +98,12 @@ def _option(name: str, value: object, settings: Settings, *label: Any) -> Tag:
 
 def _switch(name: str, settings: Settings) -> TagChild:
     label, about, values = SWITCHES[name]
-    if name == "group_thresholds" and not settings.group:
+    if name == "group_thresholds" and not (settings.group or settings.group_thresholds):
         return None
-    # A value that this model would put back isn't on offer.
-    offered = [
-        _option(name, value, settings, text)
-        for value, text in values.items()
-        if getattr(settings.changed(**{name: value}).for_model(settings.model), name) == value
-    ]
-    if len(offered) == 1:
-        about = "This model has no other."
+    if name in PLAIN and (settings.model != "equal-variance" or settings.group or settings.slope):
+        values = {PLAIN[name]: values[PLAIN[name]]}
+        about = "Other choices need the equal-variance model, with no groups or slopes."
+    offered = [_option(name, value, settings, text) for value, text in values.items()]
     return tags.div(
         tags.div(label, class_="control-label"),
         tags.div(*offered, class_="segments", role="group", aria_label=label),

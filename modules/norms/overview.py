@@ -6,10 +6,13 @@ from functools import partial
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
+from likertnorms.core.analysis.screening import Screened
 from likertnorms.core.data.ratings import Ratings
 from likertnorms.core.export.tables import csv_bytes, formula_note
 from likertnorms.core.notes import counted, listed
+from likertnorms.core.plots.style import short
 from likertnorms.core.settings import Settings
+from likertnorms.core.settings.reading import BY_FILE, BY_ROW
 
 from ..background import attempt
 from ..download import download_server, download_ui
@@ -81,7 +84,11 @@ def overview_server(
     @render.ui
     def remarks() -> TagChild:
         norms = results.norms()
-        return notes([*norms.notes, *formula_note([norms.items, norms.participants])], unfolded=0)
+        raters = screening(norms.screened)
+        return TagList(
+            event_button("open", "Raters", raters, class_="fact") if raters else None,
+            notes([*norms.notes, *formula_note([norms.items, norms.participants])], unfolded=0),
+        )
 
     @render.ui
     def way_back() -> TagChild:
@@ -107,20 +114,32 @@ def overview_server(
 
 
 def design(ratings: Ratings) -> str:
+    """With a few items by name, since ratings or IDs mistaken for items then stand out."""
+    names = [short(" · ".join(parts), 24) for parts in ratings.items[:3].to_numpy().tolist()]
+    some = ", ".join(names + ["…"] * (len(ratings.items) > 3))
     labels = ratings.scale.labels
     return (
-        f"{counted(len(ratings.item), 'rating')} of {counted(len(ratings.items), 'item')} by "
-        f"{counted(len(ratings.participants), 'rater')}, on a {len(labels)}-point scale from "
-        f"{labels[0]} to {labels[-1]}."
+        f"{counted(len(ratings.item), 'rating')} of {counted(len(ratings.items), 'item')} ({some}) "
+        f"by {counted(len(ratings.participants), 'rater')}, on {counted(len(labels), 'point')} "
+        f"from {labels[0]} to {labels[-1]}."
+    )
+
+
+def screening(screened: Screened) -> str:
+    counts = {"excluded": screened.excluded, "flagged": screened.flagged & ~screened.excluded}
+    return ", ".join(
+        f"{counted(int(who.sum()), 'rater')} {fate}" for fate, who in counts.items() if who.any()
     )
 
 
 def reading(settings: Settings, ratings: Ratings) -> list[TagChild]:
     """Which column is what, so that a wrong guess is plain."""
+    long = not (settings.wide or settings.raters or settings.columns)
+    stand_ins = {BY_ROW: "one a row", BY_FILE: "one a file", None: "one a column"}
     roles = {
-        "items": " + ".join(settings.item) or "one a column",
-        "raters": settings.participant or ("one a row" if settings.wide else "no ID column"),
-        "ratings": settings.wide or settings.columns or ratings.name,
+        "items": " + ".join(settings.item) or ("one a row" if settings.raters else "one a column"),
+        "raters": stand_ins.get(settings.participant, settings.participant),
+        "ratings": ratings.name if long else None,
         "groups": settings.group,
         "slopes": settings.slope,
     }
@@ -134,6 +153,4 @@ def model(settings: Settings) -> str:
         parts.append(f"{settings.thresholds} thresholds")
     if settings.effects != "both":
         parts.append(f"effects: {SWITCHES['effects'][2][settings.effects]}")
-    if settings.exclude:
-        parts.append("flagged raters excluded")
     return ", ".join(parts)

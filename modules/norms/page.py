@@ -80,7 +80,7 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         if not loading.has_file():
             return "landing"
         if loading.study() is None:
-            return "reading"
+            return "rereading" if files_shown() else "reading"
         return "failed" if results.fit.error() or results.fit.cancelled() else "results"
 
     @reactive.effect

@@ -1,7 +1,7 @@
 """What the Norms page knows: the study, the user's choices, and the fits that follow from them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -36,7 +36,7 @@ class Results:
         self._choices = reactive.value[dict[str, Any]]({}, name="choices")
         self._dimension = reactive.value("", name="dimension")
         self._workshop = Workshop()
-        self.settings = reactive.calc(lambda: self.study().settings.changed(**self._choices()))
+        self.settings = reactive.calc(self._settings)
         self.fit = job_server("fit", self._shown_call, self.change, workshop=self._workshop)
         self.sds_fit = job_server("sds", self._sds_call, workshop=self._workshop)
         self._other_fits = Job(self._next_call, self._workshop)
@@ -70,7 +70,9 @@ class Results:
         return self.study().dimensions[self.position()]
 
     def names(self) -> FileNames:
-        return file_names(self.study().dimensions)[self.position()]
+        """A dimension's file names depend on the others' names, which may not be fitted yet."""
+        stand_ins = [replace(self.norms(), ratings=one) for one in self.study().dimensions]
+        return file_names(stand_ins)[self.position()]
 
     def stem(self) -> str:
         return self.names().stem
@@ -97,6 +99,11 @@ class Results:
 
     def no_sds(self) -> bool:
         return bool(self.sds_fit.error()) or self.sds_fit.cancelled()
+
+    def _settings(self) -> Settings:
+        """A link chosen under equal variance is set aside under other models, and comes back."""
+        chosen = self.study().settings.changed(**self._choices())
+        return chosen.for_model(chosen.model)
 
     def _calls(self) -> list[partial[ReviewedNorms]]:
         return [_fitting(ratings, self.settings()) for ratings in self.study().dimensions]
