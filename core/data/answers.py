@@ -61,6 +61,7 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
             "as a person.",
             caution=True,
         )
+    table = rows.noting_twins(table, items)
     cells = answer_cells(table, columns, settings.unknown)
     coded = Coder(table, cells, columns, settings).read()
     category = coded.category[cells]

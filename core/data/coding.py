@@ -13,7 +13,7 @@ from ..notes import Note, listed
 from ..settings.reading import Reading
 from .grid import EMPTY
 from .labels import key, known_order
-from .misfits import Found, OrderNeeded, misfit
+from .misfits import Found, OrderNeeded, check_columns_alike, check_one_label_set, misfit
 from .ratings import Scale
 from .scales import Span, declared_span, infer_span, span_around
 from .table import Codebook, Table, named, quoted
@@ -188,11 +188,13 @@ class Coder:
         if (is_text := rated & np.isnan(values)).any():
             raise misfit(self.found, is_text, "text among numbers", self.settings)
         distinct, index = np.unique(values[rated], return_inverse=True)
+        counts = np.bincount(index, self.counts[rated]).astype(int)
         if given := self._options("scale"):
-            span = declared_span(given[-1], distinct)
+            span = declared_span(given[-1], distinct, counts)
             odd = ~span.holds(distinct)
         else:
-            span, odd = infer_span(distinct, np.bincount(index, self.counts[rated]).astype(int))
+            check_columns_alike(self.found, np.where(rated, values, np.nan), self.settings)
+            span, odd = infer_span(distinct, counts)
             labelled = [v for v, word in words.items() if not OFF_SCALE.fullmatch(fold(word))]
             odd &= ~np.isin(distinct, labelled)
             odd |= np.isin(distinct, list(words.keys() - labelled))
@@ -234,10 +236,14 @@ class Coder:
         if not declared and rated.sum() > 10 * limits.CATEGORIES.most:
             raise self._not_ratings(rated)
         keys = [key(self.book.labels.get(text) or text) for text in self.texts]
+        if not declared:
+            check_one_label_set(
+                self.found, [k if r else "" for k, r in zip(keys, rated, strict=True)]
+            )
         labels = declared or self._order(keys, rated)
         points = np.arange(1.0, len(labels) + 1)
         if given := self._options("scale"):
-            span = declared_span(given[-1], points)
+            span = declared_span(given[-1], points, np.ones(len(points), int))
             points = replace(span, step=span.step or 1).points(points)
             if len(points) != len(labels):
                 raise OrderNeeded(

@@ -55,9 +55,10 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 
 def read_delimited(text: str) -> Grid:
     if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(
-            "This isn't plain text: it holds zero bytes. It may be UTF-16 with no byte-order "
-            "mark, or a format other than CSV, TSV, xlsx, xls, ods and sav.",
+            f"This isn't plain text: line {line} holds a zero byte. It may be damaged, be UTF-16 "
+            "with no byte-order mark, or be none of CSV, TSV, xlsx, xls, ods and sav.",
             [Remedy("Read it as UTF-16", {"encoding": "utf-16-le"})],
             asks="encoding",
         )

@@ -4,8 +4,9 @@ import gzip
 import io
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -14,10 +15,11 @@ import pandas as pd
 
 from .. import limits, progress
 from ..errors import InputError
+from ..notes import Note, counted
 from ..settings.reading import Reading
 from .delimited import decode, read_delimited
-from .grid import SPACES, as_text, check_size, grid_of_frame, stack
-from .header import name_columns, table_of_grid, without_survey_rows
+from .grid import SPACES, as_text, grid_of_frame, stack
+from .header import EmptyFile, name_columns, table_of_grid, without_survey_rows
 from .table import Codebook, Table, quoted
 from .workbooks import read_spss, read_workbook, unreadable
 
@@ -57,20 +59,26 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
     files = load_files([source] if isinstance(source, File | str | Path) else source)
     if not files:
         raise InputError("There is no file to read.")
-    tables, unpacked, rows, cells = [], 0, 0, 0
+    tables: list[Table] = []
+    unpacked = rows = cells = 0
     for done, file in enumerate(files):
         progress.report("Reading", done / len(files) if len(files) > 1 else None)
         try:
             data = _gunzip(file.data, unpacked) if file.data[:2] == b"\x1f\x8b" else file.data
-            table = without_survey_rows(_read_file(data, settings or Reading()))
+            unpacked += len(data)
+            for sheet, table in _read_file(data, settings or Reading()):
+                origin = " ".join([file.name] * (len(files) > 1 or not sheet) + [sheet]).strip()
+                tables.append(replace(without_survey_rows(table), origins=(origin,)))
+                limits.ROWS.check(rows := rows + len(table))
+                limits.CELLS.check(cells := cells + table.cells.size)
         except InputError as error:
-            if len(files) > 1:
-                error.args = (f"{file.name}: {error}",)
+            if len(files) == 1:
+                raise
+            if isinstance(error, EmptyFile):  # a run that was stopped at once
+                tables.append(replace(_table_of_frame(pd.DataFrame()), origins=(file.name,)))
+                continue
+            error.args = (f"{file.name}: {error}",)
             raise
-        unpacked, rows, cells = unpacked + len(data), rows + len(table), cells + table.cells.size
-        limits.ROWS.check(rows)
-        limits.CELLS.check(cells)
-        tables.append(table)
     table = tables[0] if len(tables) == 1 else _join(tables)
     return _with_rows(replace(table, files=tuple(file.name for file in files)))
 
@@ -96,16 +104,22 @@ def _gunzip(data: bytes, size: int) -> bytes:
         return b"".join(chunks) if len(chunks) <= 8 else gzip.decompress(data)
 
 
-def _read_file(data: bytes, settings: Reading) -> Table:
-    """The format is told by the first bytes, since names are often wrong."""
+def _read_file(data: bytes, settings: Reading) -> Iterator[tuple[str, Table]]:
+    """A file's table, or each sheet's with its name. First bytes tell formats better than names."""
     if data.startswith((b"$FL2", b"$FL3")):
-        return read_spss(data, settings.encoding)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grid, sheets, sheet = read_workbook(data, settings.sheet)
-        table = replace(table_of_grid(grid, settings.header_row), sheets=sheets)
-        if len(sheets) == 1:
-            return table
-        return replace(table, sheet=sheet).noting(f"Read the sheet {quoted(sheet)}.")
+        yield "", read_spss(data, settings.encoding)
+    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        grids, sheets = read_workbook(data, settings.sheet)
+        for name, grid in grids.items():
+            table = replace(table_of_grid(grid, settings.header_row), sheets=sheets)
+            if len(sheets) > 1 and len(grids) == 1:
+                table = replace(table, sheet=name).noting(f"Read the sheet {quoted(name)}.")
+            yield name if len(grids) > 1 else "", table
+    else:
+        yield "", _read_text(data, settings)
+
+
+def _read_text(data: bytes, settings: Reading) -> Table:
     text, encoding = decode(data, settings.encoding)
     if "".join(text[:200].split()).startswith(("[{", '{"', "<?xml", "<!DOCTYPE", "<html", "%PDF")):
         raise InputError(
@@ -143,23 +157,50 @@ def _table_of_frame(frame: pd.DataFrame) -> Table:
     )
 
 
-def _join(tables: Sequence[Table]) -> Table:
-    """Several files' rows, with their columns matched by name whatever the case."""
-    place: dict[str, int] = {}
-    by_case: dict[str, str] = {}
+def _joint_names(tables: Sequence[Table]) -> tuple[list[list[str]], dict[str, str]]:
+    """Each table's columns as the whole calls them, and the whole's titles.
+
+    Case doesn't matter. Surveys for different lists reuse their names for other questions.
+    """
+    spelling: dict[str, str] = {}
+    titles: dict[str, str] = {}
     names = []
     for table in tables:
-        own: list[str] = []
+        own: dict[str, None] = {}
         for column in table.columns:
-            known = by_case.setdefault(column.casefold(), column)
-            own.append(column if known in table.places or known in own[-50:] else known)
-            place.setdefault(own[-1], len(place))
-        names.append(own)
-    check_size(sum(map(len, tables)), len(place))
-    grid = stack(tables, [[place[name] for name in own] for own in names])
-    titles: dict[str, str] = {}
+            known = spelling.setdefault(column.casefold(), column)
+            name = base = column if known in table.places or known in own else known
+            n = 1
+            while (
+                (title := table.titles.get(column)) and titles.setdefault(name, title) != title
+            ) or name in own:
+                name = f"{base} ({(n := n + 1)})"
+            own[name] = None
+        names.append(list(own))
+    return names, titles
+
+
+def _joint_codebooks(tables: Sequence[Table]) -> dict[str, Codebook]:
+    books: dict[str, Codebook] = {}
     for table in tables:
-        titles |= table.titles
+        for name, book in table.codebooks.items():
+            known = books.get(name, book)
+            if any(known.labels.get(value, label) != label for value, label in book.labels.items()):
+                raise InputError(
+                    f"{table.origins[0]} labels the values of {quoted(name)} differently from an "
+                    "earlier file, so the files can't be joined. Export their labels as text."
+                )
+            books[name] = Codebook({**known.labels, **book.labels}, known.missing | book.missing)
+    return books
+
+
+def _join(tables: Sequence[Table]) -> Table:
+    """Several files' rows, with their columns matched by name."""
+    names, titles = _joint_names(tables)
+    place = {name: n for n, name in enumerate(dict.fromkeys(chain.from_iterable(names)))}
+    grid = stack(tables, [[place[name] for name in own] for own in names])
+    empty = sum(not len(table) for table in tables)
+    notes = [Note(f"Skipped {counted(empty, 'file')} with no rows of data.")] if empty else []
     return Table(
         grid.texts,
         grid.cells,
@@ -167,10 +208,11 @@ def _join(tables: Sequence[Table]) -> Table:
         row=np.concatenate([table.row for table in tables]),
         file=np.repeat(np.arange(len(tables)), [len(table) for table in tables]),
         titles=titles,
-        codebooks={name: book for table in tables for name, book in table.codebooks.items()},
+        origins=tuple(table.origins[0] for table in tables),
+        codebooks=_joint_codebooks(tables),
         unnamed=frozenset().union(*(table.unnamed for table in tables)),
         file_columns=tuple(map(frozenset, names)),
         sheets=tables[0].sheets,
         left_out=sum((Counter(table.left_out) for table in tables), Counter()),
-        notes=tuple(dict.fromkeys(note for table in tables for note in table.notes)),
+        notes=(*dict.fromkeys(note for table in tables for note in table.notes), *notes),
     )

@@ -12,16 +12,20 @@ from ..errors import InputError
 from ..notes import counted
 from .grid import EMPTY, Grid
 from .headings import headed, plain
-from .table import Table, named
+from .table import Table
 
 HEAD = 100  # the rows that are searched for the header
 PREVIEWS = {"survey preview", "survey test", "survey preview spam", "1", "2", "9"}
 
 
+class EmptyFile(InputError):
+    """Among several files, one with nothing in it is no reason to stop."""
+
+
 def table_of_grid(grid: Grid, header_row: int | None) -> Table:
     filled = grid.filled_rows()
     if not filled.any():
-        raise InputError("The file is empty.")
+        raise EmptyFile("The file is empty.")
     end = len(filled) - int(filled[::-1].argmax())
     top = _find_header(grid, filled) + 1 if header_row is None else header_row
     if not 0 <= top <= end:
@@ -43,12 +47,6 @@ def table_of_grid(grid: Grid, header_row: int | None) -> Table:
     )
     if titles := int(filled[: max(top - 1, 0)].sum()):
         table = table.noting(f"Skipped {counted(titles, 'title row')} above the header.")
-    if twins := [name for name, n in Counter(names).items() if name and n > 1]:
-        table = table.noting(
-            f"Several columns are headed {named(twins)}. They are kept apart, with (2) added to "
-            "the second one's name.",
-            caution=True,
-        )
     if grid.empty_lines:
         table = table.without(~filled[top:end], "blank row")
     if top:
@@ -143,10 +141,11 @@ def without_survey_rows(table: Table) -> Table:
             extra |= _copies(table, cells)
         extra[:n] = True
         table = replace(table.without(extra, ""), titles=titles, left_out=table.left_out)
-    if not (table.titles or any(is_codes) or {"Status", "ResponseId"} <= set(table.columns)):
+    spelled = {plain(column): column for column in table.columns[:30]}
+    if not (table.titles or any(is_codes) or {"status", "responseid"} <= spelled.keys()):
         return table
-    for column, marks in (("Status", PREVIEWS), ("DistributionChannel", {"preview", "test"})):
-        if column in table.places:
+    for name, marks in (("status", PREVIEWS), ("distributionchannel", {"preview", "test"})):
+        if column := spelled.get(name):
             index, words = table.factor(column)
             is_preview = np.array([word.casefold() in marks for word in words], bool)
             table = table.without(is_preview[index], "survey preview")

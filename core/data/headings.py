@@ -23,6 +23,8 @@ HEADINGS = {
     "time": (r"(rt|re(sponse|action)times?|latency)(ms|s|sec)?",),
     "dimension": (r"dimension",),
 }
+# What no participant is called
+SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
 
 
 def plain(name: str) -> str:

@@ -27,6 +27,7 @@ SETS = [
     labels.split("|")
     for labels in (
         "no|yes",
+        "n|y",
         "no|maybe|yes",
         "low|medium|high",
         "low|moderate|high",

@@ -1,17 +1,19 @@
 """Answers that don't fit the scale: where the first one is, and all that it might be."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ..arrays import Bools, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError, Remedy
-from ..notes import counted
+from ..notes import counted, listed
 from ..settings.reading import Layout, Reading
-from .scales import Span
+from .labels import known_order
+from .scales import Span, span_around
 from .table import Table, named, quoted
 from .values import fold, number, written
 
@@ -36,6 +38,10 @@ class Found:
     counts: Ints
     typed: Sequence[str]
     prefix: str  # what makes an option apply to this dimension alone
+
+    def by_column(self) -> Iterator[Ints]:
+        """Which of the distinct answers each column has."""
+        return (np.searchsorted(self.codes, pd.unique(cells)) for cells in self.cells.T)
 
 
 def with_option(settings: Reading, setting: str, prefix: str, value: str) -> dict[str, Any]:
@@ -97,6 +103,58 @@ def misfit(
     )
 
 
+def check_columns_alike(found: Found, values: Floats, settings: Reading) -> None:
+    """Row numbers, ages or means among a wide table's ratings would stretch the scale unseen."""
+    distinct, index = np.unique(values, return_inverse=True)
+    is_rating = ~np.isnan(distinct)
+    if len(found.columns) < 3 or is_rating.sum() < 5:
+        return
+    has = [np.unique(index[answers]) for answers in found.by_column()]
+    is_rare = is_rating & (np.bincount(np.concatenate(has)) <= (1 if len(has) < 6 else 2))
+    is_common = is_rating & ~is_rare
+    counts = np.bincount(index, found.counts)
+    stray = [name for name, own in zip(found.columns, has, strict=True) if is_rare[own].sum() >= 3]
+    # On a slider, most values are rare.
+    if stray and is_common.sum() <= 11 and counts[is_common].sum() > 3 * counts[is_rare].sum():
+        usual, whole = span_around(distinct[is_common]), span_around(distinct[is_rating])
+        own = has[found.columns.index(stray[0])]
+        examples = listed([written(value) for value in distinct[own[is_rare[own]]][:3]])
+        change = with_option(settings, "scale", found.prefix, whole.option())
+        raise InputError(
+            f"The column {quoted(stray[0])} has values such as {examples}, while the others run "
+            f"from {usual}. Does it hold ratings on the same scale?",
+            [*_leaving_out(stray, settings), Remedy(f"Yes: the scale runs from {whole}", change)],
+            asks="scale",
+        )
+
+
+def check_one_label_set(found: Found, keys: Sequence[str]) -> None:
+    """Agreement in some columns and frequency in others can't be put in one order."""
+    if len(found.columns) < 2 or known_order(set(keys) - {""}):
+        return
+    sets = {
+        frozenset(keys[place] for place in answers) - {""}: column
+        for column, answers in zip(found.columns, found.by_column(), strict=True)
+    }
+    known = [labels for labels in list(sets)[:200] if len(labels) > 2 and known_order(labels)]
+    for labels in known[1:]:
+        if not known_order(known[0] | labels):
+            one, other = (
+                f"{quoted(sets[s])} has {named(sorted(s), 3)}" for s in (known[0], labels)
+            )
+            raise InputError(
+                f"The columns are on different response scales: {one}, but {other}. Analyse the "
+                "columns of each scale separately."
+            )
+
+
+def _leaving_out(columns: Sequence[str], settings: Reading) -> list[Remedy]:
+    if not isinstance(settings, Layout):
+        return []
+    label = f"Leave out {named(columns, 3)}: not ratings"
+    return [Remedy(label, {"ignore": (*settings.ignore, *columns)})]
+
+
 def _meaning(text: str) -> float | str:
     return fold(text) if (value := number(text)) is None else value
 
@@ -104,11 +162,9 @@ def _meaning(text: str) -> float | str:
 def _stray_columns(found: Found, where: Bools, column: int, settings: Reading) -> list[Remedy]:
     """In a wide table, a whole column may be something else."""
     is_stray = 2 * where.sum(axis=0) > np.count_nonzero(found.cells, axis=0)
-    if is_stray.all() or not is_stray[column] or not isinstance(settings, Layout):
+    if is_stray.all() or not is_stray[column]:
         return []
-    stray = [found.columns[place] for place in np.flatnonzero(is_stray).tolist()]
-    label = f"Leave out {named(stray, 3)}: not ratings"
-    return [Remedy(label, {"ignore": (*settings.ignore, *stray)})]
+    return _leaving_out([found.columns[c] for c in np.flatnonzero(is_stray).tolist()], settings)
 
 
 def _meant(text: str, candidates: Sequence[str]) -> str | None:

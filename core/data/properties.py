@@ -23,7 +23,7 @@ from .values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
 def file_ids(table: Table) -> list[str]:
     """Files' names without their endings; those from different folders may be the same."""
     ids, seen = [], Counter[str]()
-    for name in table.files:
+    for name in table.origins:
         stem = re.sub(r"(?<=.)\.[a-z]{3,4}(\.gz)?$", "", name, flags=re.IGNORECASE)
         seen[stem] += 1
         ids.append(stem if seen[stem] == 1 else f"{stem} [{seen[stem]}]")
@@ -32,9 +32,9 @@ def file_ids(table: Table) -> list[str]:
 
 def with_file_ids(table: Table, column: str | None) -> Table:
     """Where a whole file of several has no ID, its name serves."""
-    if column not in table.places or len(table.files) < 2:
+    if column not in table.places or len(table.origins) < 2:
         return table
-    has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.files)) > 0
+    has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.origins)) > 0
     if not (rows := ~has_id[table.file] & table.filled_rows()).any():
         return table
     cells = table.cells.copy(order="F")
@@ -64,7 +64,7 @@ def apart_by_file(
     table: Table, index: Ints, ids: list[str], item: Ints | None, settings: Settings
 ) -> tuple[Ints, list[str]]:
     """One ID in two files is one person in two sessions, or two people who were both given 1."""
-    if len(table.files) < 2 or settings.shared_ids == "same":
+    if len(table.origins) < 2 or settings.shared_ids == "same":
         return index, ids
     visit = combinations([index, table.file])
     first = first_rows(visit)
@@ -82,7 +82,7 @@ def apart_by_file(
     if not (renumbered or same_items):
         return index, ids
     one = int(shared.argmax())
-    files = [table.files[file] for file in table.file[first][index[first] == one]]
+    files = [table.origins[file] for file in table.file[first][index[first] == one]]
     raise InputError(
         f"The ID {quoted(ids[one])} is in several files: {named(files, 3)}. Is an ID that is in "
         "several files one person?",
@@ -126,7 +126,10 @@ def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | 
     if not (column := settings.group):
         return None
     index, words = table.factor(column)
-    index = np.where(_absent(table, column, words, settings)[index], -1, index)
+    # Groups are labels rather than IDs, so 'Female' and 'female' are one.
+    spellings: dict[str, int] = {}
+    same = np.array([spellings.setdefault(fold(word), place) for place, word in enumerate(words)])
+    index = np.where(_absent(table, column, words, settings), -1, same)[index]
     drop = Remedy("Do without groups", {"group": None})
     each = _one_each(table, column, index, participant, "participant", drop)
     names = [words[place] for place in np.unique(each[each >= 0])]

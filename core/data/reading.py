@@ -3,7 +3,6 @@
 source → table (files.py) → roles (roles.py, shapes.py) → rows (rows.py) → values (coding.py)
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,7 +23,7 @@ from .ratings import Ratings, Study
 from .roles import with_roles
 from .shapes import Part, across, parts_of
 from .table import Table, named, quoted
-from .values import for_dimension
+from .values import fold, for_dimension
 
 __all__ = ["Source", "read_study"]
 
@@ -111,29 +110,33 @@ def _checked(
     table: Table, parts: Sequence[Part], facts: RowFacts, guessed: bool, settings: Settings
 ) -> Table:
     """The table with remarks on what was taken for granted."""
-    if settings.participant == BY_FILE and len(table.files) > 1:
+    if settings.participant == BY_FILE and len(table.origins) > 1:
         table = table.noting("Each file is one participant, named after it.")
-    if facts.items is not None and (alike := _alike(facts.items)):
+    names = [] if facts.items is None else [column.unique() for _, column in facts.items.items()]
+    if alike := next(filter(None, (_alike(column.tolist()) for column in names)), None):
         table = table.noting(
-            f"{named(alike)} differ only in case, spacing or how accents are stored, and count "
-            "as different items.",
+            f"{named(alike)} differ only in case, spacing or typography, and count as different "
+            "items.",
+            caution=True,
+        )
+    if settings.participant != BY_ROW and _alike(facts.ids):
+        table = table.noting(
+            "Some participants' IDs differ only in case or spacing, and count as different people.",
             caution=True,
         )
     keys = [key for key in (facts.item, facts.participant) if key is not None]
     keys += [table.codes(settings.dimension)] if settings.dimension else []
     used = {*_id_columns(table, settings), settings.time, *table.unnamed}
     used |= {column for part in parts for column in part.columns}
-    return rows.checked_for_pooling(table, keys, used, guessed, settings)
+    return rows.checked_for_pooling(rows.noting_twins(table, used), keys, used, guessed, settings)
 
 
-def _alike(items: pd.DataFrame) -> list[str]:
-    """The first names that a reader would take for one."""
-    for _, column in items.items():
-        seen: dict[str, str] = {}
-        for name in column.unique().tolist():
-            look = " ".join(unicodedata.normalize("NFC", name).casefold().split())
-            if seen.setdefault(look, name) != name:
-                return [seen[look], name]
+def _alike(names: Sequence[str]) -> list[str]:
+    """The first two names that a reader would take for one."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (first := seen.setdefault(fold(name), name)) != name:
+            return [first, name]
     return []
 
 

@@ -11,7 +11,7 @@ from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
 from .headings import DOUBTFUL_PARTICIPANT, headed, plain
-from .shapes import LONG, across, answer_columns, is_distinct, matching, wide_remedies
+from .shapes import LONG, across, answer_columns, is_distinct, like_answers, matching, wide_remedies
 from .table import Table, combinations, count, named, quoted
 from .values import numbers
 
@@ -102,21 +102,31 @@ def row_ids(
     free = [column for column in _free(table, settings) if column not in never]
     if candidates := _naming_rows(table, free, others, "participant"):
         return candidates[0]
-    return BY_FILE if len(table.files) == len(table) > 1 else BY_ROW
+    return BY_FILE if len(table.origins) == len(table) > 1 else BY_ROW
 
 
 def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
     """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
+    front, apart = table.columns[:2], set(others)
     for tier in headed(free, role):
-        plainly = role == "item" or len(table.files) > 1
-        if found := [c for c in tier if is_distinct(table, c) or (plainly and _is_text(table, c))]:
+        rated = like_answers(table, [c for c in tier if c not in apart])
+        found = [
+            column
+            for column in tier
+            if (column not in rated or column in front)
+            and (is_distinct(table, column) or _may_recur(table, column, column in rated))
+        ]
+        if found:
             return found
-        # The same people on several rows
-        if found := [c for c in tier if c in others and _has_digits(table, c)]:
-            return found
-    first = [c for c in table.columns[:2] if c in free and _is_text(table, c)]
-    answers = answer_columns(table) if set(first) - set(others) else ()
-    return [c for c in first if c not in answers and is_distinct(table, c)][:1]
+    texts = [c for c in front if c in free and _is_text(table, c) and is_distinct(table, c)]
+    return [c for c in texts if c in apart or not like_answers(table, [c])][:1]
+
+
+def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:
+    """Whether a column holds IDs although some are on several rows."""
+    if plain(column) in DOUBTFUL_PARTICIPANT.split("|") and not _has_digits(table, column):
+        return False
+    return not like_ratings and 2 * np.count_nonzero(table.codes(column)) > len(table)
 
 
 def _is_text(table: Table, column: str) -> bool:
@@ -154,7 +164,7 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
     guesses = long_guesses(table, settings)
     if "rating" in guesses and _seems_wide(table, guesses):
         remedies = list(wide_remedies(table))
-        if all(len(guesses.get(role, "x")) == 1 for role in ("item", "rating")):
+        if remedies and all(len(guesses.get(role, "x")) == 1 for role in ("item", "rating")):
             change = {"rating": guesses["rating"][0], **LONG}
             remedies.append(Remedy(f"A row per rating, in {quoted(guesses['rating'][0])}", change))
         if remedies:
@@ -184,17 +194,18 @@ def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
     if len(table.columns) < 5 or "item" not in guesses:
         return False
     items, people = guesses["item"], guesses.get("participant", [])
-    recur = [c for c in people if not is_distinct(table, c) and c not in items]
-    if any(_is_text(table, c) or len(table.columns) < 12 for c in recur):
-        return False
+    for column in people:  # someone with many rows, unless 'judge' is an item too
+        is_plain = plain(column).startswith("participant") or not like_answers(table, [column])
+        if is_plain and not is_distinct(table, column):
+            return False
     answers = answer_columns(table)
     return len(answers) >= max(4, 0.6 * len(table.columns)) and set(items) <= set(answers)
 
 
 def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
-    many_files = len(table.files) > 1
+    many_files = len(table.origins) > 1
     if len(candidates) != 1:
-        if many_files and not candidates:
+        if many_files and not candidates and _is_one_rater_a_file(table, settings):
             return BY_FILE
         raise _which("participant", table, candidates)
     column = candidates[0]
@@ -204,7 +215,7 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
     if plain(column) in DOUBTFUL_PARTICIPANT.split("|"):
         pairs = count(combinations([table.codes(c) for c in (column, *settings.item)]))
         n = count(combinations([codes]))
-        per_file = many_files and count(combinations([codes, table.file])) > 2 * len(table.files)
+        per_file = many_files and count(combinations([codes, table.file])) > 2 * len(table.origins)
         follows_item = pairs == count(combinations([table.codes(c) for c in settings.item]))
         repeats = pairs < 0.7 * len(table)
         wordy = not _has_digits(table, column) and _is_text(table, column)
@@ -213,12 +224,19 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
     return column
 
 
+def _is_one_rater_a_file(table: Table, settings: Settings) -> bool:
+    """A file that has each item many times over holds many people."""
+    rows = table.block(settings.item).any(axis=1)
+    pairs = combinations([table.file[rows], *(table.codes(c)[rows] for c in settings.item)])
+    return len(pairs) <= 2.5 * count(pairs)
+
+
 def _check_has_header(table: Table, settings: Settings) -> None:
     """Names that recur as their own column's values were a first row of data."""
     roles = [c for c in (settings.participant, *settings.item) if c in table.places]
     if (
         settings.header_row is not None
-        or not table.files
+        or not table.origins
         or np.isnan(numbers(settings.rating)).any()
     ):
         return
@@ -240,10 +258,13 @@ def _which(role: str, table: Table, candidates: Sequence[str]) -> InputError:
         remedies.append(Remedy(f"Use {named(candidates, 8)} {together}", {role: tuple(candidates)}))
     if role == "participant":
         whose = (
-            "Each file is one participant" if len(table.files) > 1 else "One person gave them all"
+            "Each file is one participant" if len(table.origins) > 1 else "One person gave them all"
         )
         remedies.append(Remedy(whose, {role: BY_FILE}))
     hint = f"It may be {named(candidates, last='or')}" if candidates else "The header doesn't say"
+    empty = [c for tier in headed(table.columns, role) for c in tier if not table.codes(c).any()]
+    if empty and not candidates:
+        hint = f"{quoted(empty[0])} is empty"
     return InputError(
         f"Which column {QUESTIONS[role]}? {hint}. The columns are {named(table.columns, 12)}.",
         remedies,

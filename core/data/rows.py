@@ -1,7 +1,7 @@
 """Which rows are used. Every row that is left out is counted, with its reason."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,11 +13,10 @@ from ..notes import counted
 from ..settings import Settings
 from ..settings.reading import Reading
 from .grid import EMPTY
-from .headings import plain
+from .headings import SUMMARY, plain
 from .table import Table, combinations, count, named, quoted
 from .values import NO_ANSWER, NO_NUMBER, fold, matches, numbers
 
-SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
 ASKED = re.compile(
     r"(rating|question)?(dimension|scale|attribute|property|trait|measure|variable|question|task"
     r"|aspect|modality|type)(name|type)?"
@@ -77,7 +76,7 @@ def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) ->
         absent = [column for column in needed if column not in table.file_columns[first]]
         more = f", and nor {'has' if len(lacking) == 2 else 'have'} {len(lacking) - 1:,} more"
         raise InputError(
-            f"{table.files[first]} has no column {named(absent, last='or')}"
+            f"{table.origins[first]} has no column {named(absent, last='or')}"
             f"{more if len(lacking) > 1 else ''}. It may be an unfinished run or another kind of "
             "file.",
             [Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})],
@@ -179,20 +178,33 @@ def without_copies(table: Table, keys: Sequence[Ints], settings: Reading) -> Tab
 
 def without_copied_files(table: Table, settings: Reading) -> Table:
     """A download made twice would otherwise be a second participant."""
-    if len(table.files) < 2 or settings.duplicates == "keep":
+    if len(table.origins) < 2 or settings.duplicates == "keep":
         return table
-    ends = np.searchsorted(table.file, np.arange(len(table.files) + 1))
+    ends = np.searchsorted(table.file, np.arange(len(table.origins) + 1))
     seen: dict[bytes, int] = {}
     copies = {}
-    for file in range(len(table.files)):
+    for file in range(len(table.origins)):
         cells = table.cells[ends[file] : ends[file + 1]]
         # Two people may well agree on a few items.
         if np.count_nonzero(cells) >= 40 and seen.setdefault(cells.tobytes(), file) != file:
             copies[file] = seen[cells.tobytes()]
     if copies and not settings.duplicates:
         copy, original = next(iter(copies.items()))
-        raise _copies(f"Every row of {table.files[original]} appears again in {table.files[copy]}.")
+        raise _copies(
+            f"Every row of {table.origins[original]} appears again in {table.origins[copy]}."
+        )
     return table.without(np.isin(table.file, list(copies)), "copy of a file")
+
+
+def noting_twins(table: Table, used: Collection[str | None]) -> Table:
+    """Say so if a column that is used shares its header with another."""
+    twins = {c: found[1] for c in table.columns if (found := re.fullmatch(r"(.*) \(\d+\)", c))}
+    if any(first in table.places and (c in used or first in used) for c, first in twins.items()):
+        return table.noting(
+            "Some columns share a header. They are kept apart, and the second is marked (2).",
+            caution=True,
+        )
+    return table
 
 
 def _copies(problem: str) -> InputError:

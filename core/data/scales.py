@@ -27,7 +27,7 @@ class Span:
     def option(self) -> str:
         """The text of --scale that declares this."""
         usual = _default_step(self.low, self.high)
-        step = "" if self.step == usual else ":" + written(self.step) if self.step else ":any"
+        step = "" if self.step == usual else f":{written(self.step) if self.step else 'any'}"
         return f"{written(self.low)}..{written(self.high)}{step}"
 
     def holds(self, values: Floats) -> Bools:
@@ -52,16 +52,18 @@ def _default_step(low: float, high: float) -> float | None:
     return 1 if high - low < SLIDER and (high - low) % 1 == 0 else None
 
 
-def declared_span(text: str, values: Floats) -> Span:
-    """MIN..MAX, or MIN..MAX:STEP. With no step, a short scale has whole numbers."""
+def declared_span(text: str, values: Floats, counts: Ints) -> Span:
+    """MIN..MAX, or MIN..MAX:STEP. With no step: whole numbers, unless a slider's."""
     found = re.fullmatch(r"(.+?)(?:\.\.+|(?<=\d) ?(?:-|–|to) ?)([^:]+)(?::(.+))?", text.strip())
     low, high, step = (number(part or "") for part in found.groups()) if found else (None,) * 3
     if found and low is not None and high is not None and low < high:
-        if found[3] == "any" or (found[3] is None and len(values) >= 2 * SLIDER):
+        if found[3] == "any":
             return Span(low, high)
         if found[3] is None:
-            is_share = (low, high) == (0, 1) and np.count_nonzero((values > 0) & (values < 1)) > 1
-            return Span(low, high, None if is_share else _default_step(low, high))
+            inside = (values >= low) & (values <= high)
+            seen = _step(values[inside], counts[inside]) if inside.sum() > 3 else 1
+            is_slider = seen is None or seen < 0.5
+            return Span(low, high, None if is_slider else _default_step(low, high))
         if step and step > 0 and _on_steps(np.array(high - low), step):
             return Span(low, high, step)
     raise InputError(
@@ -83,7 +85,7 @@ def infer_span(values: Floats, counts: Ints) -> tuple[Span, Bools]:
     fits = ~_far_codes(values)
     step = _step(values[fits], counts[fits])
     top_eleven = np.sort(counts[fits])[-11:].sum() / counts[fits].sum()
-    if step is None or (fits.sum() >= SLIDER and top_eleven < 0.97):
+    if step is None or (_on_steps(values[fits], step).sum() >= SLIDER and top_eleven < 0.97):
         fits[fits] = _slider(values[fits], counts[fits])
         step = step if step and step > 1 and np.all(_on_steps(values[fits], step)) else None
     else:
@@ -105,25 +107,29 @@ def _far_codes(values: Floats) -> Bools:
 
 
 def _step(values: Floats, counts: Ints) -> float | None:
-    """The coarsest step that nearly all answers keep to."""
+    """The coarsest step that nearly all answers keep to; None on a continuous slider."""
     for step in STEPS:
         on = _on_steps(values, step)
-        enough = step <= 1 or on.sum() >= max(3, 2 * (~on).sum())
-        if enough and counts[on].sum() >= 0.9 * counts.sum():
+        share = counts[on].sum() / counts.sum()
+        if share >= 0.9 and (step <= 1 or on.sum() >= max(3, 2 * (~on).sum())):
             # A slider from 0 to 1 whose raters mostly went to its ends
-            return step if (~on).sum() < 2 * SLIDER else None
+            return None if on.sum() < 3 and (~on).sum() >= SLIDER else step
+        # A few raters' whole numbers above a row of their means
+        if step == 0.5 and share >= 0.6 and 3 <= _on_steps(values, 1).sum() < SLIDER:
+            return 1
     return None
 
 
 def _points(places: Floats, counts: Ints) -> Bools:
     """Which of a short scale's values belong together; `places` counts in steps."""
-    run = np.cumsum(np.diff(places, prepend=places[0]) > 3.5)
+    run = np.cumsum(np.diff(places, prepend=places[0]) > 2.5)
     sizes = np.bincount(run)
     fits = run == np.argmax(sizes + np.bincount(run, counts) / (counts.sum() + 1))
-    # Few or divided raters leave wide gaps, as with only 1, 2, 6 and 7.
+    # Few or divided raters leave wide gaps, as with only 1, 2, 6 and 7, but 8 and 9 beside 1 to 5
+    # are codes.
     near = np.abs(places) <= 10.5
-    if near[fits].all():
-        fits |= near & (sizes[run] >= min(sizes.max(), 2))
+    if near[fits].all() and sizes.max() < 4:
+        fits |= near & (places < 7.5) | near & (sizes[run] == sizes.max())
     inner = np.flatnonzero(fits)
     if len(inner) >= 4:
         for end, neighbour in ((inner[0], inner[1]), (inner[-1], inner[-2])):

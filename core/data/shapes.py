@@ -13,7 +13,7 @@ from .. import limits
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
-from .headings import headed, plain
+from .headings import SUMMARY, headed, plain
 from .labels import key, known_order
 from .table import Table, named, quoted
 from .values import NO_ANSWER, OFF_SCALE, anchor, fold, number
@@ -83,6 +83,7 @@ def matching(table: Table, settings: Settings) -> list[str]:
     """The columns that the patterns choose, before those with a role are set aside."""
     pattern = settings.wide or settings.raters or "*"
     template = _header_pattern(settings.columns) if settings.columns else None
+    by_item = across(settings) == "participant"
     exact = set(settings.ignore)
     patterns = [p for p in settings.ignore if p not in table.places]
     return [
@@ -90,9 +91,10 @@ def matching(table: Table, settings: Settings) -> list[str]:
         for name in table.columns
         if name not in table.unnamed
         and name not in exact
+        and not (by_item and SUMMARY.fullmatch(name.casefold()))
         and _fits(name, pattern)
         and not any(fnmatchcase(name, p) for p in patterns)
-        and (template is None or template.fullmatch(name[:500]))
+        and (template is None or template.fullmatch(name))
     ]
 
 
@@ -110,23 +112,23 @@ def parts_of(table: Table, settings: Settings) -> list[Part]:
             list(wide_remedies(table)),
             asks=setting,
         )
-    if not settings.columns or "{dimension}" not in settings.columns:
-        if len(settings.rating) > 1:
-            raise InputError("A wide table has several dimensions only if --columns names them.")
-        name = settings.rating[0] if settings.rating else "rating"
-        if not settings.columns:
-            return [Part(name, columns, _item_words(table, columns) if way == "item" else columns)]
-    parts: dict[str, Part] = {}
-    pattern = _header_pattern(settings.columns)
+    if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
+        raise InputError("A wide table has several dimensions only if --columns names them.")
+    pattern = _header_pattern(settings.columns or f"{{{way}}}")
+    only = settings.rating[0] if settings.rating else "rating"
+    heads: dict[str, dict[str, str]] = {}
     for column in columns:
-        found = pattern.fullmatch(column[:500])
+        found = pattern.fullmatch(column)
         assert found
-        if "dimension" in pattern.groupindex:
-            name = found["dimension"].strip()
-        part = parts.setdefault(name, Part(name, [], []))
-        assert part.heads is not None
-        part.columns.append(column)
-        part.heads.append(found[way].strip())
+        heads.setdefault(found.groupdict().get("dimension", only).strip(), {})[column] = found[
+            way
+        ].strip()
+    parts = {}
+    for name, own in heads.items():
+        names = list(own.values())
+        parts[name] = Part(
+            name, list(own), _item_words(table, list(own), names) if way == "item" else names
+        )
     if absent := [name for name in settings.rating if name not in parts]:
         raise InputError(
             f"The headers name the dimensions {named(list(parts))}, and not {named(absent)}.",
@@ -136,10 +138,10 @@ def parts_of(table: Table, settings: Settings) -> list[Part]:
     return [parts[name] for name in settings.rating or parts]
 
 
-def _item_words(table: Table, columns: list[str]) -> list[str]:
+def _item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
     """A survey's items by their words, less the question that they share, if these differ."""
     titles = [table.titles.get(column, "") for column in columns]
-    pieces = [title.split(" - ") for title in titles]
+    pieces = [re.split(" [-–—] ", title) for title in titles]
     while len(pieces) > 1 and all(len(p) > 1 for p in pieces):
         if len({p[0] for p in pieces}) == 1:
             pieces = [p[1:] for p in pieces]
@@ -148,7 +150,7 @@ def _item_words(table: Table, columns: list[str]) -> list[str]:
         else:
             break
     words = [" - ".join(p).strip() for p in pieces]
-    return words if all(words) and len(set(words)) == len(words) else columns
+    return words if all(words) and len(set(words)) == len(words) else names
 
 
 # Proposals for a table whose header doesn't say how it is laid out. The user decides.
@@ -156,19 +158,26 @@ def _item_words(table: Table, columns: list[str]) -> list[str]:
 
 def answer_columns(table: Table) -> list[str]:
     """The columns that look like answers: small numbers or well-known labels."""
+    named_so = [
+        c for c in table.columns if c not in table.unnamed and not BACKGROUND.fullmatch(plain(c))
+    ]
+    found = like_answers(table, named_so)
+    ids = {name for tier in headed(found[:2], "participant") for name in tier}
+    return [column for column in found if column not in ids or not is_distinct(table, column)]
+
+
+def like_answers(table: Table, columns: Sequence[str]) -> list[str]:
+    """Judged by the values alone, in rows from all over the table."""
     kinds: dict[int, bool | None] = {}
     found = []
-    for place, column in enumerate(table.columns):
-        if column in table.unnamed or BACKGROUND.fullmatch(plain(column)):
-            continue
-        codes = pd.unique(table.cells[:: 1 + len(table) // 300, place]).tolist()
+    for column in columns:
+        codes = pd.unique(table.codes(column)[:: 1 + len(table) // 300]).tolist()
         if new := [code for code in codes if code not in kinds]:
             kinds.update(zip(new, map(_is_answer, table.words(new)), strict=True))
-        votes = Counter(kinds[code] for code in codes)
-        if votes[True] > votes[False]:
+        votes = [kinds[code] for code in codes]
+        if votes.count(True) > votes.count(False):
             found.append(column)
-    names = {name for tier in headed(found, "participant") for name in tier}
-    return [c for c in found if c not in names or not is_distinct(table, c)]
+    return found
 
 
 def _is_answer(text: str) -> bool | None:
@@ -200,7 +209,7 @@ def wide_remedies(table: Table) -> Iterator[Remedy]:
         return  # a participant has many rows
     ways = [("item", "wide", "participant"), ("participant", "raters", "item")]
     for way, setting, row in ways[::-1] if names else ways:
-        if way == "participant" and (table.titles or not (others or table.unnamed)):
+        if way == "participant" and (table.titles or ids or not (others or table.unnamed)):
             continue
         clear = {**LONG, **NO_ROLES, "participant": None}
         for template, dimensions in _templates(answers, way):

@@ -29,8 +29,9 @@ class Codebook:
 class Table(Grid):
     columns: tuple[str, ...]
     row: Ints  # each row's number in its file, as a spreadsheet counts
-    file: Ints  # each row's place in `files`
+    file: Ints  # each row's place in `origins`
     files: tuple[str, ...] = ()  # none for a data frame
+    origins: tuple[str, ...] = ()  # the files again, or their sheets where all are read
     titles: Mapping[str, str] = field(default_factory=dict)  # the questions of a survey
     codebooks: Mapping[str, Codebook] = field(default_factory=dict)
     unnamed: frozenset[str] = frozenset()  # columns with no header, such as an index
@@ -98,7 +99,7 @@ class Table(Grid):
 
     def where(self, row: int) -> str:
         """A row as its reader would look for it."""
-        file = f" of {self.files[self.file[row]]}" if len(self.files) > 1 else ""
+        file = f" of {self.origins[self.file[row]]}" if len(self.origins) > 1 else ""
         return f"row {self.row[row]}{file}"
 
     def find(self, name: str, setting: str) -> str:

@@ -1,6 +1,7 @@
 """What one cell's text means: a number, a numbered label, or no answer."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -20,6 +21,8 @@ OFF_SCALE = re.compile(
 )
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d{1,2})?"
+# '5 and ="5" from spreadsheets, 50%, and {"Q0":5} from jsPsych's surveys
+_WRAPPED = re.compile(rf"""(?:'|="|\{{"[^"]*": ?"?)?({_NUMBER})(?: ?%|"?\}}|")?""")
 _WHOLE = r"[-+]?\d{1,3}"
 # "1 - very abstract", "very concrete (5)", "very concrete = 5"
 _ANCHORS = (
@@ -35,13 +38,13 @@ _LOOSE_ANCHORS = (
 
 def fold(text: str) -> str:
     """An answer without its case, spacing and typography."""
-    return " ".join(text.casefold().replace("’", "'").replace("−", "-").split())
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(text.replace("’", "'").replace("−", "-").split())
 
 
 def number(text: str) -> float | None:
-    """A number with either decimal mark, as typed or as a spreadsheet guards it."""
-    found = re.fullmatch(rf"""(?:'|=")?({_NUMBER})(?: ?%|")?""", re.sub("^–", "-", fold(text)))
-    if not found or len(text) > 40:
+    """A number with either decimal mark, as typed or as software wraps it."""
+    if len(text) > 80 or not (found := _WRAPPED.fullmatch(fold(text).replace("–", "-"))):
         return None
     return round(float(found[1].replace(",", ".")), 10) + 0.0
 
@@ -52,7 +55,7 @@ def numbers(texts: Sequence[str] | pa.Array) -> Floats:
     is_plain = series.str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,20})?").to_numpy()
     values = np.full(len(texts), np.nan)
     values[is_plain] = series[is_plain].astype(float).round(10) + 0.0
-    could_be = series.str.len().le(40) & series.str.contains("[0-9]")
+    could_be = series.str.len().le(80) & series.str.contains("[0-9０-９]")
     others = np.flatnonzero(~is_plain & could_be.to_numpy())
     values[others] = np.array([number(text) for text in series.iloc[others]], float)
     grouped = series.str.fullmatch("[1-9][0-9]{0,2}([,. '’\u00a0\u202f][0-9]{3})+").to_numpy()

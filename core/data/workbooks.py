@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import InputError, Remedy
+from ..settings.reading import ALL_SHEETS
 from .grid import Grid, as_text, check_size, grid_of_frame, grid_of_rows
 from .table import Codebook, Table, named, quoted
 
@@ -27,8 +28,8 @@ def unreadable(message: str) -> Iterator[None]:
         raise InputError(message) from error
 
 
-def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, tuple[str, ...], str]:
-    """One sheet's cells, all the sheets' names, and that sheet's name."""
+def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tuple[str, ...]]:
+    """The chosen sheets' cells by name, and the names of all the sheets."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with unreadable(
@@ -39,20 +40,27 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[Grid, tuple[str, ...]
             _check_unpacked(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         about = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        names = tuple(s.name for s in about)
-        if sheet is None:
+        names = [s.name for s in about]
+        if sheet in names:
+            chosen = {sheet: _sheet(book, sheet)}
+        elif sheet in (None, ALL_SHEETS):
             visible = [s.name for s in about if s.visible == SheetVisibleEnum.Visible]
-            sheet, cells = _only_table(book, visible or list(names))
-        elif sheet in names:
-            cells = book.get_sheet_by_name(sheet)
+            chosen = _tables(book, visible or names, several=sheet == ALL_SHEETS)
         else:
-            raise _which_sheet(f"There is no sheet {quoted(sheet)}.", list(names))
-        last_row, last_column = cells.end or (0, 0)
-        check_size(last_row + 1, last_column + 1)
-        rows = cells.to_python(skip_empty_area=False)
-    text = _Texts()
+            raise _which_sheet(f"There is no sheet {quoted(sheet)}.", names)
+        return {name: _grid(cells) for name, cells in chosen.items()}, tuple(names)
+
+
+def _sheet(book: Any, name: str) -> Any:
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _grid(cells: Any) -> Grid:
+    last_row, last_column = cells.end or (0, 0)
+    check_size(last_row + 1, last_column + 1)
+    rows, text = cells.to_python(skip_empty_area=False), _Texts()
     grid = grid_of_rows([text[c] if type(c) is float else as_text(c) for c in row] for row in rows)
-    return Grid(grid.texts, grid.cells), names, sheet
+    return Grid(grid.texts, grid.cells)
 
 
 class _Texts(dict[float, str]):
@@ -62,22 +70,23 @@ class _Texts(dict[float, str]):
         return self.setdefault(number, as_text(number))
 
 
-def _only_table(book: Any, names: list[str]) -> tuple[str, Any]:
-    """The one sheet that could hold ratings: empty sheets and a column of notes can't."""
-    tables = []
+def _tables(book: Any, names: list[str], several: bool) -> dict[str, Any]:
+    """The sheets that could hold ratings: empty ones and a column of notes can't."""
+    tables = {}
     for name in names:
-        cells = book.get_sheet_by_name(name)
+        cells = _sheet(book, name)
         if cells.height > 1 and cells.width > 1:
-            tables.append((name, cells))
-        if len(tables) > 1:
+            tables[name] = cells
+        if len(tables) > 1 and not several:
             raise _which_sheet("The workbook has several sheets with data.", names)
-    return tables[0] if tables else (names[0], book.get_sheet_by_name(names[0]))
+    return tables or {names[0]: _sheet(book, names[0])}
 
 
 def _which_sheet(problem: str, names: list[str]) -> InputError:
+    each = [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:12]]
     return InputError(
         f"{problem} Which should be read: {named(names, 12, 'or')}?",
-        [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:30]],
+        [*each, Remedy("Read them all, as if each were a file", {"sheet": ALL_SHEETS})],
         asks="sheet",
     )
 

@@ -7,6 +7,7 @@ from .option import Options, option
 # Stand-ins for a column of participants' IDs
 BY_FILE = "(file)"
 BY_ROW = "(row)"
+ALL_SHEETS = "*"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +15,7 @@ class Reading(Options):
     """Reading the file"""
 
     encoding: str | None = option(None, "the text's encoding, such as cp1251", "NAME")
-    sheet: str | None = option(None, "the workbook's sheet", "NAME")
+    sheet: str | None = option(None, f"the workbook's sheet, or '{ALL_SHEETS}' for all", "NAME")
     header_row: int | None = option(None, "the row of column names; 0 for none", "N", parse=int)
     keep: tuple[str, ...] = option((), "use only rows with this value; repeats", "COL=VALUE")
     participant: str | None = option(

@@ -100,7 +100,7 @@ class _Form:
         # In a wide table, the few columns that aren't ratings come first.
         rated = {c for c, role in seen.roles.items() if role.startswith("rating ")}
         self.columns = sorted(table.columns, key=rated.__contains__)[:MOST_CHOICES]
-        self.many_files = len(table.files) > 1
+        self.many_files = len(table.origins) > 1
 
     def main(self) -> Tag:
         long, by_item = self.shape == "long", self.shape == "raters"

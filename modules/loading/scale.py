@@ -21,7 +21,7 @@ from .controls import Change, chips, field, fields, switch, text
 LISTED = 15  # a longer scale is drawn as a histogram
 CODES = {
     "missing": ("Codes for no answer", "-99", "Empty cells and NA always are."),
-    "unknown": ("Codes for “I don't know this item”", "n", "Gives each item a share who knew it."),
+    "unknown": ("Codes for “don't know”", "n", "Gives each item a share who knew it."),
     "recode": ("Corrections", "55=5", "Reads one answer as another."),
 }
 

@@ -13,7 +13,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 from likertnorms.core.data.files import File, read_table
 from likertnorms.core.data.table import Table
 from likertnorms.core.notes import counted, listed
-from likertnorms.core.settings.reading import Reading
+from likertnorms.core.settings.reading import ALL_SHEETS, Reading
 from likertnorms.hosting import policy
 
 from ..background import job_server, job_ui
@@ -140,6 +140,7 @@ def source_server(
             return None
         now, table = settings(), job.value()
         sheets = {name: name for name in table.sheets} if table is not None else {}
+        sheets |= {ALL_SHEETS: "(all sheets)"} if sheets or now.sheet else {}
         sheet = now.sheet or (table.sheet if table is not None else None)
         row = "" if now.header_row is None else str(now.header_row)
         controls = fields(

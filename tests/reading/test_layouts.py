@@ -1,0 +1,250 @@
+"""Shapes, roles, rows and many files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from likertnorms.core.data.answers import read_answers
+from likertnorms.core.data.files import File, read_table
+from likertnorms.core.data.shapes import answer_columns
+from likertnorms.core.errors import InputError
+from likertnorms.core.settings import ScoreSettings
+
+
+def with_column(rows, name, value):
+    return [[*rows[0], name], *([*row, value(*row)] for row in rows[1:])]
+
+
+def qualtrics(kit, words, people):
+    names = [f"Q1_{n}" for n in range(1, len(words) + 1)]
+    rating = {(p, i): r for p, i, r in kit.rows}
+    return [
+        ["Status", "ResponseId", *names],
+        ["Response Type", "Response ID", *(f"How concrete? - {word}" for word in words)],
+        [f'{{"ImportId":"{name}"}}' for name in ["status", "_recordId", *names]],
+        ["Survey Preview", "test", *[1] * len(words)],
+        *(["IP Address", p, *(rating[p, word] for word in words)] for p in people),
+    ]
+
+
+def test_guesses_are_filled_in(kit):
+    rows = [["Prolific_ID", "Stimulus", "slider.response", "RT"], *([*r, 900] for r in kit.rows)]
+    study = kit.study(rows)
+    assert sorted(study.settings.arguments()) == [
+        *("--item=Stimulus", "--participant=Prolific_ID", "--rating=slider.response", "--time=RT")
+    ]
+    assert study.dimensions[0].time.tolist() == [900] * 48
+    assert kit.read(rows, time="").time is None
+
+
+def test_subject_is_not_always_the_rater(kit):
+    grammar = with_column(kit.long(), "subject", lambda p, i, r: "first" if i < "k" else "third")
+    assert kit.got(grammar) == kit.truth
+    assert kit.refusal([row[1:] for row in grammar], "who gave").asks == "participant"
+    assert kit.got([("subject", "item", "rating"), *kit.rows]) == kit.truth
+    numbered = [("id", "item", "rating"), *((n, *row[1:]) for n, row in enumerate(kit.rows))]
+    kit.refusal(numbered, "who gave")
+
+
+def test_two_plain_names_are_a_question(kit):
+    rows = with_column(kit.long(), "Rating", lambda p, i, r: 6 - r)
+    both = kit.study(rows, **kit.remedy(rows, "holds the ratings", "separate dimensions"))
+    assert [one.name for one in both.dimensions] == ["rating", "Rating"]
+
+
+def test_a_misspelt_column(kit):
+    assert kit.got(kit.long(), **kit.remedy(kit.long(), "no column 'itme'", "'item'", item="itme"))
+    assert kit.study(kit.long(), item=" ITEM").settings.item == ("item",)
+    kit.refusal(kit.long(), "can't be both", item="item", rating="item")
+
+
+def test_wide_is_asked_and_one_click_reads_it(kit):
+    rows = with_column(kit.wide(), "age", lambda *row: 20 + int(row[0][1:]))
+    assert kit.got(rows, **kit.remedy(rows, "laid out", "A row per participant")) == kit.truth
+    anonymous = kit.read([row[1:] for row in kit.wide()], wide="*")
+    assert kit.triples(anonymous) == [(p[1:], i, r) for p, i, r in kit.truth]
+    by_item = [
+        ["word", *(row[0] for row in kit.wide()[1:])],
+        *list(zip(*kit.wide(), strict=True))[1:],
+    ]
+    assert kit.got(by_item, **kit.remedy(by_item, "laid out", "A row per item")) == kit.truth
+    means = with_column(by_item, "Mean", lambda word, *ratings: np.mean(ratings))
+    assert kit.got(means, raters="*") == kit.truth
+
+
+def test_items_named_like_roles_stay_items(kit):
+    rows = kit.wide()
+    rows[0] = ["participant", "word", "response", "judge", "subject", "apple", "time"]
+    kit.refusal(rows, "laid out")
+    rows = [row[1:] for row in rows[:4]]
+    assert kit.read(rows, wide="*").item_names() == rows[0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        lambda p, *r: int(p[1:]),
+        lambda p, *r: 20 + int(p[1:]),
+        lambda p, *r: f"ok {p}",
+        lambda p, *r: r[0] + int(p[1:]) / 16,
+    ],
+)
+def test_another_kind_of_column_among_wide_ratings(kit, value):
+    rows = with_column(kit.wide(), "other", value)
+    assert kit.got(rows, **kit.remedy(rows, "'other'", "Leave out", wide="*")) == kit.truth
+
+
+def test_headers_that_name_two_things(kit):
+    head = ["participant", *(f" {word}-x-{side}" for word in kit.words for side in "VA")]
+    rows = [head, *([p, *(v for r in rs for v in (r, 6 - r))] for p, *rs in kit.wide()[1:])]
+    v, a = kit.study(rows, columns="{item}-x-{dimension}").dimensions
+    assert (v.name, a.name, kit.triples(v)) == ("V", "A", kit.truth)
+    assert kit.triples(a) == [(p, i, 6 - r) for p, i, r in kit.truth]
+    options = kit.remedy(rows, "laid out", "(V, A)")
+    assert kit.read(rows, **options | {"rating": "A"}).item_names()[0] == "apple-x"
+    touching = "word,see1,hear1,see10,hear10,missing\nrain,1,2,3,2,0\nsun,2,1,1,3,0"
+    see, _ = kit.study(touching, columns="{dimension}{participant}").dimensions
+    assert kit.triples(see) == [
+        ("1", "rain", 1),
+        ("1", "sun", 2),
+        ("10", "rain", 3),
+        ("10", "sun", 1),
+    ]
+    kit.refusal(rows, "no template", columns="{word}")
+
+
+def test_a_column_of_dimensions_is_not_pooled(kit):
+    rows = [(*kit.header, "scale")]
+    rows += [(*row, "valence") for row in kit.rows] + [
+        (p, i, 6 - r, "arousal") for p, i, r in kit.rows
+    ]
+    valence, arousal = kit.study(rows, **kit.remedy(rows, "each 'scale'", "Dimensions")).dimensions
+    assert (kit.triples(valence), arousal.name) == (kit.truth, "arousal")
+    assert arousal.account.left_out == {"another dimension": 48}
+    named = kit.read(rows, **kit.remedy(rows, "each 'scale'", "item's name"))
+    assert named.items.shape == (12, 2)
+    assert kit.read([(*kit.header, "session"), *rows[1:]]).account.used == 96
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_qualtrics(kit, kind):
+    rows = qualtrics(kit, kit.words, [f"p{n}" for n in range(1, 9)])
+    if kind == "xlsx":  # which has no row of codes
+        del rows[2]
+    ratings = kit.read(kit.file(rows, kind), wide="Q1_*")
+    assert kit.triples(ratings) == kit.truth
+    assert ratings.account.left_out == {"survey preview": 6}
+
+
+def test_surveys_for_two_lists_keep_their_words_apart(kit):
+    lists = [(kit.words[:3], ["p1", "p2"]), (kit.words[3:], ["p3", "p4"])]
+    files = [kit.file(qualtrics(kit, *one), name=one[1][0]) for one in lists]
+    wanted = [row for row in kit.truth if any(row[0] in p and row[1] in w for w, p in lists)]
+    assert kit.got(files, wide="Q1_*") == wanted
+
+
+@pytest.mark.parametrize("id_", [None, "", "999"])
+def test_a_file_for_each_rater(kit, id_):
+    def file(person):
+        rows = [("word", "rating"), ("", ""), *((i, r) for p, i, r in kit.rows if p == person)]
+        if id_ is not None:
+            rows = with_column(rows, "participant", lambda *row: id_)
+        return kit.file(rows, name=person)
+
+    files = [file(f"p{n}") for n in range(1, 9)]
+    assert kit.got([*files, File("stopped.csv", b"")]) == kit.truth
+    files.append(File("p9.csv", b"word,date\napple,today"))
+    assert kit.got(files, **kit.remedy(files, "p9.csv has no column", "Leave out")) == kit.truth
+
+
+def test_files_with_ids(kit):
+    halves = [
+        kit.long()[:22],
+        [("RATING", "Item", "participant"), *(r[::-1] for r in kit.rows[21:])],
+    ]
+    assert kit.got([kit.file(rows, name=str(n)) for n, rows in enumerate(halves)]) == kit.truth
+    lists = [
+        kit.file([kit.header, *((p[1:], i + name, r) for p, i, r in kit.rows)], name=name)
+        for name in "ab"
+    ]
+    for answer, n in (("One person", 8), ("different", 16)):
+        assert len(kit.read(lists, **kit.remedy(lists, "ID '1'", answer)).participants) == n
+    twice = [kit.file(kit.long(), name=name) for name in ("a", "a (1)")]
+    assert kit.got(twice, **kit.remedy(twice, "appears again", "Copies")) == kit.truth
+    unknown_id = [kit.file([("s", "item", "rating"), *kit.rows[n::2]], name=str(n)) for n in (0, 1)]
+    kit.refusal(unknown_id, "who gave")
+
+
+def test_jspsych_screens(kit):
+    rows = [("subject_id", "stimulus", "response", "trial_type", "trial_index")]
+    rows += [("p1", "<p>Welcome</p>", 0, "button", 0), *((*r, "likert", 1) for r in kit.rows)]
+    ratings = kit.read(rows, **kit.remedy(rows, "kinds of screen", "trial_type=likert"))
+    assert (kit.triples(ratings), ratings.account.left_out) == (kit.truth, {"other trial_type": 1})
+    kit.refusal(rows, "No row has 'slider'", keep="trial_type=slider")
+    assert (
+        kit.read(rows, keep=["subject_id=p2", "subject_id=p3", "trial_index=1.0"]).account.used
+        == 12
+    )
+
+
+def test_rows_with_no_id(kit):
+    rows = [kit.header, *((p if i == "apple" else "", i, r) for p, i, r in kit.rows)]
+    assert kit.got(rows, **kit.remedy(rows, "'participant' in row 3", "above")) == kit.truth
+    assert kit.read(rows, blank_ids="drop").account.left_out == {"no participant": 40}
+
+
+def test_pasted_twice(kit):
+    own_repeat = kit.long(kit.rows[0])
+    assert kit.read(own_repeat).account.used == 49
+    for once, options in ((own_repeat, {}), (kit.wide(), {"wide": "*"})):
+        rows = once + once
+        dropped = kit.remedy(rows, "Every row appears twice", "Copies", **options)
+        assert kit.got(rows, **dropped) == kit.got(once, **options)
+        assert len(kit.got(rows, duplicates="keep", **options)) == 2 * len(kit.got(once, **options))
+
+
+def test_names_that_look_alike_stay_apart_with_a_caution(kit):
+    ratings = kit.read(kit.long(("P1", "Apple", 3)))
+    assert (len(ratings.items), len(ratings.participants)) == (7, 9)
+    assert [note.caution for note in ratings.notes] == [True, True]
+    assert not kit.says(ratings, "P1")
+
+
+def test_groups_and_slopes(kit):
+    sex = {"p1": "", "p2": "f", "p3": "F", "p4": "f"}
+    rows = with_column(kit.long(), "sex", lambda p, i, r: sex.get(p, "m") if i == "café" else "")
+    rows = with_column(rows, "age", lambda p, *row: -99 if p == "p8" else f"2{p[1]},5")
+    options = kit.remedy(rows, "'age' has '-99' in row 44", "not given", group="sex", slope="age")
+    ratings = kit.read(rows, **options)
+    assert ratings.participant_names() == [f"p{n}" for n in range(2, 8)]
+    assert ratings.group.tolist() == ["f"] * 3 + ["m"] * 3
+    assert ratings.slope.tolist() == [22.5, 23.5, 24.5, 25.5, 26.5, 27.5]
+    assert ratings.account.left_out == {"no sex": 6, "no age": 6}
+    varying = with_column(kit.long(), "size", lambda p, i, r: len(i))
+    for role in ("group", "slope"):
+        kit.refusal(varying, "has '5' in row 2 and '7' in row 3", **{role: "size"})
+    kit.refusal(rows, "needs a number", slope="sex")
+
+
+def test_carried_columns(kit):
+    rows = with_column(kit.long(), "letters", lambda p, i, r: len(i))
+    rows = with_column(rows, "code", lambda p, i, r, n: f"0{n}")
+    details = kit.read(rows, carry=["letters", "code"]).item_details
+    assert details.iloc[1].tolist() == [7, "07"]
+    trials = with_column(kit.long(), "who", lambda p, i, r: p)
+    kit.refusal(trials, "one value for each item", carry="who")
+
+
+def test_answers_keep_everyone_in_the_files_order():
+    table = read_table(File("x", b"a;b;c;sex\n1;2;3;f\n;;;\n\n".rstrip() + b"\n4;NA;0;m\n"))
+    assert answer_columns(table) == ["a", "b", "c"]
+    answers = read_answers(table, ["c", "a", "b"], ScoreSettings(missing="0", group="sex"))
+    assert answers.category.tolist() == [[2, 0, 1], [-1, -1, -1], [-1, 3, -1]]
+    assert answers.group.isna().tolist() == [False, True, False]
+    assert (answers.account.read, answers.account.used) == (9, 4)
+
+
+def test_answers_on_different_scales():
+    frame = pd.DataFrame({"a": ["Never", "Rarely", "Often"], "b": ["Disagree", "Neutral", "Agree"]})
+    with pytest.raises(InputError, match="different response scales"):
+        read_answers(read_table(frame), ["a", "b"], ScoreSettings())

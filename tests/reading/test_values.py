@@ -1,0 +1,217 @@
+"""Scales, labels and codes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from likertnorms.core.data.labels import SETS, key, known_order
+from likertnorms.core.data.values import numbers
+
+AGREE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
+OWN = ["wisp", "mist", "clay", "brick", "anvil"]
+
+
+def having(counts):
+    """A frame with so many of each value."""
+    values = [value for value, n in counts.items() for _ in range(n)]
+    rows = np.arange(len(values))
+    return pd.DataFrame({"participant": rows // 4, "item": rows % 4, "rating": values})
+
+
+def even(values, n=30):
+    return dict.fromkeys(values, n)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        *("{}.0", "{},00", " +{} ", "'{}", '="{}"', "{}e0", '{{"Q0":{}}}'),
+        *("{} - so", "so ({})", "{}. So", "{} = so", "so: {}", "{} So"),
+    ],
+)
+def test_numbers_however_written(kit, spelling):
+    assert kit.got(kit.long(rating=spelling.format)) == kit.truth
+
+
+def test_numbers_keep_their_values(kit):
+    ratings = kit.read(kit.long(rating=lambda r: str(r - 3).replace("-", "−")))
+    assert kit.triples(ratings) == [(p, i, r - 3) for p, i, r in kit.truth]
+    assert ratings.scale.labels == ("-2", "-1", "0", "1", "2")
+    assert ratings.scale.values[ratings.category[0]] == ratings.value[0]
+    assert kit.got(kit.long(rating=lambda r: "１２３４５"[r - 1])) == kit.truth
+
+
+def test_thousands_are_told_from_decimals():
+    assert numbers(["4,250", "980", "1.000", "311"]).tolist() == [4250, 980, 1000, 311]
+    assert numbers(["4,250", "0,98", "1"]).tolist() == [4.25, 0.98, 1]
+
+
+def test_known_labels_in_any_case(kit):
+    rows = kit.long(("p9", "apple", " STRONGLY  AGREE"), rating=lambda r: AGREE[r - 1])
+    ratings = kit.read(rows)
+    assert kit.triples(ratings) == [*kit.truth, ("p9", "apple", 5)]
+    assert kit.says(ratings, " < ".join(AGREE))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "strongly disagree|disagree|somewhat disagree|neutral|somewhat agree|agree|strongly agree",
+        "disagree strongly|disagree a little|agree a little|agree strongly",
+        "very inaccurate|moderately inaccurate|moderately accurate|very accurate",
+        "not at all vivid|slightly vivid|moderately vivid|very vivid|extremely vivid",
+        "false|true",
+        *map("|".join, SETS),
+    ],
+)
+def test_known_orders(labels):
+    order = [key(label) for label in labels.split("|")]
+    assert known_order(sorted(order)) == order
+
+
+def test_an_unused_label_keeps_its_place(kit):
+    ratings = kit.read(having(even([AGREE[0], *AGREE[2:]])))
+    assert ratings.scale.labels == tuple(AGREE)
+    assert sorted(set(ratings.value)) == [1, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        OWN,
+        ["disagree", "mostly disagree", "mostly agree", "agree"],
+        ["2 days", "1 week", "3 months"],
+        ["-", "--", "+", "++"],
+    ],
+)
+def test_other_labels_need_the_users_order(kit, labels):
+    frame = having(even(labels))
+    assert kit.refusal(frame, "What is their order").labels == tuple(labels)
+    ratings = kit.read(frame, labels="|".join(labels))
+    assert np.bincount(ratings.category).tolist() == [30] * len(labels)
+
+
+def test_labels_take_a_declared_scales_values(kit):
+    rows = kit.long(rating=lambda r: OWN[r - 1])
+    ratings = kit.read(rows, labels="|".join(OWN), scale="-2..2")
+    assert kit.triples(ratings) == [(p, i, r - 3) for p, i, r in kit.truth]
+    kit.refusal(rows, "7 points, but there are 5 labels", labels="|".join(OWN), scale="1..7")
+
+
+def test_a_stray_label_is_named_and_can_be_corrected(kit):
+    rows = kit.long(("p9", "apple", "Agre"), rating=lambda r: AGREE[r - 1])
+    corrected = kit.remedy(rows, "'Agre' in row 50", "slip for Agree")
+    assert kit.got(rows, **corrected)[-1] == ("p9", "apple", 4)
+    kit.refusal(having(even([*AGREE, "Don't know"])), "Don't know' in row 151")
+
+
+def test_none_is_a_label_among_labels_and_no_answer_among_numbers(kit):
+    assert kit.read(having(even(["None", "Mild", "Moderate", "Severe"]))).account.used == 120
+    assert kit.read(having(even(["None", 1, 2, 3]))).account.left_out == {"no answer": 30}
+
+
+@pytest.mark.parametrize(
+    ("counts", "odd"),
+    [
+        (even(range(1, 6)) | {-99: 60}, "-99"),
+        (even(range(1, 6)) | {55: 1}, "55"),
+        (even(range(1, 6)) | {3.5: 1}, "3.5"),
+        (even(range(1, 6)) | {8: 20}, "8"),
+        (even(range(1, 6)) | {8: 20, 9: 20}, "8"),
+        (even(range(1, 8)) | {9: 30}, "9"),
+        (even(range(1, 6)) | {7: 1}, "7"),
+        (even(range(1, 6), 200) | {6: 1}, "6"),
+        (even(range(1, 6), 200) | {0: 11}, "0"),
+        (even(range(6)) | {-1: 30}, "-1"),
+        (even(range(11)) | {77: 9, 88: 9}, "77"),
+        (even([0, 1]) | {9: 5}, "9"),
+        (even(range(1, 6)) | even(np.linspace(1.03, 4.93, 40).round(2), 1), "1.03"),
+        (even(range(101), 5) | {999: 30}, "999"),
+        (even(range(101), 5) | {-1: 30}, "-1"),
+        (even(range(101), 5) | {110: 1}, "110"),
+        (even(np.linspace(0, 1, 101).round(2), 2) | {-99: 3}, "-99"),
+        (even(range(1, 6)) | {"6 - Not applicable": 30}, "'6 - Not applicable'"),
+    ],
+)
+def test_a_value_that_doesnt_fit_stops_the_run(kit, counts, odd):
+    frame = having(counts)
+    row = 1 + [f"'{v}'" if isinstance(v, str) else f"{v:g}" for v in frame["rating"]].index(odd)
+    error = kit.refusal(frame, f"^{odd} in row {row}, column 'rating'")
+    assert error.remedies[0].label == f"{odd} means no answer"
+    assert kit.read(frame, **error.remedies[-1].change).account.used == len(frame)
+
+
+@pytest.mark.parametrize(
+    ("counts", "n_points"),
+    [
+        (even(range(7)), 7),
+        ({0: 8, 1: 30, 2: 70, 3: 60, 4: 20, 5: 4}, 6),
+        ({0: 2, 1: 200}, 2),
+        (even([1, 2, 4, 5, 6]), 6),
+        (even([1, 2, 6, 7]), 7),
+        (even([1, 5]), 5),
+        (even([-1, 0, 1]), 3),
+        (even([-1, 0, 1, 2, 3]), 5),
+        ({1: 900, 2: 40, 3: 9, 4: 2, 5: 1}, 5),
+        (even(range(1, 10)), 9),
+        (even(np.arange(1, 5.5, 0.5)), 9),
+        (even(range(0, 101, 10)), 11),
+        (even(range(0, 101, 5)) | {33: 2, 99: 3}, 101),
+        (even(range(-50, 51), 2), 101),
+        ({0: 900, 1: 900} | even(np.linspace(0.01, 0.99, 99).round(2), 1), 101),
+    ],
+)
+def test_real_scales_pass_unasked(kit, counts, n_points):
+    ratings = kit.read(having(counts))
+    assert len(ratings.scale.values) == n_points
+    assert np.array(ratings.scale.values)[ratings.category] == pytest.approx(ratings.value)
+
+
+def test_a_declared_scale(kit):
+    assert kit.read(kit.long(), scale="0..7").scale.values == tuple(range(8))
+    kit.refusal(kit.long(), "5 in row .* not on the scale from 1 to 4", scale="1..4")
+    kit.refusal(kit.long(("p9", "apple", 2.5)), "2.5 in row 50", scale="1..5")
+    for wrong in ("5..1", "seven", "1..5:0", "other=1..5"):
+        kit.refusal(kit.long(), "is no scale", scale=wrong)
+
+
+def test_a_fine_slider_is_binned(kit):
+    values = np.random.default_rng(1).uniform(1, 7, 500).round(4)
+    ratings = kit.read(having(even(values, 1)), scale="1..7")
+    points = np.array(ratings.scale.values)
+    assert points == pytest.approx(np.linspace(1, 7, 101))
+    assert np.abs(points[ratings.category] - ratings.value).max() <= 0.03 + 1e-9
+    assert set(ratings.value) == set(values)
+    assert kit.says(ratings, "nearest of 101")
+
+
+def test_no_answer_and_unknown_are_separate(kit):
+    extra = [("p9", "apple", "n"), ("p10", "apple", "N"), ("p9", "café", -99), ("p9", "ladder", "")]
+    ratings = kit.read(kit.long(*extra, ("p9", "zeugma", "n")), unknown="n", missing="-99.0")
+    assert kit.triples(ratings) == kit.truth
+    assert ratings.account.left_out == {"item not known": 3, "no answer": 2}
+    assert ratings.item_details["share_known"].tolist() == [0.8, 1, 1, 1, 1, 1, 0]
+    assert kit.read(kit.long(extra[3]), unknown="").item_details["share_known"][5] == 8 / 9
+    assert "share_known" not in kit.read(kit.long()).item_details
+
+
+def test_reversing(kit):
+    ratings = kit.read(kit.long(), reverse="rating", scale="1..7")
+    assert kit.triples(ratings) == [(p, i, 8 - r) for p, i, r in kit.truth]
+    assert (ratings.category == ratings.value - 1).all()
+    worded = kit.read(kit.long(rating=lambda r: AGREE[r - 1]), reverse="rating")
+    assert worded.scale.labels == tuple(AGREE[::-1])
+    kit.refusal(kit.long(), "no dimension 'other'", reverse="other")
+
+
+def test_each_dimension_has_its_own_scale_and_codes(kit):
+    rows = [("participant", "item", "a", "b"), *((p, i, r, r + 4) for p, i, r in kit.rows)]
+    rows.append(("p9", "apple", 9, 9))
+    options = kit.remedy(rows, "9 in row 50, column 'a'", "no answer", rating=["a", "b"])
+    a, b = kit.study(rows, **options, scale="b=1..9").dimensions
+    assert (len(a.scale.values), a.account.used, len(b.scale.values), b.account.used) == (
+        5,
+        48,
+        9,
+        49,
+    )
