@@ -6,10 +6,12 @@ from likertnorms.hosting import jobs
 from likertnorms.hosting.guards import guarded
 from likertnorms.modules.frame import frame, serve_when_opened
 from likertnorms.modules.norms.page import norms_server, norms_ui
+from likertnorms.modules.questionnaire.page import questionnaire_server, questionnaire_ui
 from likertnorms.modules.simulation.page import simulation_server, simulation_ui
 
 pages = frame(
     ui.nav_panel("Norms", norms_ui("norms")),
+    ui.nav_panel("Questionnaire", questionnaire_ui("questionnaire")),
     ui.nav_panel("Simulation", simulation_ui("simulation")),
 )
 
@@ -18,6 +20,7 @@ def server(input: Inputs, output: Outputs, session: Session) -> None:
     session.on_ended(lambda: jobs.leave(session.id))
     norms_server("norms")
     later = {
+        "Questionnaire": lambda: questionnaire_server("questionnaire"),
         "Simulation": lambda: simulation_server("simulation"),
     }
     serve_when_opened(input.page, later)

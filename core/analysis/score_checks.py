@@ -1,5 +1,6 @@
 """Does the model suit this questionnaire? Its predictions, a held-out scale, and a simulation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +20,7 @@ from ..models.questionnaire.person import PROBIT, SIGNS
 from ..models.questionnaire.posterior import (
     Draws,
     Population,
-    draw,
-    guess,
     in_blocks,
-    normal_points,
     summarise,
 )
 from ..notes import Note, listed
@@ -38,13 +36,11 @@ def predicted_counts(scores: Scores) -> tuple[Ints, Floats]:
     """Persons × categories, observed and expected, for everyone or a random sample."""
     counts = scores.counts[sample_rows(scores.counts, MOST_PREDICTED)]
     population, model = scores.fit.population, scores.fit.model
-    points = normal_points(draws_for(model) // 2, model.size)[0]
 
-    def block(part: slice) -> Floats:
-        draws = draw(population, counts[part], guess(population, counts[part]), points)
+    def summary(draws: Draws) -> Floats:
         return draws.mean(model.probabilities(draws.theta))
 
-    shares = np.vstack(list(in_blocks(block, len(counts), len(points) * counts[0].size)))
+    shares = _for_everyone(population, counts, summary, draws_for(model) // 2)
     return counts.sum(axis=(1, 2)), np.einsum("pjs,pjsk->pk", counts.sum(axis=3), shares)
 
 
@@ -103,7 +99,7 @@ def held_out_check(scores: Scores) -> HeldOut:
 
 def _predict_scale(population: Population, counts: Ints, j: int) -> Floats:
     """Persons × (conditional, marginal) × (plain, reversed) × categories, for an unseen scale."""
-    model, n_draws = population.model, draws_for(population.model)
+    model = population.model
 
     def summary(draws: Draws) -> Floats:
         cuts, sigma = model.thresholds(draws.theta)[:, :, None], model.sigma(draws.theta)[..., None]
@@ -114,10 +110,16 @@ def _predict_scale(population: Population, counts: Ints, j: int) -> Floats:
         below = draws.mean(PROBIT.cdf(np.stack([own, anyones], axis=2)))
         return np.diff(below, prepend=0, append=1)
 
+    return _for_everyone(population, counts, summary, draws_for(model))
+
+
+def _for_everyone(
+    population: Population, counts: Ints, summary: Callable[[Draws], Floats], n_draws: int
+) -> Floats:
     def block(part: slice) -> Floats:
         return summarise(population, counts[part], summary, n_draws)
 
-    return np.vstack(list(in_blocks(block, len(counts), n_draws * model.size)))
+    return np.vstack(list(in_blocks(block, len(counts), n_draws * counts[0].size)))
 
 
 def _held_out_verdict(table: pd.DataFrame) -> Note:
@@ -134,6 +136,7 @@ class Recovery:
 
     scores: pd.DataFrame  # a row per scale: each kind of score's r with the truth, and coverage
     correlations: pd.DataFrame  # a row per pair of scales: the truth and its estimates
+    repeats: int
     verdict: Note
 
 
@@ -159,7 +162,7 @@ def recovery_check(scores: Scores, repeats: int) -> Recovery:
         f"{coverage:.0%} of the time.",
         caution=bool(latent < 0.7 or latent < sums or coverage < level - 0.05),
     )
-    return Recovery(by_scale, by_pair, verdict)
+    return Recovery(by_scale, by_pair, repeats, verdict)
 
 
 def recover(

@@ -12,8 +12,10 @@ from ..models.questionnaire.fit import QuestionnaireFit
 from ..models.questionnaire.person import PROBIT
 from .population import traits
 
-STYLES = ("midpoint", "extreme", "left", "right", "other")
-MARKED = 1.5  # the odds ratio, against the average person, from which a style gets its name
+# The odds ratio, against the average person, from which each style gets its name. People differ
+# most in their use of the ends.
+MARKED = {"midpoint": 1.5, "extreme": 2.0, "left": 1.5, "right": 1.5}
+STYLES = (*MARKED, "other")
 
 
 def styles(fit: QuestionnaireFit, positions: Ints, n_categories: int) -> pd.Categorical:
@@ -28,7 +30,7 @@ def styles(fit: QuestionnaireFit, positions: Ints, n_categories: int) -> pd.Cate
 
 
 def name_styles(shares: Floats) -> pd.Categorical:
-    """From persons × categories shares of answers. The largest odds ratio names the style."""
+    """From persons × categories shares of answers. Of several styles, the most marked wins."""
     offset = np.arange(shares.shape[1]) - (shares.shape[1] - 1) / 2
     middle, ends = np.abs(offset) < 1, np.abs(offset) == offset.max()
 
@@ -38,5 +40,6 @@ def name_styles(shares: Floats) -> pd.Categorical:
 
     right = odds_ratio(offset > 0, offset < 0)
     ratios = [odds_ratio(middle, ~middle), odds_ratio(ends, ~ends), 1 / right, right]
-    codes = np.argmax([*ratios, np.full(len(shares), MARKED)], axis=0)
+    strengths = np.log(ratios) / np.log(list(MARKED.values()))[:, None]
+    codes = np.argmax([*strengths, np.ones(len(shares))], axis=0)
     return pd.Categorical.from_codes(codes, STYLES)

@@ -13,17 +13,20 @@ EXAMPLE_ABOUT = (
 SCALES = ("calm", "curious", "sociable", "tidy")
 MEANS = (0.1, 0.6, 0.0, 0.3)
 CORRELATIONS = ((1, 0.1, 0.45, 0.3), (0.1, 1, 0.35, 0), (0.45, 0.35, 1, 0.1), (0.3, 0, 0.1, 1))
-REVERSED = (False, True, False, False, True, False, False, True)  # each scale's items
+REVERSED = (False, True, False, False, False, False, True, False)  # each scale's items
 
 
 def example_answers() -> pd.DataFrame:
     """A row per person: `participant`, `site`, and items such as calm_1 and calm_2r, 1 to 5."""
     rng, n = np.random.default_rng(5), 600
     south = np.arange(n) % 2 == 1
-    traits = rng.multivariate_normal(MEANS, CORRELATIONS, n, method="cholesky") * 1.2
-    sigma = rng.lognormal(0.05, 0.35, n)
+    # Each northerner has a twin in the south, so that the sites differ in style alone.
+    traits = rng.multivariate_normal(MEANS, CORRELATIONS, n // 2, method="cholesky").repeat(
+        2, axis=0
+    )
+    sigma = rng.lognormal(-0.1, 0.35, n)
     widths = rng.lognormal(0.1, 0.55, (n, 1)) * rng.lognormal(0, 0.15, (n, 2))
-    centre = rng.normal(np.where(south, -0.45, 0.1), 0.3)
+    centre = rng.normal(np.where(south, -0.5, 0.2), 0.3)
     half = np.full(n, 0.5)
     thresholds = np.column_stack([-half - widths[:, 0], -half, half, half + widths[:, 1]])
     columns = {

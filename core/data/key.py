@@ -102,7 +102,7 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
     alike = Counter(column.casefold() for column in columns)
     spelling = {column.casefold(): column for column in columns if alike[column.casefold()] == 1}
     present = set(columns)
-    items = [item if item in present else spelling.get(item.casefold(), item) for item in key.items]
+    items = [item if item in present else spelling.get(_bare(item), item) for item in key.items]
     if lacking := [item for item in items if item not in present]:
         near = get_close_matches(lacking[0], sorted(present - set(items)), 1)
         raise InputError(
@@ -114,6 +114,11 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
     if twice := [item for item, n in Counter(items).items() if n > 1]:
         raise InputError(f"The key lists {listed(twice)} twice. An item belongs to one scale.")
     return Key(tuple(items), key.item_scales, key.item_reversed)
+
+
+def _bare(item: str) -> str:
+    """Without its case, or the apostrophe that keeps a name in our CSV files from being run."""
+    return item.casefold().removeprefix("'")
 
 
 def is_attention_check(column: str, title: str = "") -> bool:

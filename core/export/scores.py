@@ -1,11 +1,13 @@
 """The files of a questionnaire's scores, and what their columns mean."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 import pandas as pd
 
 from ..analysis.score_checks import HeldOut, Recovery
 from ..analysis.scores import Scores
+from .tables import xlsx_bytes
 
 PERSONS = "person_scores.csv"
 POPULATION = "population.csv"
@@ -125,3 +127,63 @@ def score_tables(
         RECOVERED_CORRELATIONS: recovery and recovery.correlations,
     }
     return {name: x for name, x in tables.items() if isinstance(x, pd.DataFrame) and len(x)}
+
+
+def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
+    return xlsx_bytes({name.removesuffix(".csv"): table for name, table in tables.items()})
+
+
+def person_meanings(scores: Scores) -> dict[str, str]:
+    """What each column of the table of persons means."""
+    patterns, columns = ABOUT[PERSONS][1], scores.persons.columns
+    meanings = {
+        column: text
+        for pattern, text in patterns.items()
+        for column in columns
+        if fnmatchcase(column, pattern)
+    }
+    # A scale may be called "threshold", so its columns are spelled out.
+    for scale in scores.scales:
+        meanings |= {scale + end[1:]: text for end, text in patterns.items() if end[0] == "*"}
+    if scores.groups is not None:
+        meanings[columns[-1]] = "The person's group."
+    return meanings | {columns[0]: "The person's ID."}
+
+
+def trait_overview(scores: Scores) -> pd.DataFrame:
+    """The population's traits in the paper's unit, for reading."""
+    rows = scores.population.head(len(scores.scales))
+    return pd.DataFrame(
+        {
+            "Scale": scores.scales,
+            "Mean": _with_interval(rows, "mean"),
+            "SD": _with_interval(rows, "sd"),
+            "Reliability": scores.reliability.to_numpy(),
+        }
+    )
+
+
+def correlation_overview(scores: Scores) -> pd.DataFrame:
+    table = scores.correlations
+    return pd.DataFrame(
+        {
+            "Scale": table["first"],
+            "With": table["second"],
+            "Sum scores": table["sum"],
+            "Latent, paper's unit": table["latent"],
+            "Interval": _interval(table, "latent"),
+            "Latent, in σ": table["latent_sigma"],
+            "Interval, in σ": _interval(table, "latent_sigma"),
+            "Depends on the unit": table["depends_on_unit"].map({True: "yes", False: ""}),
+        }
+    )
+
+
+def _interval(table: pd.DataFrame, column: str) -> list[str]:
+    ends = table[[f"{column}_lower", f"{column}_upper"]].to_numpy()
+    return [f"[{lower:z.2f}, {upper:z.2f}]".replace("-", "−") for lower, upper in ends]
+
+
+def _with_interval(table: pd.DataFrame, column: str) -> list[str]:
+    pairs = zip(table[column], _interval(table, column), strict=True)
+    return [f"{x:z.2f} {interval}".replace("-", "−") for x, interval in pairs]

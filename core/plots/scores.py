@@ -92,14 +92,16 @@ SCORE_PLOTS = {plot.name: plot for plot in _PLOTS}
 HELD_OUT_PLOT: Plot[HeldOut] = Plot(
     "held_out",
     "Predicting a held-out scale",
-    "The paper calls the first three conditional, marginal and model-free.",
+    "One scale of each person's is hidden, then predicted. "
+    "The paper calls the first three ways conditional, marginal and model-free.",
     "For each scale, the log-likelihood of hidden answers under four ways to predict them.",
     score_answers.held_out,
 )
 RECOVERY_PLOT: Plot[Recovery] = Plot(
     "recovery",
     "Recovering known traits",
-    "Simulated people answer your items, so the truth is known. It assumes the model is right.",
+    "Does the model suit your design? Simulated people answer your items, so the truth is known. "
+    "This assumes that the model is right.",
     "How closely sum scores and latent scores follow simulated traits and their correlations.",
     score_answers.recovery,
 )

@@ -11,8 +11,8 @@ from ..data.key import Key
 from ..data.questionnaire import read_responses
 from ..errors import InputError
 from ..export.outputs import Outputs
-from ..export.scores import MODEL, WORKBOOK, score_tables
-from ..export.tables import csv_bytes, formula_note, json_bytes, xlsx_bytes
+from ..export.scores import MODEL, WORKBOOK, score_tables, workbook
+from ..export.tables import csv_bytes, formula_note, json_bytes
 from ..settings import ScoreSettings
 
 
@@ -42,7 +42,7 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
     verdicts = [check.verdict for check in (held_out, recovery) if check]
     notes = [*scores.notes, *verdicts, *formula_note(tables.values())]
     if settings.xlsx:
-        files[WORKBOOK] = xlsx_bytes({Path(name).stem: table for name, table in tables.items()})
+        files[WORKBOOK] = workbook(tables)
     if settings.figures:
         # Imported here and below, as matplotlib is slow to load and most runs draw nothing.
         from ..export.figures import figure_outputs
@@ -53,7 +53,8 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
             files |= drawn.files
             notes += drawn.notes
     if settings.report:
-        from ..export.scores_report import REPORT, scores_report
+        from ..export.review import REPORT
+        from ..export.scores_report import scores_report
 
         files[REPORT] = scores_report(scores, held_out, recovery, settings.keep_ids)
     return Outputs(files, tuple(dict.fromkeys(notes)))

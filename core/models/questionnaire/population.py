@@ -15,7 +15,7 @@ from ... import progress
 from ...arrays import Floats, Ints
 from ...errors import FitError
 from .person import PROBIT, SIGNS, PersonModel
-from .posterior import Population, draw, guess, in_blocks, normal_points
+from .posterior import Population, draw, guess, in_blocks, normal_points, widened
 
 TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
 ROUGH = 3.0  # the same, for the opening steps that do without draws
@@ -98,7 +98,8 @@ def _score(
         centres[part] = near.centre
         if points is not None:
             turns = (part.start + np.arange(len(near.centre))) % len(points)
-            posterior = draw(population, counts[part], near, points[turns]).moments()
+            wide = widened(population, counts[part], near)
+            posterior = draw(population, counts[part], wide, points[turns]).moments()
         z = population.whitened(posterior.centre)
         spread = white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
         # A is the share of the population's variance that a person's answers resolve.

@@ -22,6 +22,7 @@ BLOCK = 500_000  # numbers handled at a time
 MAX_STEPS = 40
 CENTRED = 1e-3  # a Newton decrement below which a guess is close enough
 FUNNEL = 0.8  # a little under the 1 of theory, which gave less even weights on real data
+ONE_SIDED = 0.4  # shrinks the root of the curvature that answers all at one end give to μ
 RETRIES = 3
 
 
@@ -124,6 +125,17 @@ def guess(population: Population, counts: Ints, start: Floats | None = None) -> 
     return Guess(centre, np.linalg.inv(curvature))
 
 
+def widened(population: Population, counts: Ints, near: Guess) -> Guess:
+    """A guess to draw from. Answers all at one end bound μ on one side, and leave a long tail."""
+    ends = np.maximum(*(counts[:, :, 0, k] + counts[:, :, 1, -1 - k] for k in (0, -1)))
+    slack = np.ones_like(near.centre)
+    slack[:, : ends.shape[1]] = np.where(ends == counts.sum(axis=(2, 3)), ONE_SIDED, 1)
+    bend = (
+        (np.linalg.inv(near.covariance) - population.precision) * slack[:, None] * slack[..., None]
+    )
+    return Guess(near.centre, np.linalg.inv(bend + population.precision))
+
+
 def _step_length(
     population: Population, counts: Ints, theta: Floats, step: Floats, pull: Floats, rise: Floats
 ) -> Floats:
@@ -171,7 +183,7 @@ def summarise(
     draws, and more draws.
     """
     size = population.model.size
-    near = guess(population, counts)
+    near = widened(population, counts, guess(population, counts))
     draws = draw(population, counts, near, normal_points(n_draws, size)[0])
     rows = summary(draws)
     for person in np.flatnonzero(draws.effective < n_draws / 4):

@@ -1,0 +1,173 @@
+"""The Questionnaire page: from a file of answers, by way of its key, to the scores."""
+
+from functools import partial
+
+from htmltools import Tag, TagChild, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
+from likertnorms.core.analysis.scores import compute_scores
+from likertnorms.core.data import example_questionnaire as example
+from likertnorms.core.data.files import File
+from likertnorms.core.data.questionnaire import read_responses
+from likertnorms.core.errors import UserError
+from likertnorms.core.export.scores import PERSONS
+from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.notes import counted, listed
+from likertnorms.core.settings import ScoreSettings
+
+from ..background import Job, job_server, job_ui
+from ..download import download_server, download_ui, render_json
+from ..loading.question import question_server, question_ui
+from ..loading.source import source_server, source_ui, upload_ui
+from ..widgets import event_button, notes, page_header, tabs
+from .answers import answers_server, answers_ui, survey_columns
+from .key import key_server, key_ui
+from .publish import checks_server, checks_ui, publish_server, publish_ui
+from .results import people_server, people_ui, styles_server, styles_ui, traits_server, traits_ui
+
+STEPS = {
+    "Load the answers": "A row per person and a column per item, just as it was saved.",
+    "Check the key": "We guess the scales and the reversed items from the column names.",
+    "Take the scores": "Each person's traits with standard errors, beside their sum scores.",
+}
+
+
+def landing() -> Tag:
+    headline = tags.div(
+        tags.h1("Questionnaire scores free of response style"),
+        tags.p(
+            "Some people keep to the middle of a scale, some to its ends, and some agree with "
+            "anything. Sum scores mistake those habits for traits. This model gives each person "
+            "their own thresholds, and scores what is left."
+        ),
+        class_="headline",
+    )
+    start = tags.div(
+        event_button("example", "", "Try a simulated questionnaire", class_="btn btn-primary"),
+        upload_ui("source", "Or load your own answers", multiple=False),
+        class_="panel start",
+    )
+    steps = [tags.li(tags.strong(title), tags.span(text)) for title, text in STEPS.items()]
+    return tags.div(headline, start, tags.ol(*steps, class_="steps"), class_="landing")
+
+
+@module.ui
+def questionnaire_ui() -> Tag:
+    """Its stage decides which parts are on show (www/questionnaire.css)."""
+    header = page_header(
+        "Questionnaire scores",
+        ui.output_text("about", inline=True),  # type: ignore[arg-type]
+        event_button("close", "", "Load another file"),
+        download_ui("scores", "Download person scores", primary=True),
+    )
+    return tags.div(
+        tags.div(id=module.resolve_id("stage"), class_="stage"),
+        landing(),
+        tags.div(header, question_ui("question"), job_ui("fit"), ui.output_ui("remarks")),
+        tabs(
+            "tab",
+            ui.nav_panel("Traits", traits_ui("traits")),
+            ui.nav_panel("People", people_ui("people")),
+            ui.nav_panel("Styles and groups", styles_ui("styles")),
+            ui.nav_panel("Checks", checks_ui("checks")),
+            ui.nav_panel("Publish", publish_ui("publish")),
+            ui.nav_panel("Key", key_ui("key")),
+            ui.nav_panel("Data", answers_ui("answers", source_ui("source"))),
+            selected="Data",
+        ),
+        class_="questionnaire",
+        data_stage="landing",
+    )
+
+
+@module.server
+def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> None:
+    settings = reactive.value(ScoreSettings(), name="settings")
+    is_example = reactive.value(False, name="is_example")
+    opened = reactive.value("Data", name="opened")  # the tab that the stage last called for
+
+    def change(**changes: object) -> None:
+        with reactive.isolate():
+            settings.set(settings().changed(**changes))
+
+    def reset() -> None:
+        settings.set(ScoreSettings())
+        is_example.set(False)
+
+    source = source_server("source", settings.get, change, reset)
+    columns = Job(lambda: None if (x := source.table()) is None else partial(survey_columns, x))
+    key = key_server("key", columns.value, lambda: reading, is_example.get)
+    reading = Job(
+        lambda: (
+            partial(read_responses, source.table(), key.draft(), settings())
+            if columns.value() and key.draft().items
+            else None
+        )
+    )
+    fit = job_server(
+        "fit", lambda: partial(compute_scores, reading.result()) if key.accepted() else None
+    )
+    scores = fit.result
+
+    def problem() -> UserError | None:
+        return columns.error() or reading.error()
+
+    question_server("question", problem, change, settings.get)
+    answers_server("answers", columns.result, reading.value, settings.get, change)
+    traits_server("traits", scores)
+    people_server("people", scores)
+    styles_server("styles", scores, columns.result, change)
+    publish_server("publish", scores, checks_server("checks", scores))
+    download_server("scores", lambda: PERSONS, lambda: partial(csv_bytes, scores().persons))
+
+    @reactive.calc
+    def has_results() -> bool:
+        """Or soon will have: a refit leaves the reader where they are."""
+        failed = problem() or fit.error() or fit.cancelled()
+        return bool(columns.value()) and key.accepted() and not failed
+
+    @render_json
+    def stage() -> str:
+        if not source.has_file():
+            return "landing"
+        return "results" if has_results() else "key" if columns.value() else "reading"
+
+    @reactive.effect(priority=3)
+    def _follow_the_stage() -> None:
+        now = "Traits" if has_results() else "Key" if columns.value() else "Data"
+        with reactive.isolate():
+            # Someone who is mending the reading of their file stays with it.
+            mending = now == "Key" and input.tab() == "Data" and opened() != "Data"
+            if now != opened() and not mending:
+                ui.update_navset("tab", now)
+            opened.set(now)
+
+    @render.text
+    def about() -> str:
+        if is_example():
+            return example.EXAMPLE_ABOUT
+        if (responses := reading.value()) is None:
+            return listed([file.name for file in source.files()])
+        return (
+            f"{listed(responses.files)}: {counted(len(responses.category), 'person', 'people')}, "
+            f"{len(responses.key.items):,} items in {counted(len(responses.key.scales), 'scale')}"
+        )
+
+    @render.ui
+    def remarks() -> TagChild:
+        # Those two stand beside the correlations, which they are about.
+        return notes([note for note in scores().notes if note.text not in (OVERSTATED, UNIT)])
+
+    @reactive.effect
+    @reactive.event(input.example)
+    def _example() -> None:
+        settings.set(ScoreSettings(group="site"))
+        is_example.set(True)
+        source.load([File(example.EXAMPLE_NAME, csv_bytes(example.example_answers()))])
+
+    @reactive.effect
+    @reactive.event(input.close)
+    def _close() -> None:
+        reset()
+        source.load(())

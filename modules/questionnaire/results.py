@@ -1,0 +1,159 @@
+"""The tabs that show the scores: traits, people, and styles and groups."""
+
+from collections.abc import Callable
+
+import pandas as pd
+from htmltools import Tag, TagChild, TagList, tags
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+
+from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
+from likertnorms.core.analysis.scores import Scores
+from likertnorms.core.export import scores as files
+from likertnorms.core.plots.score_traits import strongest_pairs
+from likertnorms.core.plots.scores import SCORE_PLOTS
+
+from ..figure import figure_server, figure_ui
+from ..loading.controls import Change, field, fields, on_edit, select
+from ..selection import Selection, selection_server
+from ..table import table_server, table_ui
+from ..widgets import card, grid, message, small_table
+from .answers import Columns
+
+Result = Callable[[], Scores]
+
+
+def plot_ui(name: str, *more: TagChild) -> Tag:
+    return figure_ui(name, SCORE_PLOTS[name], *more)
+
+
+def plot_server(name: str, scores: Result, selection: Selection | None = None) -> None:
+    figure_server(name, SCORE_PLOTS[name], scores, selection=selection, redraw=bool(selection))
+
+
+@module.ui
+def traits_ui() -> TagList:
+    population = card(
+        "The traits",
+        ui.output_ui("population"),
+        explanation="The population's means and SDs, with intervals. At a mean of 0, "
+        "people agree with plain and reversed items alike."
+        " Reliability is the share of a trait's variance that the scores capture.",
+    )
+    table = card(
+        "The same correlations as numbers",
+        table_ui("pairs", "scales"),
+        explanation="Latent correlations are the population's, with intervals in brackets.",
+    )
+    return TagList(
+        grid(plot_ui("correlations"), population),
+        ui.panel_conditional(
+            "output.several === 'yes'",
+            grid(plot_ui("traits", ui.output_ui("pair")), plot_ui("style_correlations")),
+            grid(table),
+        ),
+        tags.span(
+            ui.output_text("several", inline=True), class_="visually-hidden", aria_hidden="true"
+        ),
+    )
+
+
+@module.server
+def traits_server(input: Inputs, output: Outputs, session: Session, scores: Result) -> None:
+    chosen = reactive.value[tuple[str, ...]]((), name="chosen")
+
+    @reactive.calc
+    def shown() -> tuple[str, ...]:
+        """The pair of scales that is on show."""
+        if chosen() and set(chosen()) <= set(scores().scales):
+            return chosen()
+        return tuple(strongest_pairs(scores(), 1)[["first", "second"]].to_numpy().ravel())
+
+    two = Selection("", "items", lambda: tuple(map(scores().scales.index, shown())), str)
+    plot_server("correlations", scores)
+    plot_server("traits", scores, two)
+    plot_server("style_correlations", scores, two)
+    table_server("pairs", reactive.calc(lambda: files.correlation_overview(scores())))
+
+    @render.text
+    def several() -> str:
+        return "yes" if len(scores().scales) > 1 else "no"
+
+    @render.ui
+    def population() -> TagChild:
+        return TagList(
+            small_table(files.trait_overview(scores()), "The traits"),
+            message(UNIT),
+            message(OVERSTATED) if len(scores().correlations) else None,
+        )
+
+    @render.ui
+    def pair() -> TagChild:
+        options = {scale: scale for scale in scores().scales}
+        menus = zip(("Across", "Up"), shown(), strict=False)
+        return fields(*(field(axis, select(axis, axis, options, scale)) for axis, scale in menus))
+
+    def edit(axis: str, scale: str) -> None:
+        across, up = shown()
+        pair = (scale, up) if axis == "Across" else (across, scale)
+        chosen.set((up, across) if pair[0] == pair[1] else pair)
+
+    on_edit(input, edit)
+
+
+@module.ui
+def people_ui() -> TagList:
+    table = card(
+        "Each person's scores",
+        table_ui("table", "people"),
+        explanation="Pick a row to see that person below. The download adds intervals, scores in "
+        "units of σ, and the thresholds.",
+    )
+    return TagList(grid(table), grid(plot_ui("person")))
+
+
+@module.server
+def people_server(input: Inputs, output: Outputs, session: Session, scores: Result) -> None:
+    selection = selection_server("who", "participants", lambda: scores().names())
+
+    @reactive.calc
+    def frame() -> pd.DataFrame:
+        persons, kinds = scores().persons, ("sum", "latent", "latent_se")
+        each = [f"{scale}_{kind}" for scale in scores().scales for kind in kinds]
+        flags = ["flags"] if persons["flags"].any() else []
+        return persons[[persons.columns[0], "style", *flags, *each, "sigma", "N"]]
+
+    table_server("table", frame, lambda: files.person_meanings(scores()), selection)
+    plot_server("person", scores, selection)
+
+
+@module.ui
+def styles_ui() -> TagList:
+    return TagList(
+        grid(plot_ui("styles"), plot_ui("style_means")),
+        ui.output_ui("grouping"),
+        grid(plot_ui("group_means")),
+    )
+
+
+@module.server
+def styles_server(
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    scores: Result,
+    columns: Callable[[], Columns],
+    change: Change,
+) -> None:
+    for name in ("styles", "style_means", "group_means"):
+        plot_server(name, scores)
+
+    @render.ui
+    def grouping() -> TagChild:
+        items, label = scores().responses.key.items, "Compare groups by"
+        options = {column: column for column in columns().groups if column not in items}
+        if not options:
+            return message("To compare groups, add a column such as country to your file.")
+        menu = select("group", label, {"": "(none)"} | options, scores().settings.group or "")
+        return tags.div(fields(field(label, menu)), class_="grouping")
+
+    on_edit(input, lambda _, column: change(group=column or None))
