@@ -8,7 +8,6 @@ from ..settings.option import flag
 from .coding import Coding
 from .design import Design
 from .effects import identified_effects
-from .ep.grid import refined
 from .ep.model import Model
 from .ep.solver import solve
 from .ep.summary import Summary
@@ -42,8 +41,7 @@ def fit_model(design: Design, settings: Settings) -> Fit:
     elif settings.model == "person-thresholds":
         definition = OwnThresholds if design.n_categories <= MOST_FREE_CATEGORIES else Stretched
     model = definition(design, "participant" in fitted, Coding(design, settings.group_thresholds))
-    solution = solve(model)
-    summary = Summary(refined(solution) if definition is Unequal else solution, settings.level)
+    summary = Summary(solve(model), settings.level)
     if settings.model == "equal-variance":
         return Fit(**summary.fields(notes))
     return (unequal_fit if definition is Unequal else person_fit)(summary, notes)

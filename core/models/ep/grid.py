@@ -12,7 +12,7 @@ from scipy.special import ndtr, softmax
 
 from ...arrays import Floats
 from .sites import normal_nodes
-from .solver import Solution
+from .sweep import Solution
 from .spread import Scoring
 from .terms import Term
 

@@ -8,7 +8,7 @@ from ..design import Design
 from ..likelihood import FAR
 from ..links import LINKS
 from .sites import Role
-from .terms import LOCATION, LOG, Block, Term
+from .terms import CONTRAST, ITEM, LOG, RATER, Block, Prior, Term
 
 Values = dict[str, Floats]  # an array for each term, by its name
 
@@ -76,11 +76,11 @@ class Model:
 
     def _item_term(self, profiles: Floats, kind: Ints | None) -> Term:
         loadings = np.column_stack([np.ones(len(profiles)), profiles])
-        return self._linear_term(self.design.item, self.design.n_items, loadings, kind)
+        return self._linear_term(self.design.item, self.design.n_items, ITEM, loadings, kind)
 
     def _rater_term(self) -> Term:
         return self._linear_term(
-            self.design.participant, self.design.n_participants, np.ones((1, 1))
+            self.design.participant, self.design.n_participants, RATER, np.ones((1, 1))
         )
 
     def _threshold_term(self) -> Term:
@@ -89,11 +89,11 @@ class Model:
         return Term(level, self.coding.sets.max() + 1, design.n_categories - 1, design.category)
 
     def _linear_term(
-        self, level: Ints, n_levels: int, loadings: Floats, kind: Ints | None = None
+        self, level: Ints, n_levels: int, prior: Prior, loadings: Floats, kind: Ints | None = None
     ) -> Term:
         """Effects on the latent mean and then, if the model has one, an effect on its scale."""
         n, scaled = loadings.shape[1], self.role == "scale"
-        blocks = (Block(tuple(range(n)), (LOCATION,) * n), Block((n,), (LOG,)))
+        blocks = (Block(tuple(range(n)), (prior,) + (CONTRAST,) * (n - 1)), Block((n,), (LOG,)))
         term = Term(level, n_levels, n + scaled, kind, blocks[: 1 + scaled])
         term.jacobian[0, :, :n] = loadings[term.variant]
         if scaled:

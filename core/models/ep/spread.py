@@ -34,21 +34,26 @@ def posterior(sigma: Floats, precision: Floats) -> Posterior:
     values, vectors = np.linalg.eigh(root.T @ precision @ root)
     values = np.maximum(1 + values, 1 / WIDEST)
     half = root @ vectors / np.sqrt(values)[:, None, :]
-    return Posterior(half @ np.swapaxes(half, 1, 2), 1 - 1 / (WIDEST * values[:, -1]))
+    return Posterior(
+        half @ np.swapaxes(half, 1, 2), 1 - 1 / (WIDEST * np.maximum(values[:, -1], 1))
+    )
 
 
 class Scoring:
     """Fisher scoring for one block, in the coordinates Δ of Σ = R exp(Δ) R′."""
 
     def __init__(self, term: Term, block: Block, sigma: Floats, mean: Floats, covariance: Floats):
-        self.root = np.linalg.cholesky(sigma[block.grid])
+        self.root, self.limits = (
+            np.linalg.cholesky(sigma[block.grid]),
+            term.limits[block.grid[1][0]],
+        )
         white, size = np.linalg.inv(self.root), len(block.dims)
         identity = np.eye(size)
         m = mean[:, block.dims] @ white.T
         # Γ, the share of each level's prior variance that its ratings explain.
         learnt = identity - white @ covariance[:, *block.grid] @ white.T
         free = max(1 - term.n_means / term.rated.sum(), 0)  # as in REML
-        prior = (self.root.T / np.square(block.scales)) @ self.root
+        prior = (self.root.T / [prior.scale**2 for prior in block.priors]) @ self.root
         self.gradient = (m.T @ m - free * learnt.sum(axis=0) + identity - prior) / 2
 
         flat = learnt.reshape(len(m), -1)
@@ -60,7 +65,9 @@ class Scoring:
     def improved(self) -> Floats:
         """The block of Σ after a step, in which no variance changes by more than a factor e."""
         step = np.linalg.solve(self.information, self.gradient.ravel()).reshape(self.root.shape)
-        return self.root @ symmetric(lambda x: np.exp(np.clip(x, -1, 1)), step) @ self.root.T
+        sigma = self.root @ symmetric(lambda x: np.exp(np.clip(x, -1, 1)), step) @ self.root.T
+        shrink = np.minimum(self.limits / np.sqrt(np.diag(sigma)), 1)
+        return sigma * np.outer(shrink, shrink)
 
     def log_sd_variance(self, direction: Floats) -> float:
         """The posterior variance of the log SD of a linear combination of the block's effects."""

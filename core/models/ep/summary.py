@@ -4,6 +4,7 @@ Expectation propagation gives each level's covariance as if the population's par
 the latent scale and the height of its list were known. Here their uncertainty is added.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +14,11 @@ from ...arrays import Floats
 from ...notes import Note
 from ..covariates import Covariates, Groups, Slopes, group_pairs
 from ..estimate import Estimate
-from .solver import Solution
+from .sweep import Solution
 from .spread import Scoring
 
 APPROXIMATION = "expectation propagation"
+LEVELS = {"item": "items", "participant": "raters"}
 
 
 class Summary:
@@ -191,6 +193,17 @@ class Summary:
             slopes=None if coding.design.slope is None else self._slopes(),
         )
 
+    def _limit_notes(self) -> Iterator[Note]:
+        for name, sigma in self.solution.sigmas.items():
+            if np.any(np.sqrt(np.diag(sigma)) > 0.98 * self.terms[name].limits):
+                yield Note(
+                    f"The {LEVELS[name]} differ more than this model can estimate, so an SD of "
+                    "their effects was held at a limit. That happens when many ratings can be "
+                    "predicted exactly, as with repeated rows or raters who use one category, or "
+                    "when there are very few. Read the estimates and their intervals as rough.",
+                    caution=True,
+                )
+
     def fields(self, notes: tuple[Note, ...]) -> dict[str, Any]:
         """What every Fit holds."""
         coding = self.model.coding
@@ -211,7 +224,7 @@ class Summary:
             "approximation": APPROXIMATION,
             "n_parameters": len(self.covariance) + sum(n * (n + 1) // 2 for n in blocks),
             "convergence": self.solution.convergence,
-            "notes": (*notes, *coding.notes()),
+            "notes": (*notes, *coding.notes(), *self._limit_notes()),
             "covariates": self._covariates(),
         }
 

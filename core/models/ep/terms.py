@@ -1,14 +1,25 @@
 """The parts that a model is built from: sets of parameters, and how they reach the ratings."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ...arrays import Floats, Ints
 
-# The scales of the half-normal priors on effects' SDs: on the latent scale, and on a log scale.
-LOCATION, LOG = 2.5, 0.75
+
+class Prior(NamedTuple):
+    """A half-normal prior on an effect's SD, which ends at a limit."""
+
+    scale: float
+    limit: float
+
+
+# Where the ratings can't tell an effect from noise, its SD settles near its prior's scale.
+ITEM, RATER = Prior(2.5, 10.0), Prior(1.25, 10.0)  # u and v
+CONTRAST = Prior(0.75, 3.0)  # d: per group, or per SD of the slope's number
+LOG = Prior(0.6, 1.5)  # a, b, and the logs of raters' gaps and stretches
 
 
 @dataclass(frozen=True)
@@ -16,7 +27,7 @@ class Block:
     """Effects that may correlate with one another, but not with those of another block."""
 
     dims: tuple[int, ...]
-    scales: tuple[float, ...]  # of the prior on each one's SD
+    priors: tuple[Prior, ...]
 
     @property
     def grid(self) -> tuple[Ints, ...]:
@@ -63,6 +74,7 @@ class Term:
         self.gain: Floats | None = None  # per rating, a multiplier of the Jacobian's row for η
         self.logs = np.zeros(size, bool)  # the parameters that reach η through exp
         self.centred: int | None = None  # a parameter whose mean over the levels is held at 0
+        self.limits = np.array([prior.limit for block in blocks for prior in block.priors])
         self.n_means = 1  # how many means of the levels the population's parameters take up
 
     def spread(self, values: Floats) -> Floats:
