@@ -37,6 +37,22 @@ def identified_effects(design: Design, effects: str) -> tuple[tuple[str, ...], t
     return tuple(fitted), tuple(notes)
 
 
+def thinnest_effect(design: Design, fitted: tuple[str, ...]) -> str | None:
+    """The fitted effect with the fewest ratings a level, if that is under two on average."""
+    levels = {name: np.count_nonzero(getattr(design, f"{name}_counts")) for name in fitted}
+    thin = [name for name in fitted if len(design.item) < 2 * levels[name]]
+    return max(thin, key=levels.__getitem__, default=None)
+
+
+def thin_effect_note(name: str) -> Note:
+    level = _WORDS[name]
+    return Note(
+        f"Too few {level}s have more than one rating to tell real differences between {level}s "
+        f"from noise. {level.capitalize()}s have their raw statistics, but no latent values.",
+        caution=name == "item",
+    )
+
+
 def zero_variance_note(name: str) -> Note:
     level = _WORDS[name]
     return Note(

@@ -1,15 +1,17 @@
 """The equal-variance model, by maximum likelihood with the Laplace approximation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..errors import FitError
 from ..notes import Note
 from ..settings import Settings
 from .crossed import FACTORS, Crossed
 from .design import Design
-from .effects import identified_effects, zero_variance_note
+from .effects import identified_effects, thin_effect_note, thinnest_effect, zero_variance_note
 from .fit import Convergence, Estimate, Fit
 from .links import LINKS
 from .newton import ABSENT, ZERO, minimise, spreads, variance_slopes, variances
@@ -19,6 +21,20 @@ from .thresholds import structure_matrix
 
 def fit_equal_variance(design: Design, settings: Settings) -> Fit:
     fitted, notes = identified_effects(design, settings.effects)
+    # Where most of a factor's levels have a single rating, the objective's spurious optimum can
+    # swallow the real one. The fit then runs off to a huge SD, and is redone without that factor.
+    while thin := thinnest_effect(design, fitted):
+        with suppress(FitError):
+            if not _stretched((fit := _fit(design, settings, fitted, notes)).sds, settings.link):
+                return fit
+        fitted = tuple(name for name in fitted if name != thin)
+        notes += (thin_effect_note(thin),)
+    return _fit(design, settings, fitted, notes)
+
+
+def _fit(
+    design: Design, settings: Settings, fitted: tuple[str, ...], notes: tuple[Note, ...]
+) -> Fit:
     crossed = Crossed(design, fitted)
     structure = structure_matrix(design.n_categories - 1, settings.thresholds)
     problem = Problem(crossed, design.category, LINKS[settings.link], structure)
@@ -59,7 +75,7 @@ def fit_equal_variance(design: Design, settings: Settings) -> Fit:
         approximation=_approximation(problem) if fitted else "exact",
         n_parameters=int(free.sum()),
         convergence=Convergence(optimum.iterations, float(np.abs(optimum.step).max())),
-        notes=(*notes, *_doubts(sds, problem)),
+        notes=(*notes, *_doubts(sds, settings.link)),
     )
 
 
@@ -67,9 +83,13 @@ def _approximation(problem: Problem) -> str:
     return "Laplace" if problem.link.log_concave else "Laplace, with non-negative weights"
 
 
-def _doubts(sds: dict[str, Estimate], problem: Problem) -> Iterator[Note]:
+def _stretched(sds: Mapping[str, Estimate], link: str) -> bool:
     """With next to no noise, an effect's distribution given its ratings is far from normal."""
-    if any(sd.value > 4 * problem.link.sd for sd in sds.values()):
+    return any(sd.value > 4 * LINKS[link].sd for sd in sds.values())
+
+
+def _doubts(sds: Mapping[str, Estimate], link: str) -> Iterator[Note]:
+    if _stretched(sds, link):
         yield Note(
             "The ratings leave almost no noise beside the differences between items or raters. "
             "The approximation that this model uses is poor there, and tends to stretch the latent "

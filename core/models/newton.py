@@ -79,8 +79,10 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
         step, covariance = _newton_step(point, correction, free)
         # The decrement is the squared distance still to go, in standard errors.
         holds = _small(point.theta - measured_at, point.theta, holds_within)
-        if not holds and (-point.gradient @ step < 0.2 or iteration > 4):
-            correction, measured_at = _correction(point, free), point.theta
+        struggling = iteration > 10 and point.smooth
+        if struggling or (not holds and (-point.gradient @ step < 0.2 or iteration > 4)):
+            directions = np.eye(len(free)) if struggling and len(free) < 15 else point.directions
+            correction, measured_at = _correction(point, directions, free), point.theta
             step, covariance = _newton_step(point, correction, free)
         decrement = float(-point.gradient @ step)
         # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
@@ -133,9 +135,9 @@ def _small(change: Floats, theta: Floats, tolerance: float) -> bool:
     return bool(np.all(np.abs(change) <= tolerance * size))
 
 
-def _correction(point: Point, free: Bools) -> Floats:
+def _correction(point: Point, directions: Floats, free: Bools) -> Floats:
     """What `information` lacks, found by differencing the gradient along `directions`."""
-    directions = point.directions[:, ~point.directions[~free].any(axis=0)]
+    directions = directions[:, ~directions[~free].any(axis=0)]
     lengths = np.abs(np.einsum("ij,ik,kj->j", directions, point.information, directions))
     steps = 1e-3 * directions / np.sqrt(np.maximum(lengths, 100))
     missing = point.probe(steps) - point.information @ steps

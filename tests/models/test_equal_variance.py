@@ -100,6 +100,15 @@ def test_raters_who_rated_once_leave_the_items_their_norms(frame):
     assert_allclose(once.items.latent_M, fit_norms(frame, effects="item").items.latent_M)
 
 
+def test_a_few_second_ratings_dont_stretch_the_scale():
+    simulated = simulate_ratings(10, 30, 30, (0.3, 1.2), participant_sd=0, seed=1)
+    frame = simulated.frame.assign(participant=range(300))
+    frame.loc[frame.index[frame.rating == 1][[0, -1]], "participant"] = -1
+    norms = fit_norms(frame)
+    assert "Too few raters have more than one rating" in said(norms)
+    assert norms.fit.sd("item_sd") == pytest.approx(simulated.u.std(), rel=0.25)
+
+
 def test_raters_who_each_rated_one_item_repeatedly(frame):
     norms = fit_norms(frame.assign(participant=frame.item), duplicates="keep")
     assert norms.items.latent_M.isna().all()
