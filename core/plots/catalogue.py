@@ -80,7 +80,7 @@ _PLOTS: tuple[Plot[Norms], ...] = (
     Plot(
         "item_regions",
         "How sure each mean and SD is",
-        "An item's true mean and SD probably lie in its region, most likely in the darkest part.",
+        "An item's true mean and SD probably lie in its region, most likely in the innermost part.",
         "For several items, nested regions that hold 50%, 75% and 89% of the probability for the "
         "latent mean and SD.",
         regions.regions,

@@ -7,7 +7,14 @@ from matplotlib.ticker import PercentFormatter
 from ..analysis.norms import Norms
 from ..arrays import Floats
 from ..notes import counted
-from .latent import FEW_CATEGORIES, cut_density, density_of, latent_axis, name_responses
+from .latent import (
+    FEW_CATEGORIES,
+    cut_density,
+    density_of,
+    latent_axis,
+    name_responses,
+    response_marks,
+)
 from .marks import message
 from .registry import WHOLE, View
 from .sides import Side
@@ -72,18 +79,19 @@ def thresholds_for(side: Side, row: int) -> Floats:
 
 
 def _responses(ax: Axes, side: Side, row: int) -> None:
-    labels = side.norms.ratings.scale.labels
-    # A slider's many values are pooled, each with the nearest of a few.
-    shown = np.linspace(0, len(labels) - 1, min(len(labels), FEW_CATEGORIES)).round().astype(int)
-    nearest = np.abs(np.arange(len(labels))[:, None] - shown).argmin(axis=1)
+    scale = side.norms.ratings.scale
+    values, shown = np.array(scale.values), np.arange(len(scale.values))
+    if len(values) > FEW_CATEGORIES:  # a slider's many values are pooled, around a few of them
+        even = np.linspace(values[0], values[-1], FEW_CATEGORIES)
+        shown = np.unique(np.abs(even[:, None] - values).argmin(axis=1))
+    nearest = np.abs(values[:, None] - values[shown]).round(9).argmin(axis=1)
     observed, predicted = (np.bincount(nearest, share) for share in response_shares(side, row))
     ax.bar(range(len(shown)), observed, color=RAW, alpha=0.6, label="Observed")
     ax.plot(predicted, "o-", markersize=4, linewidth=1, label="Predicted")
-    names = [short(labels[k], 18) for k in shown]
-    ax.set_xticks(range(len(shown)), names)
-    if max(map(len, names)) * len(names) > 34:
-        ax.set_xticks(range(len(shown)), names, rotation=35, ha="right", rotation_mode="anchor")
-    pooled = ", to the nearest mark" if len(shown) < len(labels) else ""
+    marks = np.array(response_marks(scale))[shown]
+    crowded = max(map(len, marks)) * len(marks) > 34
+    ax.set_xticks(range(len(shown)), marks, rotation=90 if crowded else 0)
+    pooled = ", to the nearest mark" if len(shown) < len(values) else ""
     ax.set_xlabel(counted(int(side["N"][row]), "rating") + pooled)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])

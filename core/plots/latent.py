@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,13 +12,26 @@ from matplotlib.ticker import MaxNLocator
 
 from ..analysis.norms import Norms
 from ..arrays import Floats
+from ..data.ratings import Scale
 from ..models.links import LINKS, Link
 from .marks import message
 from .registry import WHOLE, View
 from .sides import Side, name_room
-from .style import ACCENT, INK, LATENT, MUTED, Figure, Kind, category_colours, new_figure, short
+from .style import (
+    ACCENT,
+    INK,
+    LATENT,
+    MUTED,
+    SMALL,
+    Figure,
+    Kind,
+    category_colours,
+    new_figure,
+    short,
+)
 
 FEW_CATEGORIES = 11
+LONGEST_MARK = 5  # characters
 
 
 @dataclass(frozen=True)
@@ -139,26 +153,43 @@ def cut_density(
     return float(y.max() - base)
 
 
+def response_marks(scale: Scale) -> list[str]:
+    """What stands for each response on an axis: its label or, if labels are words, its number."""
+    if max(map(len, scale.labels)) <= LONGEST_MARK:
+        return list(scale.labels)
+    return [f"{value:.4g}" for value in scale.values]
+
+
 def name_responses(figure: Figure, axes: list[Axes], norms: Norms, cuts: Floats) -> None:
-    """Mark the thresholds, and name the regions: above the panel, or in a key if names are long.
+    """Mark the thresholds and name the regions between them, with a key if labels are words.
 
     `cuts` is one set of thresholds, or a row for each panel.
     """
-    labels = [norms.ratings.scale.labels[k] for k in norms.fit.design.positions]
-    few, longest = len(labels) <= FEW_CATEGORIES, max(map(len, labels))
-    keyed = few and longest > 4
-    for ax, own in zip(axes, np.broadcast_to(cuts, (len(axes), len(labels) - 1)), strict=True):
+    scale, positions = norms.ratings.scale, norms.fit.design.positions
+    marks, few = response_marks(scale), len(positions) <= FEW_CATEGORIES
+    for ax, own in zip(axes, np.broadcast_to(cuts, (len(axes), len(positions) - 1)), strict=True):
         if few:
             along = ax.get_xaxis_transform()
             ax.vlines(own, 0, 1, transform=along, color=MUTED, linewidth=0.5, linestyles=":")
-        if not keyed:
-            name_regions(ax, own, [short(label, 8) for label in labels])
-    if keyed:
-        colours = category_colours(len(labels))
-        patches = [Patch(color=colour) for colour in colours]
-        columns = max(1, int(figure.get_figwidth() / (0.5 + 0.07 * min(longest, 28))))
-        names = [short(label) for label in labels]
-        figure.legend(patches, names, loc="outside lower center", ncols=columns, fontsize=8)
+        name_regions(ax, own, [marks[k] for k in positions])
+    if few and marks != list(scale.labels):
+        _key(figure, [f"{marks[k]}  {short(scale.labels[k])}" for k in positions])
+
+
+def _key(figure: Figure, names: list[str]) -> None:
+    """The figure grows by the key's height, so that the panels keep theirs."""
+    patches = [Patch(color=colour) for colour in category_colours(len(names))]
+    columns = max(1, int(figure.get_figwidth() / (0.35 + 0.055 * max(map(len, names)))))
+    figure.legend(
+        patches,
+        names,
+        loc="outside lower center",
+        ncols=columns,
+        fontsize=SMALL,
+        handlelength=1,
+        columnspacing=1,
+    )
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.18 * ceil(len(names) / columns))
 
 
 def name_regions(ax: Axes, cuts: Floats, labels: list[str]) -> None:

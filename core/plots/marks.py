@@ -30,7 +30,7 @@ def dots(
 ) -> None:
     """Dots that get smaller and fainter as they get more numerous, `shown` or not."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
-    # Raw statistics of a few ratings coincide, and it is the distinct spots that crowd a panel.
+    # Raw statistics of a few ratings coincide, and it is the distinct spots that need room.
     spots = np.unique((x + 1j * y).round(9))
     crowd = np.log10(max(len(spots), 1))
     ax.plot(
@@ -40,7 +40,7 @@ def dots(
         marker="o",
         markersize=np.interp(crowd, [1, 2.5, 3.5, 4.7], [6, 4, 2.6, 1.5]),
         markeredgewidth=0,
-        alpha=float(np.interp(crowd, [1, 2.5, 3.5, 4.7], [0.9, 0.6, 0.4, 0.18])),
+        alpha=float(np.interp(np.log10(max(len(x), 1)), [1, 2.5, 3.5, 4.7], [0.9, 0.6, 0.4, 0.18])),
         color=colour,
         rasterized=len(x) > MOST_VECTOR_MARKS,
         label=label,

@@ -28,7 +28,7 @@ def rater_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     figure, (ax,) = new_figure(view, height=3.8)
     _bands(ax, rated[shown], gap=0)
     which = "Raters" if len(shown) == len(order) else f"{len(shown)} of {len(order):,} raters"
-    ax.set(yticks=[], ylabel=f"{which}, most generous at the top")
+    ax.set(yticks=[], ylabel=f"{which}, highest ratings at the top")
     name_responses(figure, [ax], norms, typical)
     return figure
 

@@ -61,9 +61,8 @@ class Side:
         if self.selected:
             return {row: self.names[row] for row in self.selected[:most]}
         order = np.argsort(self["latent_M"], kind="stable")[: self.table["latent_M"].count()]
-        places = np.unique(np.linspace(0, len(order) - 1, examples + 2)[1:-1].round().astype(int))
-        if len(order) <= examples:
-            places = np.arange(len(order))
+        shares = np.linspace(0.02, 0.98, examples) if examples > 1 else np.array([0.5])
+        places = np.unique((shares * (len(order) - 1)).round().astype(int))
         rows = order[places].tolist()
         return {row: self.names[row] if self.are_items else "A typical rater" for row in rows}
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from io import BytesIO
 from math import ceil
 from typing import Any, Literal
+from unicodedata import east_asian_width
 
 import matplotlib as mpl
 import matplotlib.figure
@@ -110,7 +111,9 @@ def category_colours(k: int) -> Floats:
 def short(name: str, most: int = 28) -> str:
     """A name on one line. A long one loses its middle, since names often differ only at the end."""
     name = " ".join("".join(c if c >= " " else " " for c in name).split())
-    tail = most // 3
+    wide = sum(east_asian_width(c) in "WF" for c in name)  # these take twice the room
+    most = int(most / (1 + wide / max(len(name), 1)))
+    tail = max(1, most // 3)
     return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
 
 

@@ -54,7 +54,7 @@ def controls_ui() -> Tag:
         _number("per_item", "Ratings an item"),
         advanced(
             "How much items and raters differ",
-            tags.p("SDs of their latent means. The noise has an SD of 1.", class_="explanation"),
+            tags.p("SDs of their latent means. Normal noise has 1.", class_="explanation"),
             _row(_number("item_sd", "Items' means"), _number("participant_sd", "Raters' means")),
             tags.p("SDs of their log SDs. At 0, variances are equal.", class_="explanation"),
             _row(

@@ -132,6 +132,16 @@ def test_shares_keep_an_unused_category_in_its_place(frame):
     assert predicted.sum() == pytest.approx(1)
 
 
+@pytest.mark.parametrize("width", [3.2, 7])
+def test_worded_responses_get_a_key_that_leaves_the_panels_their_room(frame, width):
+    words = [f"Rather long answer {letter}" for letter in "abcdefg"]
+    worded = frame.assign(rating=[words[r - 1] for r in frame["rating"]])
+    figure = plot_norms(fit_norms(worded, labels="|".join(words)), "item_detail", width=width)
+    figure.draw_without_rendering()
+    assert "7 Rather long answer g" in texts(figure)
+    assert all(ax.bbox.height > 1.4 * figure.dpi for ax in figure.axes)
+
+
 def test_the_first_mover_is_the_item_given_to_harsh_raters():
     study = simulate_ratings(40, 60, 12, participant_sd=1.5, seed=2)
     harsh = np.argsort(study.v)[:12]

@@ -105,6 +105,11 @@ def test_ties_leave_a_straight_line_straight(values, n, at_floor):
     assert curve == pytest.approx(5 + 2 * at, abs=1e-4)
 
 
+def test_wide_characters_take_twice_the_room():
+    assert len(short("漢" * 50, 20)) == 10
+    assert short("a" * 20, 20) == "a" * 20
+
+
 @given(st.text(), st.integers(8, 40))
 def test_a_short_name_is_one_line_that_fits(name, most):
     assert len(short(name, most)) <= most
