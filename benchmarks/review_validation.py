@@ -89,6 +89,11 @@ def designs():
     yield "1,000 items, 3 each", lambda s: simulate_ratings(1000, 45, 3, seed=s), {}
     yield "12 unlinked lists", lambda s: simulate_ratings(840, 120, 10, lists=12, seed=s), {}
     yield "70% at the floor", lambda s: simulate_ratings(600, 120, 14, FLOOR, seed=s), {}
+    yield (
+        "Items far apart (SD 2.5)",
+        lambda s: simulate_ratings(500, 70, 10, item_sd=2.5, seed=s),
+        {},
+    )
     yield "Binary", lambda s: simulate_ratings(600, 120, 14, [0.0], seed=s), {}
     yield "Slider", lambda s: simulate_ratings(500, 70, 10, SLIDER, seed=s), {}
     yield (

@@ -30,13 +30,13 @@ class Precision:
         return max(float(1 - self.error.mean()), 0)
 
     @property
-    def _gain(self) -> Floats:
+    def gain(self) -> Floats:
         """What one more rating adds to an item's 1 / error, which is 1 with no ratings."""
         return np.maximum(1 / self.error - 1, 1e-9) / self.n
 
     def reliability_at(self, n: float) -> float:
         """If every item had n ratings."""
-        return float(1 - np.mean(1 / (1 + n * self._gain)))
+        return float(1 - np.mean(1 / (1 + n * self.gain)))
 
     def ratings_for(self, target: float) -> int | None:
         """The fewest ratings an item that reach the target, unless it is out of reach."""
@@ -47,16 +47,13 @@ class Precision:
 
     def more_ratings(self, target: float) -> Floats:
         """How many each item lacks, to reach the target by itself."""
-        more = np.maximum(np.ceil(target / (1 - target) / self._gain - self.n), 0)
+        more = np.maximum(np.ceil(target / (1 - target) / self.gain - self.n), 0)
         return np.where(more <= MOST_RATINGS, more, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reliability:
-    """Split-half figures estimate the correlation with a replication; the model's, r² with truth.
-
-    The two agree, except that a floor squeezes the same items together in every replication.
-    """
+    """For latent means, each figure estimates their squared correlation with the true values."""
 
     split_half: float | None = None  # of the latent means, at full length
     split_half_raw: float | None = None
@@ -92,7 +89,7 @@ def reliability(ratings: Ratings, fit: Fit) -> Reliability:
     error = np.maximum(se**2 - _shared_error(fit), se**2 / 100)
     # Estimates vary less than the truth does, by the variance of their errors.
     precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()))
-    return replace(_split_half(ratings, fit), precision=precision)
+    return replace(_split_half(ratings, fit, precision), precision=precision)
 
 
 def _shared_error(fit: Fit) -> float:
@@ -107,7 +104,7 @@ def _shared_error(fit: Fit) -> float:
     return float(1 / (items / fit.sd("item_sd") ** 2 + raters / fit.sd("participant_sd") ** 2))
 
 
-def _split_half(ratings: Ratings, fit: Fit) -> Reliability:
+def _split_half(ratings: Ratings, fit: Fit, precision: Precision) -> Reliability:
     """Norm two halves of the raters apart. Every half of every split goes into one solve."""
     design, n_items = fit.design, fit.design.n_items
     splits = int(np.clip(RATINGS_TO_SPLIT // len(design.item), 1, MOST_SPLITS))
@@ -131,9 +128,13 @@ def _split_half(ratings: Ratings, fit: Fit) -> Reliability:
     )
     latent = halves.item_modes(size, splits * design.n_participants).reshape(shape)
     raw = np.bincount(item, np.tile(ratings.value, splits), size).reshape(shape) / np.maximum(n, 1)
-    full = design.item_counts[design.item_counts > 0]
+    # A rating at the end of the scale says less about a latent mean than one in the middle.
+    worth, full = np.zeros(n_items), precision.n
+    worth[design.item_counts > 0] = precision.gain
     return Reliability(
-        split_half=full_length(_correlation(latent, both), n[:, both], full, shrunken=True),
+        split_half=full_length(
+            _correlation(latent, both), (n * worth)[:, both], full * precision.gain, shrunken=True
+        ),
         split_half_raw=full_length(_correlation(raw, both), n[:, both], full, shrunken=False),
         splits=splits,
     )
@@ -162,26 +163,23 @@ def _correlation(estimates: Floats, both: Bools) -> float:
     return float(a @ b / spread) if spread > 1e-12 else 0.0
 
 
-def full_length(r: float, halves: Ints, full: Ints, *, shrunken: bool) -> float:
-    """Spearman–Brown for items with any numbers of ratings: 2r / (1 + r) where all are equal.
+def full_length(r: float, halves: Floats | Ints, full: Floats | Ints, *, shrunken: bool) -> float:
+    """Spearman–Brown for items of any lengths: 2r / (1 + r) where all are equal.
 
-    An item with n ratings has reliability n / (n + λ). Find the λ at which the halves, with their
-    real numbers of ratings, would correlate r, and apply it to the full numbers.
+    An item of length n has reliability n / (n + λ). Find the λ at which halves of these lengths
+    would correlate r, and apply it to the full lengths.
     """
     if r <= 0:
         return 0.0
-    sizes, weights = np.unique(halves[0] * (full.max() + 1) + halves[1], return_counts=True)
-    n = np.array(np.divmod(sizes, full.max() + 1))
 
-    def overall(each: Floats, weights: Ints | None = None) -> Floats:
+    def overall(each: Floats) -> Floats:
         """Raw means let their noisiest items count for more than shrunken estimates do."""
-        power = 1 if shrunken else -1
-        return np.average(each**power, axis=-1, weights=weights) ** power
+        return each.mean(axis=-1) if shrunken else 1 / (1 / each).mean(axis=-1)
 
     def expected(noise: float) -> float:
-        each = n / (n + noise)
-        shared = np.average(each.prod(axis=0), weights=weights) / overall(each, weights).prod()
-        return float(np.sqrt(overall(each, weights).prod()) * (shared if shrunken else 1))
+        each = halves / (halves + noise)
+        both = np.sqrt(overall(each).prod())
+        return float(each.prod(axis=0).mean() / both if shrunken else both)
 
     noise = _crossing(lambda noise: r - expected(noise), 1e-9, 1e9)
     return float(overall(full / (full + noise)))

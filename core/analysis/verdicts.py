@@ -79,8 +79,7 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
         if abs(model - split) > 0.03:
             detail += (
                 f" The model's own figure is {coefficient(model)}. The two can differ in a small "
-                "study, where the model fits poorly, or where many items sit at one end of the "
-                "scale, which flatters split-half figures. Report both, and go by the lower."
+                "study, or where the model fits poorly. Report both, and go by the lower."
             )
     if norms.screened.flags["disagrees"][norms.screened.excluded].any():
         detail += " Excluding raters who disagree raises the figure, even if they were honest."

@@ -113,5 +113,6 @@ def _reliability(norms: ReviewedNorms) -> str:
         f"Split-half reliability was {coefficient(reliable.split_half)} for the latent means and "
         f"{coefficient(reliable.split_half_raw)} for the raw means "
         f"({counted(reliable.splits, 'random split')} of the raters, stepped up to full length "
-        f"by the Spearman–Brown formula for unequal halves). {model}"
+        "by the Spearman–Brown formula, generalised to items with unequal amounts of information). "
+        + model
     )

@@ -46,7 +46,7 @@ def rater_agreement(norms: ReviewedNorms, view: View = WHOLE) -> Figure:
     ax.set(xlim=(0, 1.03), ylim=(-1.03, 1.03))
     ax.set(xlabel="Share of the rater's commonest answer", ylabel="Agreement with the others (r)")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.pickable.append(Points(ax, "participants", x, y))
+    figure.clickable.append(Points(ax, "participants", x, y))
     return figure
 
 
@@ -111,7 +111,7 @@ def implied_pattern(checks: Checks, view: View = WHOLE) -> Figure:
     ax.plot(implied.mean, implied.sd, color=LATENT, linewidth=1.8, label="Implied by the model")
     ax.set(xlabel="Mean rating", ylabel="SD of the ratings")
     ax.legend(ncols=2, **_ABOVE)
-    figure.pickable.append(Points(ax, "items", mean, sd))
+    figure.clickable.append(Points(ax, "items", mean, sd))
     return figure
 
 
