@@ -11,6 +11,7 @@ from ..analysis.checks import Checks, check_model
 from ..analysis.consistency import Consistency, split_consistency
 from ..analysis.review import ReviewedNorms
 from ..analysis.verdicts import coefficient, screening_verdict, study_verdicts
+from ..errors import InputError
 from ..plots.catalogue import NORMS_PLOTS
 from ..plots.registry import Plot
 from ..plots.review import AGREEMENT, CHECK_PLOTS, PLANNING, SPLIT_PLOTS
@@ -33,7 +34,9 @@ def norms_report(
     `compared` has each dimension's split-sample comparison, where that is already done. Options
     that change no fit may be given here, such as `keep_ids=True` or `splits=100`.
     """
-    results = [results] if isinstance(results, ReviewedNorms) else results
+    results = results if isinstance(results, Sequence) else [results]
+    if not all(isinstance(norms, ReviewedNorms) for norms in results):
+        raise InputError("A report needs norms that were fitted with review=True.")
     settings = results[0].settings.changed(report=True, **changes)
     results = [replace(norms, settings=settings) for norms in results]
     ids = (

@@ -140,7 +140,8 @@ def split_example(splits: Consistency, view: View = WHOLE) -> Figure:
 def split_differences(splits: Consistency, view: View = WHOLE) -> Figure:
     """The paper's figure 15b."""
     places = np.unique(splits.region)
-    figure, axes = new_figure(view, panels=len(places) + 1, height=2.5)
+    columns = 3 if len(places) == 2 else 2
+    figure, axes = new_figure(view, panels=len(places) + 1, columns=columns, height=2.5)
     for ax, place in zip(axes, places, strict=False):
         _differences(ax, splits, place)
     axes[0].legend(loc="upper left", handlelength=1, borderaxespad=0)

@@ -29,7 +29,7 @@ def test_from_one_click_of_exclusion_to_the_report(app, study, check, download, 
     app.get_by_role("button", name="Exclude 'reversed'").click()
     expect(app.get_by_text("flagged, and 2 excluded.")).to_be_visible()
 
-    app.get_by_text("Check items with known answers").click()
+    app.get_by_text("Check items with known answers", exact=True).click()
     app.get_by_label("Check item", exact=True).fill("no such word")
     app.get_by_role("button", name="Add check").click()
     expect(app.get_by_role("alert").get_by_text("names no item")).to_be_visible()
