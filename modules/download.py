@@ -1,6 +1,8 @@
 """Downloads. A file is built whole, in a child process, from what is current at the click."""
 
+import asyncio
 from collections.abc import Callable
+from functools import partial
 from mimetypes import guess_type
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +17,8 @@ from likertnorms.core.errors import UserError
 from likertnorms.hosting import jobs
 
 from .background import Call, attempt
+
+PATIENCE = 0.8  # seconds
 
 
 class render_json(Renderer[Any]):
@@ -62,7 +66,7 @@ def download_route(
         try:
             if not isinstance(wanted, tuple):
                 raise wanted or UserError("The results are changing. Try again when they are back.")
-            data = await jobs.run(wanted[1], visitor=session.id)
+            data = await _built(*wanted, session)
         except UserError as error:
             ui.notification_show(f"No download. {error}", type="error", duration=None)
             return PlainTextResponse(str(error), 409)
@@ -74,3 +78,15 @@ def download_route(
         return Response(data, headers=headers, media_type=kind)
 
     return session.dynamic_route(name, respond)  # type: ignore[arg-type]
+
+
+async def _built(filename: str, call: Callable[[], bytes], session: Session) -> bytes:
+    """The file's bytes. If they take a while, the visitor is told that they are coming."""
+    notice = f"download_{id(call)}"
+    tell = partial(ui.notification_show, f"Preparing {filename}…", duration=None, id=notice)
+    timer = asyncio.get_running_loop().call_later(PATIENCE, tell)
+    try:
+        return await jobs.run(call, visitor=session.id)
+    finally:
+        timer.cancel()
+        ui.notification_remove(notice)

@@ -5,7 +5,6 @@ function bindOutput(selector, show) {
     find(scope) { return $(scope).find(selector); }
     renderValue(element, value) { show(element, value); }
     renderError(element) { show(element, null); }
-    showProgress() {}
   }
   Shiny.outputBindings.register(new Binding(), `likertnorms ${selector}`);
 }
