@@ -12,8 +12,8 @@ from scipy.special import ndtr, softmax
 
 from ...arrays import Floats
 from .sites import normal_nodes
-from .sweep import Solution
 from .spread import Scoring
+from .sweep import Solution
 from .terms import Term
 
 OTHER_NODES, OTHER_WEIGHTS = normal_nodes(3)

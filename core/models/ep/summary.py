@@ -14,8 +14,8 @@ from ...arrays import Floats
 from ...notes import Note
 from ..covariates import Covariates, Groups, Slopes, group_pairs
 from ..estimate import Estimate
-from .sweep import Solution
 from .spread import Scoring
+from .sweep import Solution
 
 APPROXIMATION = "expectation propagation"
 LEVELS = {"item": "items", "participant": "raters"}

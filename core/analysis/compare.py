@@ -1,0 +1,192 @@
+"""Which model and link suit the ratings, by how well each predicts those it has not seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+
+from .. import progress
+from ..arrays import Bools, Floats, Ints
+from ..data.ratings import Ratings
+from ..errors import InputError, UserError
+from ..models.design import Design
+from ..models.fitting import fit_model
+from ..notes import counted
+from ..settings import Settings
+from ..settings.model import LINKS, MODELS, PLAIN
+
+FOLDS = 5
+ENOUGH = 50_000  # held-out ratings; a large study reaches this in fewer folds
+FEWEST = 20
+CLEAR = 2.0  # a difference of this many standard errors is beyond chance
+FAR_MOVE = 0.1  # of the items' order
+COLUMNS = {
+    "model": "The model.",
+    "link": "The latent distribution.",
+    "held_out_log_likelihood": "Log-probability of ratings left out of the fit; higher is better.",
+    "difference": "Held-out log-likelihood, less the best model's.",
+    "difference_se": "The standard error of that difference.",
+    "aic": "AIC on all ratings; lower is better. Given for the maximum-likelihood fits, which are "
+    "the only ones that it can compare.",
+    "r_with_chosen": "Correlation of the items' latent means with those of the chosen model.",
+    "note": "Which model is preferred and which chosen, or why one wasn't fitted.",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    table: pd.DataFrame  # COLUMNS, best first
+    verdict: str
+    preferred: Mapping[str, Any]  # the change of settings that selects the preferred model
+    n_held_out: int
+
+
+class Trial(NamedTuple):
+    """How one model did."""
+
+    held_out: Floats  # the log-probability of each held-out rating
+    items: Floats  # latent means, from all ratings
+    aic: float
+
+
+def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
+    """Fit every model and link that the settings allow, with their groups and slope."""
+    design = Design.of(ratings, settings.thresholds)
+    folds = held_out_folds(design)
+    scored = np.concatenate([np.flatnonzero(fold) for fold in folds])
+    if len(scored) < FEWEST:
+        raise InputError("There are too few ratings to compare models on ratings held out.")
+
+    candidates = _candidates(settings, design)
+    tasks = (delayed(_try)(ratings, one, folds) for one in candidates)
+    trials, failures = {}, {}
+    progress.report("Comparing models", 0)
+    # The fits run in turn unless joblib is told otherwise.
+    for k, result in enumerate(Parallel(return_as="generator")(tasks)):
+        if isinstance(result, Trial):
+            trials[candidates[k]] = result
+        elif candidates[k] == settings:
+            raise result
+        else:
+            failures[candidates[k]] = f"Not fitted. {result}"
+        progress.report(f"Compared {k + 1} of {len(candidates)} models", (k + 1) / len(candidates))
+
+    best = max(trials, key=lambda one: trials[one].held_out.sum())
+    gaps = {
+        one: _gap(trial.held_out - trials[best].held_out, design, scored)
+        for one, trial in trials.items()
+    }
+    # The candidates run from simple to rich, so this is the simplest that isn't clearly worse.
+    preferred = next(one for one, (gap, se) in gaps.items() if -gap <= CLEAR * se)
+    rated = design.item_counts > 0
+    rows = [
+        (
+            *(one.model, one.link, trial.held_out.sum(), *gaps[one], trial.aic),
+            _correlation(trial.items[rated], trials[settings].items[rated]),
+            ", ".join(["preferred"] * (one == preferred) + ["chosen"] * (one == settings)),
+        )
+        for one, trial in trials.items()
+    ]
+    rows.sort(key=lambda row: -row[2])
+    rows += [(one.model, one.link, *[np.nan] * 5, why) for one, why in failures.items()]
+    items = {one: trial.items[rated] for one, trial in trials.items()}
+    return Comparison(
+        table=pd.DataFrame(rows, columns=list(COLUMNS)),
+        verdict=f"{_advice(preferred, best, len(scored))} {_effect(items, preferred, settings)}".strip(),
+        preferred={name: getattr(preferred, name) for name in ("model", *PLAIN)},
+        n_held_out=len(scored),
+    )
+
+
+def held_out_folds(design: Design) -> list[Bools]:
+    """Each item's raters are dealt into the folds in a fixed, shuffled order.
+
+    A rater's repeats of an item stay together, or one would give the other away. One rating of
+    each category is never held out, so that every fit has all the categories.
+    """
+    pairs, pair = np.unique(
+        design.item * design.n_participants + design.participant, return_inverse=True
+    )
+    shuffled = np.random.default_rng(0).random(len(pairs))
+    fold = np.empty(len(pairs), int)
+    fold[np.lexsort([shuffled, pairs // design.n_participants])] = np.arange(len(pairs)) % FOLDS
+    fold[pair[np.unique(design.category, return_index=True)[1]]] = -1
+    needed = min(FOLDS, -(-ENOUGH * FOLDS // len(pair)))
+    return [held for k in range(needed) if (held := fold[pair] == k).any()]
+
+
+def _candidates(settings: Settings, design: Design) -> list[Settings]:
+    """From simple to rich; among the links, the chosen one comes first."""
+    plain = design.group is None and design.slope is None
+    links = dict.fromkeys([settings.link, *(LINKS if plain else ())])
+    simple = [settings.changed(model=MODELS[0], link=link) for link in links]
+    return simple + [settings.for_model(model) for model in MODELS[1:]]
+
+
+def _try(ratings: Ratings, settings: Settings, folds: list[Bools]) -> Trial | UserError:
+    try:
+        with progress.listening(None):
+            design = Design.of(ratings, settings.thresholds)
+            fit = fit_model(design, settings)
+            held_out = [
+                fit_model(design.subset(~held), settings).log_predictive(
+                    design.item[held], design.participant[held], design.category[held]
+                )
+                for held in folds
+            ]
+    except UserError as error:
+        return error
+    items = np.zeros(design.n_items) if fit.items is None else fit.items.value
+    valid = fit.approximation in ("Laplace", "exact")
+    return Trial(np.concatenate(held_out), items, fit.aic if valid else np.nan)
+
+
+def _gap(differences: Floats, design: Design, scored: Ints) -> tuple[float, float]:
+    """The total, and the largest of its standard errors by rating, by item and by rater."""
+    centred = differences - differences.mean()
+    clusters = (np.arange(len(scored)), design.item[scored], design.participant[scored])
+    se = max(np.linalg.norm(np.bincount(cluster, centred)) for cluster in clusters)
+    return float(differences.sum()), float(se)
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    return float(np.corrcoef(x, y)[0, 1]) if min(np.ptp(x), np.ptp(y)) > 0 else np.nan
+
+
+def _name(settings: Settings) -> str:
+    link = f" with the {settings.link} link" if settings.model == MODELS[0] else ""
+    return f"the {settings.model} model{link}"
+
+
+def _advice(preferred: Settings, best: Settings, n: int) -> str:
+    held_out = counted(n, "held-out rating")
+    if preferred == best:
+        return f"Prefer {_name(preferred)}: it predicts the {held_out} best."
+    return (
+        f"Prefer {_name(preferred)}: {_name(best)} predicts the {held_out} better, but by no more "
+        "than chance would explain."
+    )
+
+
+def _effect(items: dict[Settings, Floats], preferred: Settings, chosen: Settings) -> str:
+    """Whether the choice changes the norms: against the chosen model, or the most unlike one."""
+    r = {one: _correlation(items[preferred], means) for one, means in items.items()}
+    r = {one: value for one, value in r.items() if one != preferred and np.isfinite(value)}
+    if not r:
+        return ""
+    other = chosen if chosen in r else min(r, key=lambda one: r[one])
+    ranks = pd.DataFrame({"a": items[preferred], "b": items[other]}).rank()
+    moved = int((np.abs(ranks["a"] - ranks["b"]) > max(FAR_MOVE * len(ranks), 1)).sum())
+    if r[other] >= 0.995:
+        size = "hardly changes the norms"
+    else:
+        size = "changes the norms a little" if r[other] >= 0.98 else "changes the norms"
+    which = "the one chosen" if other == chosen else "the most different"
+    return (
+        f"The choice {size}: its latent means correlate {min(r[other], 0.999):.3f} with those of "
+        f"{_name(other)} ({which}), and {counted(moved, 'item moves', 'items move')} by more than "
+        "a tenth of the way along the items' order."
+    )
