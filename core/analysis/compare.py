@@ -29,8 +29,8 @@ COLUMNS = {
     "held_out_log_likelihood": "Log-probability of ratings left out of the fit; higher is better.",
     "difference": "Held-out log-likelihood, less the best model's.",
     "difference_se": "The standard error of that difference.",
-    "aic": "AIC on all ratings; lower is better. Given for the maximum-likelihood fits, which are "
-    "the only ones that it can compare.",
+    "aic": "AIC on all ratings; lower is better. Given only for the fits whose likelihoods are "
+    "approximated in the same way, by Laplace's method.",
     "r_with_chosen": "Correlation of the items' latent means with those of the chosen model.",
     "note": "Which model is preferred and which chosen, or why one wasn't fitted.",
 }
@@ -93,9 +93,10 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
     rows.sort(key=lambda row: -row[2])
     rows += [(one.model, one.link, *[np.nan] * 5, why) for one, why in failures.items()]
     items = {one: trial.items[rated] for one, trial in trials.items()}
+    verdict = [_advice(preferred, best, len(scored)), _effect(items, preferred, settings)]
     return Comparison(
         table=pd.DataFrame(rows, columns=list(COLUMNS)),
-        verdict=f"{_advice(preferred, best, len(scored))} {_effect(items, preferred, settings)}".strip(),
+        verdict=" ".join(verdict).strip(),
         preferred={name: getattr(preferred, name) for name in ("model", *PLAIN)},
         n_held_out=len(scored),
     )

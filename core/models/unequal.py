@@ -1,5 +1,6 @@
 """The unequal-variance model: bounds (τ_k − u_i − v_p) · exp(a_i + b_p)."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ NOT_TOLD_APART = "the data can't tell items' SDs apart"
 # Items' SDs are told apart if a likelihood-ratio test at the 5% level finds that they differ, and
 # their estimates have at least this reliability.
 CRITICAL_RATIO, LEAST_RELIABILITY = 2.71, 0.2
+LEAST_AGREEMENT = 0.9
 
 
 class Unequal(Model):
@@ -105,7 +107,7 @@ def unequal_fit(summary: Summary, notes: tuple[Note, ...]) -> UnequalFit:
         )
         notes = (*notes, Note(text, caution=True))
     return UnequalFit(
-        **summary.fields(notes),
+        **summary.fields((*notes, *_disagreement(summary))),
         item_sds=sds["item"],
         participant_sds=sds.get("participant"),
         sds_told_apart=told_apart,
@@ -113,6 +115,26 @@ def unequal_fit(summary: Summary, notes: tuple[Note, ...]) -> UnequalFit:
         item_moments=moments["item"],
         participant_moments=moments["participant"],
     )
+
+
+def _disagreement(summary: Summary) -> Iterator[Note]:
+    """A caution where the model has put into items' SDs what the plain ratings put into means."""
+    design, rated = summary.model.design, summary.terms["item"].rated
+    item, rater = design.item, design.participant
+    y, u = design.category - design.category.mean(), np.zeros(design.n_items)
+    for _ in range(3):  # item means, adjusted for who rated them
+        v = np.bincount(rater, y - u[item], design.n_participants) / (design.participant_counts + 2)
+        u = np.bincount(item, y - v[rater], design.n_items) / (design.item_counts + 2)
+    both = np.array([u, summary.means["item"][:, 0]])[:, rated]
+    if both.std(axis=1).min() > 1e-6 and (r := np.corrcoef(both)[0, 1]) < LEAST_AGREEMENT:
+        yield Note(
+            f"These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
+            "raters. The unequal-variance model trusts the raters whose answers vary least. If "
+            "those merely keep to the middle of the scale, it takes items with extreme ratings "
+            "for items with a large SD. Compare the models before using these norms: "
+            "person-thresholds allows for such raters.",
+            caution=True,
+        )
 
 
 def _sd_columns(sds: Estimate | None, n: int) -> dict[str, Floats]:

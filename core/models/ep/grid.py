@@ -64,8 +64,7 @@ def refined(solution: Solution) -> Solution:
     """The solution with the grid's moments, and with each Σ estimated again from them."""
     model = solution.model
     eta, t, omega = solution.predictors
-    half = np.exp(omega) * (model.ends[0] == model.ends[1]) / 2
-    lower, upper = -eta - half + model.ends[0], -eta + half + model.ends[1]
+    lower, upper = model.reach * np.exp(omega) - eta
     means, covariances = dict(solution.means), dict(solution.covariances)
     sigmas, skews = dict(solution.sigmas), {}
     for name in sigmas:

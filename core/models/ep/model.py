@@ -20,9 +20,13 @@ class Cuts:
         n = n_categories - 1
         passed = np.tri(n, n - 1, -1)  # the gaps that lie below each threshold
         self.by_gap = passed - (passed[(n - 1) // 2] + passed[n // 2]) / 2
-        # An outer category has one bound, which stands in for its centre.
-        self.below, self.above = np.clip(np.arange(n + 1) - [[1], [0]], 0, n - 1)
-        self.centre_by_gap = (self.by_gap[self.below] + self.by_gap[self.above]) / 2
+        # A category's anchor is its point nearest the scale's middle, which its width doesn't move.
+        category = np.arange(n + 1)
+        under = (1 + np.sign(n - 2 * category)) / 2  # the share of it that lies below its anchor
+        lower, upper = self.by_gap[np.clip([category - 1, category], 0, n - 1)]
+        self.anchor_by_gap = lower + under[:, None] * (upper - lower)
+        self.reach = np.array([-under, 1 - under])
+        self.reach[[0, 1], [0, -1]] = -FAR, FAR
         self.width_by_phi = np.eye(n + 1, n)
         self.width_by_phi[0] = 0
 
@@ -39,7 +43,7 @@ class Cuts:
 
     def place(self, phi: Floats, category: Ints) -> tuple[Floats, Floats]:
         """For a row of φ per cell: the category's part in η and in ω, and their Jacobian."""
-        by_log_gap = np.exp(phi[:, 1:]) * self.centre_by_gap[category]
+        by_log_gap = np.exp(phi[:, 1:]) * self.anchor_by_gap[category]
         width = self.width_by_phi[category]
         values = np.array([-phi[:, 0] - by_log_gap.sum(axis=1), np.einsum("cd,cd->c", width, phi)])
         return values, np.array([-np.column_stack([np.ones(len(phi)), by_log_gap]), width])
@@ -60,7 +64,7 @@ class Model:
         z, shared = coding.z, coding.shared
         self.cuts = Cuts(design.n_categories)
         category, rater = design.category, design.participant
-        self.ends = FAR * np.array([-1.0 * (category == 0), category == design.n_categories - 1])
+        self.reach = self.cuts.reach.take(category, axis=1)
 
         profiles, profile = np.unique(z, axis=0, return_inverse=True)
         kind = profile[rater] if z.shape[1] else None

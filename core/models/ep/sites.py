@@ -1,14 +1,16 @@
 """What one rating says about the effects behind it.
 
-A rating has three predictors: η, its latent mean less its category's centre; ω, the log of that
-category's width; and t, a second random effect. Its bounds are
+A rating has three predictors: η, its latent mean less its category's anchor; ω, the log of that
+category's width; and t, a second random effect. With r for how far a bound reaches from the anchor,
+in widths, the two bounds are
 
-    (−η ± exp(ω) / 2) · exp(t)    where t is a log precision ("scale"), or
-    −η ± exp(ω + t) / 2           where t widens the category ("width").
+    (−η + r · exp(ω)) · exp(t)    where t is a log precision ("scale"), or
+    −η + r · exp(ω + t)           where t widens the category ("width").
 
 Symmetric 2 × 2 matrices over (η, t) are held as three rows: ηη, ηt and tt.
 """
 
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,10 +42,10 @@ class Tilted(NamedTuple):
     weights: Floats  # a positive stand-in for the curvature: ηη, ηt, tt, ηω, tω, ωω
 
 
-def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, ends: Floats) -> Tilted:
+def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, reach: Floats) -> Tilted:
     """Integrate η in closed form, and t by quadrature around its marginal mean.
 
-    The cavity's mean is `marginal` less `pull`. `ends` opens the outer categories' bounds.
+    The cavity's mean is `marginal` less `pull`.
     """
     eta, t, omega = marginal
     if role is None:
@@ -57,20 +59,17 @@ def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, ends: Float
         eta, t = eta - pull[0] + lean * z, t + sd * NODES[:, None]
     noise = np.exp(-2 * t) if role == "scale" else np.ones((1, 1))
     unit = 1 / np.sqrt(noise + np.maximum(cavity[0] - lean**2, 0))
-    half = np.exp(omega + t if role == "width" else omega) * (ends[0] == ends[1]) * (unit / 2)
-    centre = -eta * unit
-    one = Likelihood(LINKS["probit"], centre - half + ends[0], centre + half + ends[1])
+    spans = reach[:, None] * (np.exp(omega + t if role == "width" else omega) * unit)
+    one = Likelihood(LINKS["probit"], *(spans - eta * unit))
 
     top = one.log.max(axis=0)
     share = prior * np.exp(one.log - top)
     total = share.sum(axis=0)
     share /= total
 
-    def average(values: Floats) -> Floats:
-        return np.einsum("jn,jn->n", share, values)
-
+    average = partial(_dot, share)
     score = one.score * unit
-    g_eta, g_omega = average(score), average((one.d_upper - one.d_lower) * half)
+    g_eta, g_omega = average(score), average(one.d_lower * spans[0] + one.d_upper * spans[1])
     # Under the probit link the variance of the score cancels most of the second derivative.
     h_eta = g_eta**2 + average((one.upper * one.d_upper + one.lower * one.d_lower) * unit**2)
     g_t = h_cross = h_t = np.zeros_like(g_eta)
@@ -83,9 +82,11 @@ def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, ends: Float
     mid = len(z) // 2
     unit = unit[mid % len(unit)]
     by_t = noise[mid] * unit**2 if role == "scale" else None
-    weights = _gauss_newton(one, mid, unit, half[mid], by_t)
+    weights = _gauss_newton(one, mid, unit, spans[:, mid], by_t)
     # A move of the marginal mean, which includes the rating's own pull, meets more resistance.
     weights /= np.maximum(1 - cavity[0] * weights[0], 0.05)
+    if role == "width":  # a wide category's far bound may be felt only at the outer nodes
+        weights[[2, 4, 5]] += np.maximum(h_t - weights[2], 0)
     return Tilted(
         top + np.log(total),
         np.array([g_eta, g_t, g_omega]),
@@ -95,23 +96,31 @@ def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, ends: Float
 
 
 def _gauss_newton(
-    one: Likelihood, at: int, unit: Floats, half: Floats, by_t: Floats | None
+    one: Likelihood, at: int, unit: Floats, by_omega: Floats, by_t: Floats | None
 ) -> Floats:
     """The curvature through the two bounds at one node. It is positive, as ℓ is concave in them.
 
-    t multiplies both bounds at the rate `by_t` or, where that is None, acts as ω does.
+    ω moves the bounds by `by_omega`. t multiplies them at the rate `by_t`, or else acts as ω does.
     """
-    lower, upper, d_lower, d_upper = one.lower[at], one.upper[at], one.d_lower[at], one.d_upper[at]
-    low, both, up = d_lower * (lower + d_lower), d_lower * d_upper, d_upper * (upper + d_upper)
-    eta_eta = (low + 2 * both + up) * unit**2
-    eta_omega = (low - up) * unit * half
-    omega_omega = (low - 2 * both + up) * half**2
+    bounds = np.array([one.lower[at], one.upper[at]])
+    slopes = np.array([one.d_lower[at], one.d_upper[at]])
+    own, both = slopes * (bounds + slopes), slopes[0] * slopes[1]
+    on_omega = own * by_omega + both * by_omega[::-1]
+    eta_eta = (own[0] + 2 * both + own[1]) * unit**2
+    eta_omega, omega_omega = -(on_omega[0] + on_omega[1]) * unit, _dot(on_omega, by_omega)
     if by_t is None:
         return np.array([eta_eta, eta_omega, omega_omega, eta_omega, omega_omega, omega_omega])
-    on_lower, on_upper = (low * lower + both * upper) * by_t, (both * lower + up * upper) * by_t
-    eta_t, t_omega = -(on_lower + on_upper) * unit, (on_upper - on_lower) * half
-    t_t = (on_lower * lower + on_upper * upper) * by_t
-    return np.array([eta_eta, eta_t, t_t, eta_omega, t_omega, omega_omega])
+    bounds *= by_t
+    on_t = own * bounds + both * bounds[::-1]
+    eta_t = -(on_t[0] + on_t[1]) * unit
+    return np.array(
+        [eta_eta, eta_t, _dot(on_t, bounds), eta_omega, _dot(on_t, by_omega), omega_omega]
+    )
+
+
+def _dot(x: Floats, y: Floats) -> Floats:
+    """Summed over the rows, for every rating."""
+    return np.einsum("jn,jn->n", x, y)
 
 
 def without(a: Floats, b: Floats, most: Floats | float) -> tuple[Floats, Floats]:
@@ -133,7 +142,7 @@ def without(a: Floats, b: Floats, most: Floats | float) -> tuple[Floats, Floats]
 def pulled(cavity: Floats, gradient: Floats) -> Floats:
     """V g: how far a rating draws its predictors from the cavity's mean."""
     pull = times(cavity, gradient)
-    squared = pull[0] * gradient[0] + pull[1] * gradient[1]  # in SDs of the cavity
+    squared = _dot(pull, gradient[:2])  # in SDs of the cavity
     return pull * (FURTHEST / np.sqrt(np.maximum(squared, FURTHEST**2)))
 
 

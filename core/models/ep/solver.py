@@ -15,15 +15,15 @@ from .sweep import Solution, State, Sweep
 
 TOLERANCE = 5e-4  # of the largest change that a sweep makes to any mean or log variance
 MOST_SWEEPS = 150
-ATTEMPTS = 6
+ATTEMPTS = 7
 
 
 def solve(model: Model) -> Solution:
     """The fixed point.
 
     Some ratings, such as exact repeats, can be explained with no noise at all, and the effects
-    that would do so grow without end. Each new attempt halves the limits on their SDs, which brings
-    the model closer to equal-variance.
+    that would do so grow without end. If damping doesn't help, each new attempt halves the limits on
+    their SDs, which brings the model closer to equal-variance.
     """
     for attempt in range(ATTEMPTS):
         failures = suppress(FloatingPointError, np.linalg.LinAlgError)
@@ -31,7 +31,7 @@ def solve(model: Model) -> Solution:
             if solution := _iterate(model, damping=0.5 if attempt else 1.0):
                 return refined(solution) if model.role == "scale" else solution
         for term in model.terms.values():
-            term.limits[1:] /= 2
+            term.limits[1:] /= 2 if attempt else 1
     simplest = {"model": "equal-variance", "group": None, "slope": None, "group_thresholds": False}
     raise FitError(
         "The model didn't converge: these ratings may be too few or too uniform for it.",

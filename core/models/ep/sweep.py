@@ -100,7 +100,7 @@ class Sweep:
             }
             cavity = np.sum([one for one, _ in cavities.values()], axis=0)
             pull = pulled(cavity, old.gradient[part])
-            tilted = tilt(model.role, predictors[part], pull, cavity, model.ends[part])
+            tilted = tilt(model.role, predictors[part], pull, cavity, model.reach[part])
             for name, (own, kept) in cavities.items():
                 marginals[name][part] = own
                 self.new.sites[name][part] = without(tilted.curvature, own, 0.999)[0]
