@@ -7,6 +7,8 @@ _HOMES = {
     "fit_norms": "runs.norms",
     "fit_dimensions": "runs.norms",
     "score_questionnaire": "runs.scores",
+    "compare_models": "analysis.compare",
+    "norms_report": "export.report",
     "check_model": "analysis.checks",
     "split_consistency": "analysis.consistency",
     "held_out_check": "analysis.score_checks",

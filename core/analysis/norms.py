@@ -68,6 +68,7 @@ class Norms:
             "item_sd": None,
             "participant_sd": None,
             **{key: x for name, sd in fit.sds.items() for key, x in _plain(sd, name).items()},
+            **fit.details(),
             "n_ratings": len(ratings.item),
             "n_items": int(np.count_nonzero(fit.design.item_counts)),
             "n_participants": int(np.count_nonzero(fit.design.participant_counts)),

@@ -1,6 +1,6 @@
 """The files of a set of norms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -31,17 +31,23 @@ def file_names(results: Sequence[Norms]) -> list[FileNames]:
 
 def norms_outputs(results: Sequence[Norms]) -> Outputs:
     """Each dimension's two tables and summary and, for several dimensions, the combined table."""
-    files, notes = {}, []
+    files = {}
+    notes: list[Note] = []
     for norms, names in zip(results, file_names(results), strict=True):
         files[names.items] = csv_bytes(norms.items)
         files[names.participants] = csv_bytes(norms.participants)
         files[names.model] = json_bytes(norms.summary())
-        prefix = f"{norms.ratings.name}: " if len(results) > 1 else ""
-        notes += [Note(prefix + note.text, note.caution) for note in norms.notes]
+        notes += named_notes(norms, results, norms.notes)
     if len(results) > 1:
         files[COMBINED] = csv_bytes(combined_table(results))
     tables = [table for norms in results for table in (norms.items, norms.participants)]
     return Outputs(files, (*notes, *formula_note(tables)))
+
+
+def named_notes(norms: Norms, results: Sequence[Norms], notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Among several dimensions, each note says which it is about."""
+    prefix = f"{norms.ratings.name}: " if len(results) > 1 else ""
+    return tuple(Note(prefix + note.text, note.caution) for note in notes)
 
 
 def combined_table(results: Sequence[Norms]) -> pd.DataFrame:

@@ -10,10 +10,11 @@ from ..analysis.review import ReviewedNorms, reviewed_norms
 from ..data.ratings import Study
 from ..data.reading import Source, read_study
 from ..errors import InputError
-from ..export.norms import WORKBOOK, file_names, norms_outputs, workbook
+from ..export.norms import WORKBOOK, file_names, named_notes, norms_outputs, workbook
 from ..export.outputs import Outputs
 from ..export.review import review_outputs
-from ..notes import listed
+from ..export.tables import csv_bytes
+from ..notes import Note, listed
 from ..settings import Settings
 from ..settings.screening import Screening
 
@@ -59,6 +60,12 @@ def _outputs(results: list[ReviewedNorms], study: Study) -> Iterator[Outputs]:
     if settings.xlsx:
         yield Outputs({WORKBOOK: workbook(results)})
     for norms, names in zip(results, file_names(results), strict=True):
+        if settings.compare:
+            from ..analysis.compare import compare_models
+
+            comparison = compare_models(norms.ratings, settings)
+            table = {f"comparison_{names.stem}.csv": csv_bytes(comparison.table)}
+            yield Outputs(table, named_notes(norms, results, [Note(comparison.verdict)]))
         if settings.figures:
             from ..export.figures import figure_outputs
             from ..plots.catalogue import NORMS_PLOTS, view_of

@@ -101,12 +101,12 @@ def test_raters_who_rated_once_leave_the_items_their_norms(frame):
 
 
 def test_a_few_second_ratings_dont_stretch_the_scale():
-    simulated = simulate_ratings(10, 30, 30, (0.3, 1.2), participant_sd=0, seed=1)
+    simulated = simulate_ratings(10, 30, 30, (0.5, 2, 3.2), item_sd=0.5, participant_sd=0)
     frame = simulated.frame.assign(participant=range(300))
-    frame.loc[frame.index[frame.rating == 1][[0, -1]], "participant"] = -1
+    frame.loc[frame.index[frame.rating == 2][[0, -1]], "participant"] = -1
     norms = fit_norms(frame)
     assert "Too few raters have more than one rating" in said(norms)
-    assert norms.fit.sd("item_sd") == pytest.approx(simulated.u.std(), rel=0.25)
+    assert_allclose(norms.items.latent_M, fit_norms(frame, effects="item").items.latent_M)
 
 
 def test_raters_who_each_rated_one_item_repeatedly(frame):
