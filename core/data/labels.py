@@ -70,11 +70,21 @@ SETS = [
         "helemaal oneens|oneens|neutraal|eens|helemaal eens",
     )
 ]
+_POLES = frozenset(pole for pair in OPPOSITES for pole in pair)
+_IN_SETS = frozenset({"neutral", "undecided"}.union(*SETS))
 
 
 def key(label: str) -> str:
     """Labels that differ only in case, spacing or punctuation between words are one label."""
     return " ".join(re.sub(r"(?<=[^\W\d])[-_,./]", " ", fold(label)).replace("|", " ").split())
+
+
+def is_known(label: str) -> bool:
+    """Whether a label could be part of a well-known scale."""
+    words = label.split()
+    rest = " ".join(word for word in words if word not in _POLES)
+    is_bipolar = len(rest) < len(label) and (rest in STRENGTHS or rest.startswith("neither"))
+    return is_bipolar or label in _IN_SETS or " ".join(words[:-1]) in _IN_SETS
 
 
 def known_order(keys: Collection[str]) -> list[str] | None:
@@ -84,8 +94,9 @@ def known_order(keys: Collection[str]) -> list[str] | None:
 
 
 def _scales(labels: set[str]) -> Iterator[list[str]]:
+    words = {word for label in labels for word in label.split()}
     for low, high in OPPOSITES:
-        if scale := _bipolar(labels, low, high):
+        if words & {low, high} and (scale := _bipolar(labels, low, high)):
             yield scale
     yield from SETS
     # "Not at all familiar" to "extremely familiar"

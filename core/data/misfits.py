@@ -107,12 +107,13 @@ def check_columns_alike(found: Found, values: Floats, settings: Reading) -> None
     """Row numbers, ages or means among a wide table's ratings would stretch the scale unseen."""
     distinct, index = np.unique(values, return_inverse=True)
     is_rating = ~np.isnan(distinct)
-    if len(found.columns) < 3 or is_rating.sum() < 5:
+    counts = np.bincount(index, found.counts)
+    could_be_rare = is_rating & (counts <= 2 * len(found.cells))
+    if len(found.columns) < 3 or is_rating.sum() < 5 or could_be_rare.sum() < 3:
         return
     has = [np.unique(index[answers]) for answers in found.by_column()]
     is_rare = is_rating & (np.bincount(np.concatenate(has)) <= (1 if len(has) < 6 else 2))
     is_common = is_rating & ~is_rare
-    counts = np.bincount(index, found.counts)
     stray = [name for name, own in zip(found.columns, has, strict=True) if is_rare[own].sum() >= 3]
     # On a slider, most values are rare.
     if stray and is_common.sum() <= 11 and counts[is_common].sum() > 3 * counts[is_rare].sum():

@@ -14,7 +14,7 @@ from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
 from .headings import SUMMARY, headed, plain
-from .labels import key, known_order
+from .labels import is_known, key
 from .table import Table, named, quoted
 from .values import NO_ANSWER, OFF_SCALE, anchor, fold, number
 
@@ -140,6 +140,8 @@ def parts_of(table: Table, settings: Settings) -> list[Part]:
 
 def _item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
     """A survey's items by their words, less the question that they share, if these differ."""
+    if not table.titles:
+        return names
     titles = [table.titles.get(column, "") for column in columns]
     pieces = [re.split(" [-–—] ", title) for title in titles]
     while len(pieces) > 1 and all(len(p) > 1 for p in pieces):
@@ -171,7 +173,7 @@ def like_answers(table: Table, columns: Sequence[str]) -> list[str]:
     kinds: dict[int, bool | None] = {}
     found = []
     for column in columns:
-        codes = pd.unique(table.codes(column)[:: 1 + len(table) // 300]).tolist()
+        codes = set(table.codes(column)[:: 1 + len(table) // 300].tolist())
         if new := [code for code in codes if code not in kinds]:
             kinds.update(zip(new, map(_is_answer, table.words(new)), strict=True))
         votes = [kinds[code] for code in codes]
@@ -185,10 +187,7 @@ def _is_answer(text: str) -> bool | None:
         return None
     if (value := number(text)) is not None:
         return abs(value) <= 100
-    if len(text) > 60:
-        return False
-    label = key(text)
-    return bool(anchor(text, False) or known_order([label]) or known_order([label, "neutral"]))
+    return len(text) <= 60 and (is_known(key(text)) or anchor(text, False) is not None)
 
 
 def is_distinct(table: Table, column: str) -> bool:
@@ -252,7 +251,9 @@ def _templates(columns: Sequence[str], way: str) -> Iterator[tuple[str, list[str
     """Templates under which the headers cross a few dimensions with more items or raters."""
     for between in ("-", "_", ".", " ", ":", ""):
         for template in (f"{{{way}}}{between}{{dimension}}", f"{{dimension}}{between}{{{way}}}"):
-            found = list(map(_header_pattern(template).fullmatch, columns))
+            if not (fits := _header_pattern(template).fullmatch)(columns[0]):
+                continue
+            found = map(fits, columns)
             pairs = {(f["dimension"].strip(), f[way].strip()): None for f in found if f}
             dimensions = list(dict.fromkeys(dimension for dimension, _ in pairs))
             n = len({head for _, head in pairs})

@@ -54,14 +54,13 @@ def numbers(texts: Sequence[str] | pa.Array) -> Floats:
     series = pd.Series(texts, dtype=str)
     is_plain = series.str.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,20})?").to_numpy()
     values = np.full(len(texts), np.nan)
-    values[is_plain] = series[is_plain].astype(float).round(10) + 0.0
-    could_be = series.str.len().le(80) & series.str.contains("[0-9０-９]")
-    others = np.flatnonzero(~is_plain & could_be.to_numpy())
-    values[others] = np.array([number(text) for text in series.iloc[others]], float)
-    grouped = series.str.fullmatch("[1-9][0-9]{0,2}([,. '’\u00a0\u202f][0-9]{3})+").to_numpy()
-    if grouped.any():
-        rest = values[~grouped & ~np.isnan(values)]
-        if np.all(rest == np.round(rest)) and np.count_nonzero((rest > 100) & (rest < 999)) > 1:
+    values[is_plain] = pa.array(series[is_plain]).cast(pa.float64()).to_numpy().round(10) + 0.0
+    others = series[~is_plain]
+    others = others[others.str.len().le(80) & others.str.contains("[0-9０-９]")]
+    values[others.index] = np.array([number(text) for text in others.tolist()], float)
+    if np.count_nonzero((values > 100) & (values < 999) & (values == values.round())) > 1:
+        grouped = series.str.fullmatch("[1-9][0-9]{0,2}([,. '’\u00a0\u202f][0-9]{3})+").to_numpy()
+        if not np.any(values[~grouped] % 1 > 0):
             values[grouped] = series[grouped].str.replace("[^0-9]", "", regex=True).astype(float)
     return values
 

@@ -34,7 +34,8 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tupl
 
     with unreadable(
         "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a "
-        "password, or be a zip archive, which must be unpacked first."
+        "password, be a zip archive that must be unpacked first, or be over the limit of "
+        f"{limits.ODS_CELLS.most:,} {limits.ODS_CELLS.what}."
     ):
         if data.startswith(b"PK"):
             _check_unpacked(data)

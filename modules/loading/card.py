@@ -61,9 +61,9 @@ def loading_ui() -> Tag:
 
 @module.server
 def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
-    settings = reactive.value(Settings())
+    settings = reactive.value(Settings(), name="settings")
     # The controls keep showing the last reading of a table while the next one runs.
-    last = reactive.value[tuple[Table, Examined] | None](None)
+    last = reactive.value[tuple[Table, Examined] | None](None, name="last")
 
     def change(**changes: Any) -> None:
         with reactive.isolate():
@@ -135,7 +135,7 @@ def _as_read(study: Study) -> Tag:
     low, high = per_item.min(), per_item.max()
     numbers = stats(
         stat(f"{len(first.items):,}", "Items"),
-        stat(f"{len(first.participants):,}", "Participants"),
+        stat(f"{len(first.participants):,}", "Raters"),
         stat(f"{len(first.item):,}", "Ratings"),
         stat(f"{low:,}" if low == high else f"{low:,} to {high:,}", "Ratings an item"),
     )
@@ -146,7 +146,7 @@ def _as_read(study: Study) -> Tag:
         "How it was read",
         tags.div(numbers, small_table(_sample(first), "Some ratings as read"), class_="as-read"),
         notes(list(dict.fromkeys(remarks))),
-        explanation=f"Check that these are your items and your participants.{which}",
+        explanation=f"Check that these are your items and your raters.{which}",
     )
 
 

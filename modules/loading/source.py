@@ -2,6 +2,8 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import Context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -50,7 +52,7 @@ class Source:
     table: Callable[[], Table | None]
     has_file: Callable[[], bool]
     busy: Callable[[], bool]
-    load: Callable[[Sequence[File]], object]
+    load: Callable[[Sequence[File]], None]
 
 
 @module.ui
@@ -91,27 +93,34 @@ def source_server(
     roles: Callable[[], Mapping[str, str]] = dict,
 ) -> Source:
     """`reset` is called when a file is uploaded. `roles` labels columns in the preview."""
-    files = reactive.value[tuple[File, ...]](())
-    arriving = reactive.value(False)
+    files = reactive.value[tuple[File, ...]]((), name="files")
+    arriving = reactive.value[object](None, name="arriving")  # the upload that is being fetched
+    fetching = set()
 
-    @reactive.extended_task
-    async def fetch(uploads: Sequence[Mapping[str, Any]]) -> tuple[File, ...]:
-        return await asyncio.to_thread(_take, uploads)
+    async def fetch(uploads: Sequence[Mapping[str, Any]]) -> None:
+        """Outside Shiny's lock, which every visitor shares."""
+        taken: tuple[File, ...] = ()
+        with suppress(OSError):
+            taken = await asyncio.to_thread(_take, uploads)
+        async with reactive.lock():
+            with reactive.isolate():
+                if arriving() is uploads:
+                    load(taken)
+            await reactive.flush()
+
+    def load(new: Sequence[File]) -> None:
+        files.set(tuple(new))
+        arriving.set(None)
 
     @reactive.effect
     @reactive.event(input.upload)
     def _uploaded() -> None:
         if uploads := input.upload():
             files.set(())
-            arriving.set(True)
+            arriving.set(uploads)
             reset()
-            fetch(uploads)
-
-    @reactive.effect
-    def _arrived() -> None:
-        if fetch.status() in ("success", "error"):
-            files.set(fetch.result() if fetch.status() == "success" else ())
-            arriving.set(False)
+            fetching.add(task := asyncio.create_task(fetch(uploads), context=Context()))
+            task.add_done_callback(fetching.discard)
 
     def reading() -> partial[Table] | None:
         now = settings()
@@ -172,9 +181,9 @@ def source_server(
     return Source(
         files=files.get,
         table=job.value,
-        has_file=reactive.calc(lambda: bool(files()) or arriving()),
-        busy=lambda: arriving() or job.running(),
-        load=lambda new: files.set(tuple(new)),
+        has_file=reactive.calc(lambda: bool(files() or arriving())),
+        busy=lambda: bool(arriving()) or job.running(),
+        load=load,
     )
 
 
