@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 from likertnorms.core.data.simulated import simulate_ratings
 
 FRAME = simulate_ratings(12, 15, 15, seed=3).frame
-FRAME = FRAME.assign(item="<b>w" + FRAME["item"].astype(str), participant=FRAME["participant"] + 100)
+FRAME = FRAME.assign(
+    item="<b>w" + FRAME["item"].astype(str), participant=FRAME["participant"] + 100
+)
 MEANS = FRAME.groupby("item")["rating"].mean()
 
 
