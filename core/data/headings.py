@@ -9,6 +9,8 @@ _THING = "word|stimulus|stimuli|stim|sentence|image|picture|target|face|verb|nou
 
 # 'subject' may be a sentence's or a school's, and 'id' may number the rows.
 DOUBTFUL_PARTICIPANT = r"subject|id"
+# These may be only a part of the stimulus, so they are offered and never taken.
+DOUBTFUL_ITEM = ("verb", "noun", "target")
 HEADINGS = {
     "participant": (
         rf"({_PERSON})e?s?{_ID}|participant(public|private)id|sub(j|ject)(id|no|nr|num|number|code)"
@@ -23,6 +25,10 @@ HEADINGS = {
     "time": (r"(rt|re(sponse|action)times?|latency)(ms|s|sec)?",),
     "dimension": (r"dimension",),
 }
+# Unlike 'word' or 'judge', not found among rated words
+ONLY_AN_ID = re.compile(
+    rf"(participant|rater|subj|ppt|pid){_ID}|(subject|item)(id|no|nr|num|number)"
+)
 # What no participant is called
 SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
 

@@ -10,7 +10,7 @@ from ..errors import InputError, Remedy
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
-from .headings import DOUBTFUL_PARTICIPANT, headed, plain
+from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain
 from .shapes import LONG, across, answer_columns, is_distinct, like_answers, matching, wide_remedies
 from .table import Table, combinations, count, named, quoted
 from .values import numbers
@@ -80,7 +80,7 @@ def likely_roles(table: Table, settings: Settings) -> Settings:
     if settings.wide or settings.raters or settings.columns:
         return settings
     guesses = long_guesses(table, settings)
-    return settings.changed(**{role: c[0] for role, c in guesses.items() if len(c) == 1})
+    return settings.changed(**{role: c[0] for role, c in guesses.items() if _is_settled(table, c)})
 
 
 def _check_wide(settings: Settings, way: str) -> None:
@@ -174,8 +174,12 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
                 remedies,
                 asks="rating",
             )
+    if guesses.get("rating") == []:
+        suggested = {column for columns in guesses.values() for column in columns}
+        free = set(_free(table, settings)) - suggested
+        raise _which("rating", table, [c for c in answer_columns(table) if c in free])
     for role in ("rating", "item"):
-        if role in guesses and len(guesses[role]) != 1:
+        if role in guesses and not _is_settled(table, guesses[role]):
             raise _which(role, table, guesses[role])
     settled = {role: found[0] for role, found in guesses.items() if len(found) == 1}
     if "time" in settled and _is_text(table, settled["time"]):
@@ -187,6 +191,12 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
     return settings
 
 
+def _is_settled(table: Table, candidates: list[str]) -> bool:
+    if len(candidates) != 1:
+        return False
+    return plain(candidates[0]) not in DOUBTFUL_ITEM or len(table.columns) <= 3
+
+
 def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
     """With no column of ratings, or where 'word' and 'response' are themselves rated items."""
     if not guesses["rating"]:
@@ -195,7 +205,7 @@ def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
         return False
     items, people = guesses["item"], guesses.get("participant", [])
     for column in people:  # someone with many rows, unless 'judge' is an item too
-        is_plain = plain(column).startswith("participant") or not like_answers(table, [column])
+        is_plain = ONLY_AN_ID.fullmatch(plain(column)) or not like_answers(table, [column])
         if is_plain and not is_distinct(table, column):
             return False
     answers = answer_columns(table)

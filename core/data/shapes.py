@@ -13,7 +13,7 @@ from .. import limits
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
-from .headings import SUMMARY, headed, plain
+from .headings import ONLY_AN_ID, SUMMARY, headed, plain
 from .labels import is_known, key
 from .table import Table, named, quoted
 from .values import NO_ANSWER, OFF_SCALE, anchor, fold, number
@@ -22,7 +22,7 @@ FIELDS = ("item", "participant", "dimension")
 # Columns that hold small numbers, and no ratings
 BACKGROUND = re.compile(
     r"(rater|participant)?(age|sex|gender)|education|group|condition|list|status|progress|finished"
-    r"|duration.*|missing|total|sum|mean|m|sd|n|trial|order|block|session|consent|length|.*check.*"
+    r"|duration.*|missing|total|sum|mean|m|sd|n|trial(index|n|no|number)?|.*order|rt|block|session|consent|length|.*check.*"
 )
 LONG = {"wide": None, "raters": None, "columns": None, "ignore": ()}
 NO_ROLES = {"item": (), "rating": (), "dimension": None, "time": None}
@@ -164,8 +164,9 @@ def answer_columns(table: Table) -> list[str]:
         c for c in table.columns if c not in table.unnamed and not BACKGROUND.fullmatch(plain(c))
     ]
     found = like_answers(table, named_so)
-    ids = {name for tier in headed(found[:2], "participant") for name in tier}
-    return [column for column in found if column not in ids or not is_distinct(table, column)]
+    # A 'judge' may be an item, but not with a different number in every row.
+    ids = {c for tier in headed(found[:2], "participant") for c in tier if is_distinct(table, c)}
+    return [c for c in found if c not in ids and not ONLY_AN_ID.fullmatch(plain(c))]
 
 
 def like_answers(table: Table, columns: Sequence[str]) -> list[str]:

@@ -32,6 +32,7 @@ class Loading:
     study: Callable[[], Study | None]  # None from the moment that anything changes until re-read
     has_file: Callable[[], bool]
     busy: Callable[[], bool]
+    by_hand: Callable[[], bool]  # the user is choosing columns, and may not have finished
     change: Callable[[Mapping[str, Any]], None]
     clear: Callable[[], None]
 
@@ -62,12 +63,21 @@ def loading_ui() -> Tag:
 @module.server
 def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
     settings = reactive.value(Settings(), name="settings")
+    by_hand = reactive.value(False, name="by_hand")
     # The controls keep showing the last reading of a table while the next one runs.
     last = reactive.value[tuple[Table, Examined] | None](None, name="last")
 
     def change(**changes: Any) -> None:
         with reactive.isolate():
             settings.set(settings().changed(**changes))
+
+    def reset() -> None:
+        settings.set(Settings())
+        by_hand.set(False)
+
+    def choose(**changes: Any) -> None:
+        by_hand.set(True)
+        change(**changes)
 
     def seen() -> Examined | None:
         return both[1] if (both := last()) else None
@@ -76,7 +86,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
         "source",
         settings.get,
         change,
-        reset=lambda: settings.set(Settings()),
+        reset=reset,
         roles=lambda: now.roles if (now := seen()) else {},
     )
 
@@ -96,7 +106,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
     question_server(
         "question", lambda: job.result().error if job.value() else None, change, settings.get
     )
-    roles_server("roles", last.get, change)
+    roles_server("roles", last.get, choose)
     scale_server("scale", lambda: now.tallies if (now := seen()) else (), settings.get, change)
 
     @render.ui
@@ -104,7 +114,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
         return _as_read(now.study) if (now := seen()) and now.study else None
 
     def load(new: Sequence[File]) -> None:
-        settings.set(Settings())
+        reset()
         files.load(new)
 
     @reactive.effect
@@ -118,6 +128,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
         study=reactive.calc(lambda: now.study if (now := job.value()) else None),
         has_file=files.has_file,
         busy=lambda: files.busy() or job.running(),
+        by_hand=by_hand.get,
         change=lambda changes: change(**changes),
         clear=lambda: load(()),
     )

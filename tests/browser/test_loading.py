@@ -28,7 +28,7 @@ def as_csv(frame):
 
 
 def answer(page, words):
-    page.locator(".question").get_by_role("button", name=words).first.click()
+    page.locator(".norms .question").get_by_role("button", name=words).first.click()
 
 
 def read(page, text):
@@ -59,23 +59,23 @@ def test_a_wide_file_with_a_code_takes_two_clicks(app, check, download):
     data = wide.to_csv().encode()
     upload(app, {"wide.csv": data})
     expect(app.get_by_text("How is the table laid out?")).to_be_visible()
-    expect(app.locator(".preview").get_by_text("<b>w0")).to_be_visible()
+    expect(app.locator(".norms .preview").get_by_text("<b>w0")).to_be_visible()
     check(app)
     left = Path(tempfile.gettempdir()).glob("fileupload-*/*/*.csv")
     assert not any(path.stat().st_size == len(data) and path.read_bytes() == data for path in left)
     answer(app, "A row per participant")
-    expect(app.locator(".question")).to_contain_text("-99 in row 17")
+    expect(app.locator(".norms .question")).to_contain_text("-99 in row 17")
     answer(app, "means no answer")
     read(app, "Read 192 cells: 180 used, 12 left out (no answer).")
     counts = FRAME["rating"].value_counts().sort_index().astype(str).tolist()
-    expect(app.locator(".counts .count")).to_have_text(counts)
+    expect(app.locator(".norms .counts .count")).to_have_text(counts)
     assert means(app, download) == pytest.approx(MEANS.tolist())
     control(app, "Reverse the scale").check()
     read(app, "The scale is reversed")
     assert means(app, download) == pytest.approx((6 - MEANS).tolist())
     check(app)
     control(app, "Remove -99").click()
-    expect(app.locator(".question")).to_contain_text("-99 in row 17")
+    expect(app.locator(".norms .question")).to_contain_text("-99 in row 17")
 
 
 def test_many_files_with_their_own_labels_and_encoding(app, download):
@@ -86,12 +86,12 @@ def test_many_files_with_their_own_labels_and_encoding(app, download):
         for name, own in worded.groupby("participant")
     }
     upload(app, files)
-    app.get_by_text("Letters or column names look wrong?").click()
+    app.locator(".norms").get_by_text("Letters or column names look wrong?").click()
     control(app, "Encoding").select_option("cp1251")
     for label in [*labels, "Use this order"]:
         answer(app, label)
     read(app, "Each file is one participant")
-    expect(app.locator(".counts .words")).to_have_text(labels)
+    expect(app.locator(".norms .counts .words")).to_have_text(labels)
     assert means(app, download) == pytest.approx(MEANS.tolist())
     control(app, "Item").select_option("trial")
     expect(app.locator(".as-read .value")).to_have_text(["180", "15", "180", "1"])
@@ -107,9 +107,9 @@ def test_a_sheet_is_chosen_after_the_upload_is_gone(app):
     control(app, "Sheet").select_option("Main")
     read(app, "Read 180 rows")
     enter(app, "Declare the scale", "1..4")
-    expect(app.locator(".question")).to_contain_text("not on the scale from 1 to 4")
+    expect(app.locator(".norms .question")).to_contain_text("not on the scale from 1 to 4")
     enter(app, "Declare the scale", "0..7")
-    expect(app.locator(".counts tr")).to_have_count(8)
+    expect(app.locator(".norms .counts tr")).to_have_count(8)
 
 
 REAL = {
@@ -122,6 +122,7 @@ REAL = {
         [
             ("Rating", "negraising"),
             ("Rating: another", "acceptability"),
+            ("Item", "verb"),
             *(("Item: another", part) for part in ("frame", "tense", "subject")),
         ],
         "79,360 used",

@@ -52,6 +52,19 @@ def test_two_plain_names_are_a_question(kit):
     assert [one.name for one in both.dimensions] == ["rating", "Rating"]
 
 
+def test_a_verb_may_be_only_part_of_an_item(kit):
+    rows = with_column([("participant", "verb", "rating"), *kit.rows], "frame", lambda *r: "NP V")
+    assert kit.got(rows, **kit.remedy(rows, "names the item", "'verb'")) == kit.truth
+
+
+def test_unnamed_dimensions_beside_numbered_ids_are_offered(kit):
+    rows = [("participant", "item", "valence", "arousal")]
+    rows += [(p[1:], kit.words.index(i) + 1, r, 6 - r) for p, i, r in kit.rows]
+    labels = [remedy.label for remedy in kit.refusal(rows, "holds the ratings").remedies]
+    both = "Use 'valence' and 'arousal' as separate dimensions"
+    assert labels == ["Use 'valence'", "Use 'arousal'", both]
+
+
 def test_a_misspelt_column(kit):
     assert kit.got(kit.long(), **kit.remedy(kit.long(), "no column 'itme'", "'item'", item="itme"))
     assert kit.study(kit.long(), item=" ITEM").settings.item == ("item",)
