@@ -7,6 +7,7 @@ them and looked up by the current call, so a result for other data or settings i
 import asyncio
 import contextvars
 import logging
+import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -183,6 +184,15 @@ def _key(value: object) -> Hashable:
     return value
 
 
+def _bar(share: float | None) -> Tag:
+    # A bar with no share sweeps. It is redrawn often, so it is told how far along its sweep it is.
+    style = f"animation-delay: -{time.time() % 2:.2f}s" if share is None else f"width: {share:.0%}"
+    now = None if share is None else round(100 * share)
+    return tags.div(
+        tags.div(style=style), role="progressbar", aria_label="Progress", aria_valuenow=now
+    )
+
+
 @module.ui
 def job_ui() -> Tag:
     return ui.output_ui("state", class_="job")
@@ -226,8 +236,7 @@ def job_server(
             return None
         reactive.invalidate_later(0.3)
         status = job.status()
-        bar = tags.progress(value=status.share, max=1, aria_label="Progress")
-        return tags.div(tags.span(status.message), bar, class_="job-progress")
+        return tags.div(tags.span(status.message), _bar(status.share), class_="job-progress")
 
     @reactive.effect
     @reactive.event(input.start)

@@ -66,7 +66,7 @@ def download_route(
         try:
             if not isinstance(wanted, tuple):
                 raise wanted or UserError("The results are changing. Try again when they are back.")
-            data = await _built(*wanted, session)
+            data = await _built(wanted[0], wanted[1], session)
         except UserError as error:
             ui.notification_show(f"No download. {error}", type="error", duration=None)
             return PlainTextResponse(str(error), 409)

@@ -2,6 +2,7 @@
 
 const NOT_DRAWN = 0xffff;
 const MOST_NAMES = 15;
+const CROWD = 300; // more chosen points than this get small marks and no names
 const REACH = 14; // how near, in pixels, the pointer must be to a point
 
 bindOutput(".figure-output", (element, value) => {
@@ -136,18 +137,21 @@ function paintOverlay(element) {
   pen.lineJoin = "round";
 
   const hovered = element.hover === null ? [] : [element.hover];
-  const radius = rows.length > 300 ? 2 : 4.5;
+  const crowd = rows.length > CROWD;
   const taken = [];
   let marked = 0;
   for (const layer of element.layers) {
     Object.assign(pen, { fillStyle: mark, strokeStyle: paper, lineWidth: 1.2 });
+    const painted = new Set(); // in a crowd, a pixel is painted once
     eachPoint(layer, canvas, (row, x, y) => {
       marked += 1;
-      if (rows.length > 2000) return pen.fillRect(x - 1, y - 1, 2, 2);
+      const pixel = Math.round(y) * 4096 + Math.round(x);
+      if (crowd && painted.has(pixel)) return;
+      painted.add(pixel);
       pen.beginPath();
-      pen.arc(x, y, radius, 0, 2 * Math.PI);
+      pen.arc(x, y, crowd ? 2.2 : 4.5, 0, 2 * Math.PI);
       pen.fill();
-      pen.stroke();
+      if (!crowd) pen.stroke();
     }, rows);
     Object.assign(pen, { strokeStyle: ink, lineWidth: 1.5 });
     eachPoint(layer, canvas, (row, x, y) => {
@@ -156,7 +160,7 @@ function paintOverlay(element) {
       pen.stroke();
     }, hovered);
     Object.assign(pen, { fillStyle: ink, strokeStyle: paper, lineWidth: 3.5 });
-    const named = new Set([...hovered, ...rows.slice(0, MOST_NAMES)]);
+    const named = new Set([...hovered, ...rows.slice(0, crowd ? 0 : MOST_NAMES)]);
     eachPoint(layer, canvas, (row, x, y) => writeName(pen, names[row] ?? "", x, y, taken), named);
   }
   canvas.dataset.marked = marked;

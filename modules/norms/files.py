@@ -1,5 +1,6 @@
 """The Publish tab's files, and the command that makes them again."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from htmltools import Tag, TagChild, TagList, tags
@@ -23,7 +24,7 @@ FILES = {
 }
 
 
-def combined_csv(results: list[Norms]) -> bytes:
+def combined_csv(results: Sequence[Norms]) -> bytes:
     return csv_bytes(combined_table(results))
 
 

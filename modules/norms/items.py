@@ -21,9 +21,12 @@ from .results import SDS_MODEL, Results
 from .tables import serve_table
 
 
+def _origin() -> Tag:
+    return tags.p("From the unequal-variance model.", class_="origin")
+
+
 @module.ui
 def items_ui(sds_progress: Tag) -> TagList:
-    origin = tags.p("From the unequal-variance model.", class_="origin")
     latent_foot = tags.div(
         ui.output_ui("sds_origin"),
         download_ui("sds_table", "Download latent SDs", class_="btn btn-quiet btn-sm"),
@@ -33,7 +36,7 @@ def items_ui(sds_progress: Tag) -> TagList:
         selection_ui("selection", "item"),
         grid(
             figure("raw_mean_sd"),
-            figure("latent_mean_sd", sds_progress, latent_foot),
+            figure("latent_mean_sd", tags.div(sds_progress, class_="over-figure"), latent_foot),
             figure_ui("stand_in", NORMS_PLOTS["item_means"]),
         ),
         ui.output_ui("why_no_sds"),
@@ -41,10 +44,12 @@ def items_ui(sds_progress: Tag) -> TagList:
         figure("slopes"),
         grid(
             card("Item norms", table_ui("table", "items")),
-            stack(figure("item_detail"), figure("item_distributions", origin)),
+            stack(
+                figure("item_detail"), figure("item_distributions", ui.output_ui("curves_origin"))
+            ),
         ),
         grid(figure("item_means"), figure("movers")),
-        grid(figure("item_sds", origin), figure("item_regions", origin)),
+        grid(figure("item_sds", _origin()), figure("item_regions", _origin())),
     )
 
 
@@ -71,7 +76,13 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
 
     unequal = partial(serve_figures, norms=results.sds, stem=sds_stem, selection=selection)
     unequal("latent_mean_sd", "item_sds")
-    unequal("item_distributions", "item_regions", most=6)
+    unequal("item_regions", most=6)
+    chosen(
+        "item_distributions",
+        norms=lambda: results.sds() or results.norms(),
+        stem=lambda: results.stem() if results.no_sds() else sds_stem(),
+        most=6,
+    )
 
     download_server(
         "sds_table",
@@ -84,6 +95,10 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
         if results.settings().model == SDS_MODEL:
             return "From the unequal-variance model, as the norms are."
         return "From an unequal-variance model, fitted in the background."
+
+    @render.ui
+    def curves_origin() -> TagChild:
+        return None if results.no_sds() else _origin()
 
     @render.ui
     def why_no_sds() -> TagChild:

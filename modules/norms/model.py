@@ -7,6 +7,7 @@ from likertnorms.core.notes import counted
 
 from ..widgets import advanced, card, grid, small_table, stat, stats
 from .choices import choices_server, choices_ui
+from .comparison import comparison_server, comparison_ui
 from .figures import figure, serve_figures
 from .results import Results
 
@@ -26,13 +27,18 @@ def model_ui() -> TagList:
             advanced("Thresholds and effect SDs, with intervals", ui.output_ui("parameters")),
         ),
         grid(figure("thresholds"), figure("effects")),
+        figure("group_thresholds"),
+        comparison_ui("comparison"),
     )
 
 
 @module.server
 def model_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
     choices_server("choices", results)
-    serve_figures("thresholds", "effects", norms=results.norms, stem=results.stem)
+    comparison_server("comparison", results)
+    serve_figures(
+        "thresholds", "effects", "group_thresholds", norms=results.norms, stem=results.stem
+    )
 
     @render.ui
     def numbers() -> TagChild:

@@ -78,8 +78,8 @@ def overview_server(
         options = [
             tags.option(name, selected=n == shown, value=name) for n, name in enumerate(names)
         ]
-        choice = {"data-input": session.ns("dimension")}
-        return tags.label("Dimension", tags.select(*options, choice, class_="form-select"))
+        menu = tags.select(*options, class_="form-select", data_input=session.ns("dimension"))
+        return tags.label("Dimension", menu)
 
     @render.ui
     def remarks() -> TagChild:
@@ -93,7 +93,7 @@ def overview_server(
     @render.ui
     def way_back() -> TagChild:
         """A setting that broke the fit may be one whose control needs a fit."""
-        if results.fit.error() and results.has_choices():
+        if (error := results.fit.error()) and not error.remedies and results.has_choices():
             return tags.p(event_button("reset", "", "Go back to the default settings"))
         return None
 

@@ -10,7 +10,7 @@ from ..loading.card import loading_server, loading_ui, upload_ui
 from ..review.checks import checks_server, checks_ui
 from ..review.reliability import reliability_server, reliability_ui
 from ..review.report import norms_report_server, norms_report_ui
-from ..widgets import event_button, grid, tabs
+from ..widgets import empty_state, event_button, grid, tabs
 from .files import files_server, files_ui, reproduce_server, reproduce_ui
 from .items import items_server, items_ui
 from .landing import landing
@@ -42,6 +42,7 @@ def norms_ui() -> Tag:
             ui.nav_panel("Data", loading_ui("loading")),
             selected="Data",
         ),
+        empty_state("No norms to show", "The message above says why, and what to do next."),
         class_="norms",
         data_stage="landing",
     )

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from shiny import reactive, req
+from shiny.types import SilentException
 
 from likertnorms.core.analysis.review import ReviewedNorms, reviewed_norms
 from likertnorms.core.data.ratings import Ratings, Study
@@ -43,7 +44,9 @@ class Results:
         self._tidier = reactive.effect(priority=2)(self._drop_old_fits)
 
     def study(self) -> Study:
-        return req(self._study())
+        if (study := self._study()) is None:
+            raise SilentException
+        return study
 
     def change(self, changes: Mapping[str, Any]) -> None:
         """Change any settings. Those of the reading go back to the loading card."""
