@@ -16,7 +16,7 @@ from likertnorms.core import limits
 from . import policy
 from .policy import MB
 
-MESSAGE_MB = 4
+MESSAGE_MB = 12  # a selection of a million items fits; uvicorn hangs up at 16
 BACKLOG_MB = 64
 _RESERVE_MB = 500  # of memory and of disk, kept for the visitors who are already at work
 _NO_NEWS = json.dumps({"values": {}, "inputMessages": [], "errors": {}})
@@ -29,7 +29,7 @@ def upload_refusal(sizes: list[int]) -> str | None:
         return f"That is over the limit of {limits.FILES.most:,} files in one upload."
     if size > allowed.upload_mb * MB:
         return (
-            f"That is over the limit of {allowed.upload_mb:,} MB in one upload. Zip it, or run "
+            f"That is over the limit of {allowed.upload_mb:,} MB in one upload. Gzip it, or run "
             "likertnorms on your own computer with a larger --max-upload-mb."
         )
     if allowed.public:
@@ -89,10 +89,7 @@ class Connection:
 
     async def _admits(self, text: str) -> bool:
         if len(text) > MESSAGE_MB * MB:
-            await self._tell(
-                f"That is over the limit of {MESSAGE_MB} MB of typed or pasted text, so it was "
-                "ignored. Upload it as a file."
-            )
+            await self._tell(f"That was ignored: it is over the limit of {MESSAGE_MB} MB an entry.")
             return False
         request = json.loads(text, object_hook=_without_paths)
         if request["method"] == "uploadInit":

@@ -114,8 +114,8 @@ def test_an_upload_is_held_to_the_limit_whatever_it_declared(client, monkeypatch
 
 
 def test_a_long_message_is_refused_and_the_visit_goes_on(visit):
-    visit.send_json({"method": "update", "data": {"file": "x" * 4_000_000}})
-    assert "limit of 4 MB" in next_with(visit, "notification")["message"]["html"]
+    visit.send_json({"method": "update", "data": {"file": "x" * 12_000_000}})
+    assert "limit of 12 MB" in next_with(visit, "notification")["message"]["html"]
     visit.send_json({"method": "update", "data": {"file": "short"}})
     assert next_with(visit, "values") == {"echo": "short"}
 
