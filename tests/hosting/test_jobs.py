@@ -1,5 +1,4 @@
 import asyncio
-import importlib
 import math
 import os
 import subprocess
@@ -21,12 +20,8 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture(scope="module")
-def chores():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(Path(__file__).parent)
-        jobs.close()  # workers take their path as they start
-        yield importlib.import_module("chores")
-        jobs.close()
+def chores(helper):
+    return helper("chores")
 
 
 class Watched:
