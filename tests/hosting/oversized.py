@@ -7,6 +7,8 @@ import zipfile
 import numpy as np
 import pandas as pd
 import xlsxwriter
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
 
 from likertnorms.core import fit_norms, score_questionnaire
 from likertnorms.core.data.files import File
@@ -58,17 +60,11 @@ def cells_in_a_workbook():
 
 def cells_in_an_open_document():
     """A few hundred bytes can say that a cell repeats a billion times."""
-    kind = "application/vnd.oasis.opendocument.spreadsheet"
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        archive.writestr("mimetype", kind)
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr(
-            "content.xml",
-            '<office:document-content><table:table table:name="ratings">'
-            '<table:table-row table:number-rows-repeated="1000000">'
-            '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" '
-            'office:value="1"/></table:table-row></table:table></office:document-content>',
-        )
+    row = TableRow(numberrowsrepeated=1_000_000)
+    row.addElement(TableCell(numbercolumnsrepeated=1_000, valuetype="float", value=1))
+    (table := Table(name="ratings")).addElement(row)
+    (book := OpenDocumentSpreadsheet()).spreadsheet.addElement(table)
+    book.write(data := io.BytesIO())
     read(data.getvalue())
 
 
@@ -82,13 +78,10 @@ def dimensions():
     read_study(long([1, 1, 2, 2], [1, 2, 1, 2], **more), Settings(rating=tuple(more)))
 
 
-def declared_categories():
-    fit_norms(long([1, 1, 2, 2], [1, 2, 1, 2]), scale="1..1000000000")
-
-
-def found_categories():
+def categories():
+    """Labels, since a slider's numbers are rounded to fewer."""
     n = np.arange(1020)
-    fit_norms(long(n // 10, n % 10, rating=n % 102))
+    fit_norms(long(n // 10, n % 10, rating=[f"label {k}" for k in n % 102]))
 
 
 def levels():
