@@ -75,6 +75,7 @@ class Visitor:
         self._http = build_opener(ProxyHandler({}), self._cookies)
         self._replies: dict[int, Any] = {}
         page, where = self.get("").decode(), urlsplit(url)
+        self.assets = re.findall(r'<(?:script src|link href)="(?!data:)([^"]+)"', page)
         self._socket = connect(
             f"ws://{where.netloc}{where.path}websocket/",
             sock=socket.create_connection((where.hostname, where.port)),

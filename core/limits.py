@@ -23,6 +23,7 @@ FILES = Limit(10_000, "files")
 ROWS = Limit(10_000_000, "rows")
 COLUMNS = Limit(100_000, "columns")
 CELLS = Limit(150_000_000, "cells in a table")
+ODS_CELLS = Limit(100_000_000, "cells in an ODS sheet")  # set by the library that reads them
 RATINGS = Limit(10_000_000, "ratings of one dimension")
 DIMENSIONS = Limit(100, "dimensions")
 CATEGORIES = Limit(101, "response categories")

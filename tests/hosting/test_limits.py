@@ -13,7 +13,7 @@ CASES = {
     "rows": limits.ROWS,
     "columns": limits.COLUMNS,
     "cells_in_a_workbook": limits.CELLS,
-    "cells_in_an_open_document": limits.CELLS,
+    "cells_in_an_open_document": limits.ODS_CELLS,
     "ratings": limits.RATINGS,
     "dimensions": limits.DIMENSIONS,
     "categories": limits.CATEGORIES,
