@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -76,7 +76,7 @@ class Visitor:
         self._replies: dict[int, Any] = {}
         page, where = self.get("").decode(), urlsplit(url)
         self.assets = re.findall(r'<(?:script src|link href)="(?!data:)([^"]+)"', page)
-        self._socket = connect(
+        connection = connect(
             f"ws://{where.netloc}{where.path}websocket/",
             sock=socket.create_connection((where.hostname, where.port)),
             additional_headers={
@@ -87,6 +87,8 @@ class Visitor:
             max_size=None,
             max_queue=100_000,
         )
+        self._open = ExitStack()
+        self._socket = self._open.enter_context(connection)
         inputs: dict[str, Any] = {f"{TABLE}-search": "", f"{FIGURE}_size": [560, 1]}
         inputs |= {f".clientdata_output_{id}_hidden": False for id in ON_SHOW.findall(page)}
         self._socket.send(json.dumps({"method": "init", "data": inputs}))
@@ -99,7 +101,7 @@ class Visitor:
         self.close()
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
 
     def get(self, path: str, body: bytes | None = None) -> bytes:
         with self._http.open(Request(self.url + path, body), timeout=PATIENCE) as response:
