@@ -61,7 +61,9 @@ def server(folder: Path, **limits: str) -> Iterator[Server]:
             assert process.stdout
             greeting = process.stdout.readline()
             assert greeting, (folder / "log").read_text()
-            yield Server(greeting.split()[-1], psutil.Process(process.pid), temporary, Path(log.name))
+            yield Server(
+                greeting.split()[-1], psutil.Process(process.pid), temporary, Path(log.name)
+            )
         finally:
             process.terminate()
 

@@ -33,8 +33,9 @@ def upload_refusal(sizes: list[int]) -> str | None:
             "likertnorms on your own computer with a larger --max-upload-mb."
         )
     if allowed.public:
-        free = min(shutil.disk_usage(tempfile.gettempdir()).free, psutil.virtual_memory().available)
-        if free < size + _RESERVE_MB * MB:
+        disk, memory = shutil.disk_usage(tempfile.gettempdir()), psutil.virtual_memory()
+        # A file's table, ratings and results take several times its size.
+        if min(disk.free - size, memory.available - 10 * size) < _RESERVE_MB * MB:
             return "The server has no room for that just now. Try again later."
     return None
 

@@ -9,7 +9,7 @@ from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from . import jobs, logs, policy
+from . import jobs, logs, policy, upkeep
 from .connection import Connection, upload_refusal
 
 HEADERS = {
@@ -37,8 +37,10 @@ def guarded(app: ASGIApp) -> ASGIApp:
             policy.go_public()
             logs.withhold_messages()
         if scope["type"] == "websocket":
-            return await Connection(receive, send).serve(app, scope)
-        await _respond(app, scope, receive, send)
+            await Connection(receive, send).serve(app, scope)
+            upkeep.tidy_soon()
+        else:
+            await _respond(app, scope, receive, send)
 
     return guard
 
@@ -51,6 +53,7 @@ async def _live(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> Non
         return event
 
     jobs.warm()
+    upkeep.prepare()
     await app(scope, receive_event, send)
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, TypeVar
 
 from likertnorms.core.errors import UserError
@@ -80,7 +81,9 @@ def warm() -> None:
 def close() -> None:
     """Stop the spare workers and remove their folders."""
     while _spares:
-        _spares.pop().result().close()
+        worker = _spares.pop().result()
+        worker.stop()
+        worker.close()
 
 
 class _Run:
@@ -125,11 +128,14 @@ class _Run:
     async def _watch(self, worker: Worker) -> Outcome | None:
         allowed, start = policy.current(), time.monotonic()
         call = asyncio.wrap_future(_threads.submit(worker.call, self.job, self._note))
+        ticks = count(1)
         while not (await asyncio.wait([call], timeout=_TICK))[0]:
             self._show(self.status)
             seconds = time.monotonic() - start
             if seconds > allowed.job_seconds:
                 return "time", None
+            if next(ticks) % 10 == 0:
+                worker.find_helpers()
             if worker.memory() > allowed.job_memory_mb * policy.MB:
                 return "memory", None
             if self.lane is _short and seconds > SHORT_SECONDS:
@@ -166,8 +172,8 @@ async def _take_worker() -> Worker:
 
 
 def _release(worker: Worker, sound: bool) -> None:
-    lean = sound and worker.memory() < _BLOATED_MB * policy.MB and not worker.helpers
-    if lean and len(_spares) < max(_SPARES + 1, policy.current().jobs):
+    lean = sound and worker.memory() < _BLOATED_MB * policy.MB and not worker.has_helpers
+    if lean and len(_spares) < max(_SPARES, policy.current().jobs):
         _spares.append(Future())
         _spares[-1].set_result(worker)
     else:

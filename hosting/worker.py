@@ -44,7 +44,8 @@ class Worker:
             self._child = context.Process(target=_work, args=(theirs, self._folder), daemon=True)
             self._child.start()
         self._process = psutil.Process(self._child.pid)
-        self.helpers: list[psutil.Process] = []  # remembered, as a dead process lists no children
+        self._helpers: list[psutil.Process] = []  # remembered, as a dead process lists no children
+        self.has_helpers = False  # its last job left processes behind
 
     def call(self, job: Callable[[], Any], listener: progress.Listener) -> Outcome:
         try:
@@ -52,7 +53,8 @@ class Worker:
                 _send(stream, job)
                 while (message := pickle.load(stream))[0] == "progress":
                     listener(*message[1])
-                return message
+                outcome, self.has_helpers = message
+                return outcome
         except (EOFError, OSError, pickle.UnpicklingError):
             return "died", None
         except Exception as error:
@@ -62,26 +64,27 @@ class Worker:
         return self._child.is_alive()
 
     def memory(self) -> int:
-        """Bytes in use by the worker and the processes that it has started."""
+        """Bytes in use by the worker and the helpers last found."""
         total = 0
-        for process in self._family():
+        for process in [self._process, *self._helpers]:
             with suppress(psutil.Error):
                 total += process.memory_info().rss
         return total
 
+    def find_helpers(self) -> None:
+        """The processes that a job has started. This reads the whole system's list."""
+        with suppress(psutil.Error):
+            self._helpers = self._process.children(recursive=True) or self._helpers
+
     def stop(self) -> None:
-        _terminate(self._family())
+        self.find_helpers()
+        _terminate([self._process, *self._helpers])
 
     def close(self) -> None:
-        self.stop()
+        """After `stop`."""
         self._child.join()
         self._socket.close()
         shutil.rmtree(self._folder, ignore_errors=True)
-
-    def _family(self) -> list[psutil.Process]:
-        with suppress(psutil.Error):
-            self.helpers = self._process.children(recursive=True) or self.helpers
-        return [self._process, *self.helpers]
 
 
 def describe(error: BaseException) -> str:
@@ -116,7 +119,7 @@ def _work(connection: socket.socket, folder: str) -> None:
     stream = connection.makefile("rwb")
     with progress.listening(lambda *report: _send(stream, ("progress", report))):
         while True:
-            _send(stream, _attempt(stream))
+            _send(stream, (_attempt(stream), bool(multiprocessing.active_children())))
 
 
 def _attempt(stream: BufferedIOBase) -> Outcome:

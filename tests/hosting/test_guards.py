@@ -113,6 +113,13 @@ def test_an_upload_is_held_to_the_limit_whatever_it_declared(client, monkeypatch
         assert browser.post(url, content=bytes(1_000_000)).status_code == 200
 
 
+def test_a_full_public_host_takes_no_upload(monkeypatch):
+    monkeypatch.setattr(connection, "_RESERVE_MB", 10**9)
+    assert connection.upload_refusal([1]) is None
+    monkeypatch.setenv("LIKERTNORMS_HOSTS", "norms.example")
+    assert "no room" in connection.upload_refusal([1])
+
+
 def test_a_long_message_is_refused_and_the_visit_goes_on(visit):
     visit.send_json({"method": "update", "data": {"file": "x" * 12_000_000}})
     assert "limit of 12 MB" in next_with(visit, "notification")["message"]["html"]
