@@ -51,6 +51,7 @@ def server(folder: Path, **limits: str) -> Iterator[Server]:
         open(folder / "log", "w") as log,
         subprocess.Popen(
             [program, "app", "--port", "0", "--no-browser"],
+            cwd=folder,
             env=environment | settings,
             stdout=subprocess.PIPE,
             stderr=log,

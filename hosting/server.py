@@ -31,6 +31,8 @@ def serve(
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         # asyncio sets this only on sockets of its own; without it, small messages wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Or workers would import a statistics.py in the user's folder in place of Python's own.
+        os.environ["PYTHONSAFEPATH"] = "1"
         jobs.warm()  # the workers load while the app does
         config = uvicorn.Config(
             "likertnorms.app:app",

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,6 +18,7 @@ from likertnorms.core.errors import InputError
 from likertnorms.hosting.server import serve
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")
+DEPLOY = Path(__file__).parents[2] / "deploy"
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 
 
@@ -27,7 +29,9 @@ def load(helper):
 
 @pytest.fixture(scope="module")
 def host(load, tmp_path_factory):
-    with load.server(tmp_path_factory.mktemp("host")) as host:
+    folder = tmp_path_factory.mktemp("host")
+    (folder / "random.py").write_text("raise SystemExit('a script of the user was run')")
+    with load.server(folder) as host:
         yield host
 
 
@@ -100,11 +104,16 @@ def test_a_port_in_use_is_refused_plainly(host):
         serve(port=urlsplit(host.url).port, open_browser=False)
 
 
+def test_posit_connect_is_given_this_version():
+    wheel = (DEPLOY / "connect" / "requirements.txt").read_text()
+    assert f"likertnorms-{version('likertnorms')}-" in wheel
+
+
 def configure_nginx(folder, hosts):
     """deploy/nginx.conf as it stands, but for its ports."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    site = (Path(__file__).parents[2] / "deploy" / "nginx.conf").read_text()
+    site = (DEPLOY / "nginx.conf").read_text()
     site = site.replace("listen 80;", f"listen 127.0.0.1:{port};")
     for usual, host in zip((8001, 8002), hosts, strict=True):
         site = site.replace(f"127.0.0.1:{usual};", f"{urlsplit(host.url).netloc};")
