@@ -17,7 +17,7 @@ class Limit:
             )
 
 
-UPLOAD_MB = Limit(200, "MB in one upload")
+UPLOAD_MB = Limit(200, "MB in one upload to a public host")
 UNPACKED_MB = Limit(1_000, "MB of unpacked data")
 FILES = Limit(10_000, "files")
 ROWS = Limit(10_000_000, "rows")
@@ -27,7 +27,7 @@ ODS_CELLS = Limit(100_000_000, "cells in an ODS sheet")  # set by the library th
 RATINGS = Limit(10_000_000, "ratings of one dimension")
 DIMENSIONS = Limit(100, "dimensions")
 CATEGORIES = Limit(101, "response categories")
-LEVELS = Limit(1_000_000, "items or raters")
+LEVELS = Limit(2_000_000, "items or raters")
 # The equal-variance fit inverts a dense matrix of this order.
 LINKED_LEVELS = Limit(12_000, "raters or items, whichever are fewer, in one linked set")
 GROUPS = Limit(12, "groups of raters")

@@ -42,7 +42,7 @@ def current() -> Policy:
     policy = Policy(
         public=public,
         hosts=hosts,
-        upload_mb=limits.UPLOAD_MB.most,
+        upload_mb=(limits.UPLOAD_MB if public else limits.UNPACKED_MB).most,
         jobs=3,
         jobs_per_visitor=2 if public else 3,
         job_seconds=600 if public else math.inf,

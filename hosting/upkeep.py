@@ -3,13 +3,14 @@
 import asyncio
 import gc
 import pkgutil
+from collections.abc import Callable
 from contextlib import suppress
 
 import pyarrow
 
 # For telemetry, even when that is off, Shiny reads the source code of every reactive that each
 # visitor makes. It is most of the time that a new visitor holds the lock that all share.
-_SOURCE_READERS = {
+_SOURCE_READERS: dict[tuple[str, str], Callable[[object], object]] = {
     ("shiny.reactive._reactives", "extract_source_ref"): lambda _: {},
     ("shiny.session._session", "extract_source_ref"): lambda _: {},
     ("shiny.reactive:Value", "_extract_caller_source_ref"): lambda _: {},

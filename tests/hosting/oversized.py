@@ -85,7 +85,7 @@ def categories():
 
 
 def levels():
-    n = np.arange(1_000_001)
+    n = np.arange(2_000_001)
     fit_norms(long(n % 100, n))
 
 

@@ -94,6 +94,7 @@ def test_the_page_may_load_nothing_from_elsewhere(client):
     [([200_000_001], "200 MB"), ([150_000_000] * 2, "200 MB"), ([1] * 10_001, "10,000 files")],
 )
 def test_a_large_upload_is_refused_before_it_starts(visit, sizes, limit):
+    policy.go_public()
     files = [{"name": "a.csv", "size": size, "type": ""} for size in sizes]
     visit.send_json({"method": "uploadInit", "args": [files], "tag": 1})
     assert f"limit of {limit}" in next_with(visit, "response")["error"]
