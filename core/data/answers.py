@@ -49,7 +49,7 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
         table = table.without(~table.filled_rows(), "blank row")
     table = rows.without_summaries(properties.with_file_ids(table, person), person)
     if not len(table):
-        raise InputError("No rows are left to score.")
+        raise InputError(f"No rows are left. {table.account().describe()}")
     if person != BY_FILE and (person != BY_ROW or len(columns) >= 5 or settings.duplicates):
         keys = [table.codes(name) for name in (person, *columns) if name in table.places]
         table = rows.without_copies(table, keys, settings)

@@ -79,8 +79,10 @@ class Coder:
         self.codes = np.flatnonzero(counts)
         self.counts = counts[self.codes]
         self.typed = table.words(self.codes)
-        self.found = Found(table, cells, columns, self.codes, self.counts, self.typed, self.prefix)
         self.texts = self._recoded()
+        self.found = Found(
+            table, cells, columns, self.codes, self.counts, self.typed, self.texts, self.prefix
+        )
         self.book = self._codebook()
         self.notes: list[Note] = []
 
@@ -256,6 +258,9 @@ class Coder:
         values = np.array(
             [place.get(key(t), place.get(k, np.nan)) for t, k in zip(self.texts, keys, strict=True)]
         )
+        if np.isnan(values[rated]).all():  # the answers are the labels' numbers
+            values = numbers(self.texts)
+            values[~np.isin(values, points)] = np.nan
         if (odd := rated & np.isnan(values)).any():
             why = f"none of the labels {named(labels, 11)}"
             raise misfit(self.found, odd, why, self.settings, labels=labels)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -73,13 +73,13 @@ def read_delimited(text: str) -> Grid:
     has_blank_records = b"\n" + blank + b"\n" in data
     data += b"\n" + blank + b"\n"
     grid = _read_regular(data, separator, width) or grid_of_rows(_records(data, separator))
-    _check_quotes(grid, separator, width)
+    _check_quotes(grid, data, separator, width)
     return Grid(grid.texts, grid.cells, lengths=grid.lengths, empty_lines=not has_blank_records)
 
 
-def _records(data: bytes, separator: str, skip_spaces: bool = True) -> Any:
+def _records(data: bytes, separator: str, strict: bool = False) -> Any:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="ignore", newline="\n")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=skip_spaces)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _head(data: bytes) -> bytes:
@@ -159,18 +159,28 @@ def _batches(data: pa.Buffer, separator: str, width: int) -> Iterator[Grid]:
         yield Grid(flat.dictionary, flat.indices.to_numpy().reshape(width, -1).T)
 
 
-def _check_quotes(grid: Grid, separator: str, width: int) -> None:
+def _check_quotes(grid: Grid, data: bytes, separator: str, width: int) -> None:
     """A stray quotation mark makes one cell of all the rows up to the next one, or to the end."""
     row = len(grid.cells) - 1 if np.any(grid.cells[-1] != EMPTY) else None
     breaks = pc.count_substring(grid.texts, "\n").to_numpy()
     if row is None and width > 1 and len(broken := np.flatnonzero(breaks)):
         fields = pc.count_substring(grid.texts.take(broken), separator).to_numpy()
-        # A short comment with a comma and a line break is no run of rows.
-        swallowed = broken[(fields == breaks[broken] * (width - 1)) & (fields > 1)]
-        if len(swallowed) and separator != " ":
+        swallowed = broken[fields == breaks[broken] * (width - 1)]
+        # A few lines of prose may have just as many commas, but are then properly quoted.
+        if len(swallowed) and (
+            separator == "\t" or breaks[swallowed].max() > 3 or not _is_well_quoted(data, separator)
+        ):
             row = int(np.isin(grid.cells, swallowed).any(axis=1).argmax())
     if row is not None:
         raise InputError(
             f'A quotation mark (") in row {row + 1} is never closed, so the rows below it would '
             "be read as one cell. Remove it, or save the file again from a spreadsheet."
         )
+
+
+def _is_well_quoted(data: bytes, separator: str) -> bool:
+    try:
+        deque(_records(data, separator, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True

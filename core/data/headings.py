@@ -33,9 +33,14 @@ ONLY_AN_ID = re.compile(
 SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
 
 
+def untwinned(name: str) -> str:
+    """A name without the number that tells it from another column's."""
+    return re.sub(r" \(\d+\)$", "", name)
+
+
 def plain(name: str) -> str:
-    """A name without case, punctuation or the number that tells it from its twin."""
-    return re.sub(r"[\W_]+", "", re.sub(r" \(\d+\)$", "", name).casefold())
+    """A name without case or punctuation."""
+    return re.sub(r"[\W_]+", "", untwinned(name).casefold())
 
 
 def headed(columns: Sequence[str], role: str) -> list[list[str]]:

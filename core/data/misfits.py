@@ -11,11 +11,11 @@ import pandas as pd
 from ..arrays import Bools, Floats, Ints
 from ..errors import InputError, Remedy
 from ..notes import counted, listed
-from ..settings.reading import Layout, Reading
+from ..settings.reading import BY_ROW, Layout, Reading
 from .labels import known_order
 from .scales import Span, span_around
 from .table import Table, named, quoted
-from .values import fold, number, written
+from .values import OFF_SCALE, fold, number, written
 
 
 class OrderNeeded(InputError):
@@ -37,6 +37,7 @@ class Found:
     codes: Ints  # each distinct answer's place in the table's texts, rising
     counts: Ints
     typed: Sequence[str]
+    texts: Sequence[str]  # after --recode
     prefix: str  # what makes an option apply to this dimension alone
 
     def by_column(self) -> Iterator[Ints]:
@@ -79,6 +80,7 @@ def misfit(
 
     remedies = [
         *_stray_columns(found, where, column, settings),
+        *_stray_row(found, where, row, settings),
         Remedy(f"{shown} means no answer", adding("missing", text)),
         Remedy(f"{shown} means “I don't know this item”", adding("unknown", text)),
     ]
@@ -90,6 +92,11 @@ def misfit(
         remedies.append(
             Remedy(f"{shown} is a slip for {meant}", adding("recode", f"{text}={meant}"))
         )
+    if not (labels or wider) and len(text) > 2 and not OFF_SCALE.fullmatch(fold(text)):
+        remedies += [
+            Remedy(f"{shown} is the scale's {end} point, {at}", adding("recode", f"{text}={at}"))
+            for end, at in _ends([found.texts[place] for place in np.flatnonzero(~odd)[:30]])
+        ]
     if wider and wider.low < wider.high:
         change = with_option(settings, "scale", found.prefix, wider.option())
         remedies.append(Remedy(f"It is a rating: the scale runs from {wider}", change))
@@ -166,6 +173,23 @@ def _stray_columns(found: Found, where: Bools, column: int, settings: Reading) -
     if is_stray.all() or not is_stray[column]:
         return []
     return _leaving_out([found.columns[c] for c in np.flatnonzero(is_stray).tolist()], settings)
+
+
+def _stray_row(found: Found, where: Bools, row: int, settings: Reading) -> list[Remedy]:
+    """Or a whole row, such as one of means."""
+    is_stray = where[row].sum() > max(1, np.count_nonzero(found.cells[row]) / 2)
+    if not is_stray or len(found.table.origins) > 1:
+        return []
+    rule = f"{BY_ROW}={found.table.row[row]}"
+    return [Remedy(f"Leave out {found.table.where(row)}", {"drop": (*settings.drop, rule)})]
+
+
+def _ends(texts: Sequence[str]) -> list[tuple[str, str]]:
+    """Surveys often give words for a scale's ends, and numbers only for the points between."""
+    values = [value for text in texts if (value := number(text)) is not None]
+    if not values or len(values) > 11:
+        return []
+    return [("lowest", written(min(values) - 1)), ("highest", written(max(values) + 1))]
 
 
 def _meant(text: str, candidates: Sequence[str]) -> str | None:

@@ -124,6 +124,13 @@ def _checked(
             "Some participants' IDs differ only in case or spacing, and count as different people.",
             caution=True,
         )
+    heads = [head for part in parts for head in part.heads or ()]
+    if about := [h for h in heads[:3] + heads[3:][-3:] if fold(h) in ("age", "sex", "gender")]:
+        table = table.noting(
+            f"{named(about)} counts among the columns of ratings. If it describes the raters, "
+            "leave it out.",
+            caution=True,
+        )
     keys = [key for key in (facts.item, facts.participant) if key is not None]
     keys += [table.codes(settings.dimension)] if settings.dimension else []
     used = {*_id_columns(table, settings), settings.time, *table.unnamed}

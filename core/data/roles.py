@@ -10,7 +10,7 @@ from ..errors import InputError, Remedy
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
-from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain
+from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain, untwinned
 from .shapes import LONG, across, answer_columns, is_distinct, like_answers, matching, wide_remedies
 from .table import Table, combinations, count, named, quoted
 from .values import numbers
@@ -60,6 +60,9 @@ def with_roles(table: Table, settings: Settings) -> Settings:
         return _long_roles(table, settings)
     _check_wide(settings, way)
     chosen = set(matching(table, settings))
+    heads = [untwinned(column) for column in chosen]
+    if len(set(heads)) < 0.9 * len(heads) and not np.isnan(numbers(heads)).any():
+        _check_first_row(table, settings)
     others = [column for column in _free(table, settings) if column not in chosen]
     if way == "item":
         return settings.changed(
@@ -113,7 +116,7 @@ def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role:
         found = [
             column
             for column in tier
-            if (column not in rated or column in front)
+            if (column not in rated or column in front or ONLY_AN_ID.fullmatch(plain(column)))
             and (is_distinct(table, column) or _may_recur(table, column, column in rated))
         ]
         if found:
@@ -244,16 +247,17 @@ def _is_one_rater_a_file(table: Table, settings: Settings) -> bool:
 def _check_has_header(table: Table, settings: Settings) -> None:
     """Names that recur as their own column's values were a first row of data."""
     roles = [c for c in (settings.participant, *settings.item) if c in table.places]
-    if (
-        settings.header_row is not None
-        or not table.origins
-        or np.isnan(numbers(settings.rating)).any()
-    ):
-        return
-    if roles and all(column in table.distinct(column) for column in roles):
+    is_number = not np.isnan(numbers(settings.rating)).any()
+    if is_number and roles and all(untwinned(c) in table.distinct(c) for c in roles):
+        _check_first_row(table, settings)
+
+
+def _check_first_row(table: Table, settings: Settings) -> None:
+    if settings.header_row is None and table.files:
         clear = {"participant": None, "item": (), "rating": ()}
+        first = named([untwinned(column) for column in table.columns])
         raise InputError(
-            f"The first row ({named(table.columns)}) looks like a rating, not like a header.",
+            f"The first row ({first}) looks like ratings, not like a header. Which is it?",
             [
                 Remedy("The file has no header", {"header_row": 0, **clear}),
                 Remedy("It is the header", {"header_row": int(table.row[0]) - 1}),

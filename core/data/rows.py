@@ -11,9 +11,9 @@ from ..arrays import Bools, Ints
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
-from ..settings.reading import Reading
+from ..settings.reading import BY_ROW, Reading
 from .grid import EMPTY
-from .headings import SUMMARY, plain
+from .headings import SUMMARY, plain, untwinned
 from .table import Table, combinations, count, named, quoted
 from .values import NO_ANSWER, NO_NUMBER, fold, matches, numbers
 
@@ -28,30 +28,51 @@ REPEATS = re.compile(
 
 
 def kept(table: Table, settings: Reading) -> Table:
-    """The rows that --keep chooses: any of a column's values, in every column that it names."""
-    wanted: dict[str, list[str]] = {}
-    for rule in settings.keep:
+    """The rows that --keep chooses in every column that it names, less those of --drop."""
+    whole, left = table, np.ones(len(table), bool)
+    for setting in ("keep", "drop"):
+        for column, values in _rules(whole, setting, getattr(settings, setting)).items():
+            has = _having(whole, column, values, setting)
+            drop = ~has if setting == "keep" else has
+            reason = f"other {column}" if setting == "keep" else "dropped"
+            table, left = table.without(drop[left], reason), left & ~drop
+    if not len(table):
+        raise InputError(f"No rows are left. {table.account().describe()}", asks="keep")
+    return table
+
+
+def _rules(table: Table, setting: str, rules: Sequence[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for rule in rules:
         splits = [(rule[:at], rule[at + 1 :]) for at, mark in enumerate(rule) if mark == "="]
         if not splits:
-            raise InputError(f"--keep takes COL=VALUE, such as task=rating, not {quoted(rule)}.")
+            raise InputError(
+                f"--{setting} takes COL=VALUE, such as task=rating, not {quoted(rule)}."
+            )
         name, value = next((s for s in splits if s[0] in table.places), splits[0])
-        wanted.setdefault(table.find(name, "keep"), []).append(value.strip())
-    for column, values in wanted.items():
-        index, codes = pd.factorize(table.codes(column))
-        words, labels = table.words(codes), table.factor(column)[1]
-        chosen = np.zeros(len(words), bool)
-        for value in values:
-            exact = np.array([value in pair for pair in zip(words, labels, strict=True)], bool)
-            same = exact if exact.any() or not value else matches(words, numbers(words), [value])
-            if not same.any():
-                raise InputError(
-                    f"No row has {quoted(value)} in the column {quoted(column)}. Its values are "
-                    f"{named(labels, 10)}.",
-                    asks="keep",
-                )
-            chosen |= same
-        table = table.without(~chosen[index], f"other {column}")
-    return table
+        column = name if name == BY_ROW else table.find(name, setting)
+        values.setdefault(column, []).append(value.strip())
+    return values
+
+
+def _having(table: Table, column: str, values: Sequence[str], setting: str) -> Bools:
+    """The rows with any of these values: as written or labelled, or else in any case or form."""
+    if column == BY_ROW:
+        return np.isin(table.row, numbers(values))
+    index, codes = pd.factorize(table.codes(column))
+    words, labels = table.words(codes), table.factor(column)[1]
+    chosen = np.zeros(len(words), bool)
+    for value in values:
+        exact = np.array([value in pair for pair in zip(words, labels, strict=True)], bool)
+        same = exact if exact.any() or not value else matches(words, numbers(words), [value])
+        if not same.any():
+            raise InputError(
+                f"No row has {quoted(value)} in the column {quoted(column)}. Its values are "
+                f"{named(labels, 10)}.",
+                asks=setting,
+            )
+        chosen |= same
+    return chosen[index]
 
 
 def answered(table: Table, columns: Sequence[str], rows: Ints) -> Bools:
@@ -173,6 +194,13 @@ def without_copies(table: Table, keys: Sequence[Ints], settings: Reading) -> Tab
             f"Every row appears {'twice' if times == 2 else f'{times} times'}, as when data are "
             f"pasted in again: {table.where(twins[1])} repeats {table.where(0)}."
         )
+    # More may have been added after the copy.
+    n = int(np.cumprod(index[twins[1] :] == index[: len(index) - twins[1]]).sum())
+    if count(index) >= 20 and n >= 0.4 * len(table):
+        raise _copies(
+            f"The first {n:,} rows appear again from {table.where(twins[1])}, as when data are "
+            "pasted in twice."
+        )
     return table
 
 
@@ -198,7 +226,7 @@ def without_copied_files(table: Table, settings: Reading) -> Table:
 
 def noting_twins(table: Table, used: Collection[str | None]) -> Table:
     """Say so if a column that is used shares its header with another."""
-    twins = {c: found[1] for c in table.columns if (found := re.fullmatch(r"(.*) \(\d+\)", c))}
+    twins = {c: first for c in table.columns if (first := untwinned(c)) != c}
     if any(first in table.places and (c in used or first in used) for c, first in twins.items()):
         return table.noting(
             "Some columns share a header. They are kept apart, and the second is marked (2).",

@@ -89,8 +89,15 @@ def infer_span(values: Floats, counts: Ints) -> tuple[Span, Bools]:
         fits[fits] = _slider(values[fits], counts[fits])
         step = step if step and step > 1 and np.all(_on_steps(values[fits], step)) else None
     else:
-        fits &= _on_steps(values, step)
-        fits[fits] = _points(values[fits] / step, counts[fits])
+        points = fits & _on_steps(values, step)
+        points[points] = _points(values[points] / step, counts[points])
+        # A few answers on a slider have no main run.
+        is_scattered = (
+            fits.sum() > 5
+            and 2 * points.sum() < fits.sum()
+            and 2 * counts[points].sum() < counts[fits].sum()
+        )
+        fits, step = (fits, None) if is_scattered else (points, step)
     return Span(float(values[fits][0]), float(values[fits][-1]), step), ~fits
 
 

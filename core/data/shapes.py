@@ -102,7 +102,10 @@ def parts_of(table: Table, settings: Settings) -> list[Part]:
     if not (way := across(settings)):
         return [Part(column, [column]) for column in settings.rating]
     roles = {settings.participant, settings.group, settings.slope, *settings.item, *settings.carry}
-    roles |= {settings.dimension, *(rule.partition("=")[0].strip() for rule in settings.keep)}
+    roles |= {
+        settings.dimension,
+        *(rule.partition("=")[0].strip() for rule in settings.keep + settings.drop),
+    }
     columns = [column for column in matching(table, settings) if column not in roles]
     if not columns:
         setting = next(s for s in ("columns", "wide", "raters") if getattr(settings, s))

@@ -112,7 +112,11 @@ class Table(Grid):
         close = alike or difflib.get_close_matches(name, self.columns[:2000], 2)
         raise InputError(
             f"There is no column {quoted(name)}. The columns are {named(self.columns, 12)}.",
-            [Remedy(f"Use {quoted(c)}", {setting: c}) for c in close if setting != "keep"],
+            [
+                Remedy(f"Use {quoted(c)}", {setting: c})
+                for c in close
+                if setting not in ("keep", "drop")
+            ],
             asks=setting,
         )
 

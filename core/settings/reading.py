@@ -18,6 +18,9 @@ class Reading(Options):
     sheet: str | None = option(None, f"the workbook's sheet, or '{ALL_SHEETS}' for all", "NAME")
     header_row: int | None = option(None, "the row of column names; 0 for none", "N", parse=int)
     keep: tuple[str, ...] = option((), "use only rows with this value; repeats", "COL=VALUE")
+    drop: tuple[str, ...] = option(
+        (), f"leave out rows with this value, or '{BY_ROW}=N'; repeats", "COL=VALUE"
+    )
     participant: str | None = option(
         None, f"the column of participants' IDs, or '{BY_FILE}' or '{BY_ROW}'", "COL"
     )

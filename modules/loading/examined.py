@@ -26,7 +26,7 @@ class Examined:
     settings: Settings  # with whatever could be guessed
     roles: Mapping[str, str]  # by column
     layouts: tuple[Remedy, ...]  # the ways that the table could be wide
-    filters: tuple[str, ...]  # values for --keep
+    filters: tuple[str, ...]  # values for --keep and --drop
     tallies: tuple[Tally, ...]
 
 

@@ -124,10 +124,16 @@ class _Form:
             None
             if self.shape == "wide"
             else self._several("carry", "Copy into the norms", "and another…"),
-            field(
-                "Keep only rows where",
-                select("add keep", "Keep only rows where", filters, ""),
-                chips("keep", now.keep),
+            *(
+                field(
+                    label,
+                    select(f"add {name}", label, filters, ""),
+                    chips(name, getattr(now, name)),
+                )
+                for name, label in (
+                    ("keep", "Keep only rows where"),
+                    ("drop", "Leave out rows where"),
+                )
             ),
             *(
                 field(label, select(name, label, {"": "Ask", **options}, getattr(now, name)))

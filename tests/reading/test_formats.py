@@ -134,9 +134,20 @@ def test_broken_rows_are_named(kit):
 def test_a_file_with_no_header(kit):
     rows = kit.long()[1:]
     roles = dict(zip(kit.header, map(str, rows[0]), strict=True))
-    assert kit.remedy(rows, "looks like a rating", "no header", **roles)["header_row"] == 0
+    assert kit.remedy(rows, "looks like ratings", "no header", **roles)["header_row"] == 0
     roles = {role: f"column {n}" for n, role in enumerate(kit.header, 1)}
     assert kit.got(rows, header_row=0, **roles) == kit.truth
+
+
+def test_a_wide_file_with_no_header(kit):
+    rows = [row[1:] for row in kit.wide()[1:]]
+    ratings = kit.read(rows, **kit.remedy(rows, "looks like ratings", "no header", wide="*"))
+    assert ratings.value.tolist() == [r for _, _, r in kit.rows]
+
+
+def test_prose_with_commas_and_line_breaks(kit):
+    rows = [(p, f"Well, {i}\nthen, go", r) for p, i, r in kit.rows]
+    assert kit.got([kit.header, *rows]) == sorted(rows)
 
 
 def test_sheets(kit):

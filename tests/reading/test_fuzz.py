@@ -31,7 +31,7 @@ OPTIONS = {
     "columns": ["{item}", "{dimension}{item}", "{participant}e{dimension}", "{", "{item}{item}"],
     "scale": ["1..5", "0..1", "0..1e12", "1..5:0.00001", "1..2:any", "..", "0..1:1e-99"],
     "labels": ["1|2|3|4|5", "a|a", "|", "Agree|n"],
-    "keep": ["item=apple", "age=", "=", "x", "rating=1"],
+    **dict.fromkeys(["keep", "drop"], ("item=apple", "age=", "=", "x", "rating=1", "(row)=2")),
     "recode": ["1=", "=3", "5=Agree", "x"],
     "reverse": ["rating", "x"],
     "header_row": [0, 1, 2, 999, -1],

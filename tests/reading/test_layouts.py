@@ -107,6 +107,13 @@ def test_another_kind_of_column_among_wide_ratings(kit, value):
     assert kit.got(rows, **kit.remedy(rows, "'other'", "Leave out", wide="*")) == kit.truth
 
 
+def test_a_row_of_means_below_wide_ratings(kit):
+    rows = [*kit.wide(), ["M", 2.4, 3, 3.125, 2.875, 1.9, 4.2]]
+    ratings = kit.read(rows, **kit.remedy(rows, "2.4 in row 10", "Leave out row 10", wide="*"))
+    assert (kit.triples(ratings), ratings.account.left_out) == (kit.truth, {"dropped": 6})
+    assert kit.read(kit.long(), keep="item=apple", drop="participant=p1").account.used == 7
+
+
 def test_headers_that_name_two_things(kit):
     head = ["participant", *(f" {word}-x-{side}" for word in kit.words for side in "VA")]
     rows = [head, *([p, *(v for r in rs for v in (r, 6 - r))] for p, *rs in kit.wide()[1:])]
@@ -209,6 +216,7 @@ def test_rows_with_no_id(kit):
 def test_pasted_twice(kit):
     own_repeat = kit.long(kit.rows[0])
     assert kit.read(own_repeat).account.used == 49
+    kit.refusal(kit.long(*kit.rows, ("p9", "apple", 3)), "first 48 rows appear again from row 50")
     for once, options in ((own_repeat, {}), (kit.wide(), {"wide": "*"})):
         rows = once + once
         dropped = kit.remedy(rows, "Every row appears twice", "Copies", **options)

@@ -105,6 +105,20 @@ def test_a_stray_label_is_named_and_can_be_corrected(kit):
     kit.refusal(having(even([*AGREE, "Don't know"])), "Don't know' in row 151")
 
 
+def test_words_for_the_ends_and_numbers_between(kit):
+    rows = kit.long(rating=lambda r: {1: "Not at all", 5: "Very"}.get(r, r))
+    options = kit.remedy(rows, "'Not at all' in row", "lowest point, 1")
+    assert (
+        kit.got(rows, **kit.remedy(rows, "'Very' in row", "highest point, 5", **options))
+        == kit.truth
+    )
+
+
+def test_labels_may_name_numbers(kit):
+    ratings = kit.read(kit.long(), labels="|".join(OWN))
+    assert (kit.triples(ratings), ratings.scale.labels) == (kit.truth, tuple(OWN))
+
+
 def test_none_is_a_label_among_labels_and_no_answer_among_numbers(kit):
     assert kit.read(having(even(["None", "Mild", "Moderate", "Severe"]))).account.used == 120
     assert kit.read(having(even(["None", 1, 2, 3]))).account.left_out == {"no answer": 30}
@@ -158,6 +172,7 @@ def test_a_value_that_doesnt_fit_stops_the_run(kit, counts, odd):
         (even(range(0, 101, 10)), 11),
         (even(range(0, 101, 5)) | {33: 2, 99: 3}, 101),
         (even(range(-50, 51), 2), 101),
+        (even([4, 5, 16, 39, 57, 64, 88, 93], 1), 90),
         ({0: 900, 1: 900} | even(np.linspace(0.01, 0.99, 99).round(2), 1), 101),
     ],
 )
