@@ -14,7 +14,7 @@ from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
 
 FEWEST = 6  # ratings, below which agreement isn't judged
-CHANCE = 2.0  # standard errors
+CHANCE = 1.9  # standard errors
 NEARLY_ALL = 0.9
 BANDS = 11  # on a slider, "one answer" is one of this many bands
 TOO_FAST = 1 / 3  # of the typical rater's time

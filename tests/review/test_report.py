@@ -34,8 +34,8 @@ def table(files, name):
 
 
 def rerun(files, folder):
-    """Run the download's command in a shell, as its reader would, but for drawing the figures."""
-    command = files["command.txt"].decode().replace(" --report", "")
+    """Run the download's command in a shell, as its reader would."""
+    command = files["command.txt"].decode()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run(command, shell=True, cwd=folder, env=os.environ | {"PATH": path}, check=True)
     return folder / "results"
@@ -75,8 +75,10 @@ def study(frame, tmp_path_factory):
 
 def test_the_command_gives_the_same_norms(study):
     path, _, files = study
-    name = "item_norms_joy & _b_.csv"
-    assert (rerun(files, path.parent) / name).read_bytes() == files[name]
+    results, name = rerun(files, path.parent), "item_norms_joy & _b_.csv"
+    assert (results / name).read_bytes() == files[name]
+    again = unzipped((results / "report.zip").read_bytes())
+    assert [part for part in files if again[part] != files[part]] == []
 
 
 def test_the_download_has_every_part(study):
