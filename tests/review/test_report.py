@@ -15,8 +15,9 @@ from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export import bundle
 from likertnorms.core.export.codebook import participant_meanings
 from likertnorms.core.export.methods import methods_paragraph
-from likertnorms.core.export.privacy import pseudonyms, shared_command
+from likertnorms.core.export.privacy import pseudonyms, shared_command, without_file_names
 from likertnorms.core.export.report import norms_report
+from likertnorms.core.notes import Note
 from likertnorms.core.runs.norms import run
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.model import MODELS
@@ -144,12 +145,10 @@ def test_files_named_for_raters_are_hidden_and_still_found(frame, tmp_path, no_f
     assert (rerun(files, tmp_path) / name).read_bytes() == files[name]
 
 
-def test_a_note_does_not_quote_a_raters_column(frame, tmp_path, no_figures):
-    wide = frame.pivot(index="item", columns="participant", values="rating")
-    wide.rename(columns={"secret01": "secret00"}).to_csv(path := tmp_path / "wide.csv")
-    outputs = run([path], Settings(item="item", raters="s*", report=True))
-    assert "secret00" in str(outputs.notes)
-    assert not any(b"secret" in data for data in unzipped(outputs.files["report.zip"]).values())
+def test_a_note_quotes_no_file_or_sheet_that_is_named_for_a_rater():
+    note = Note("Read the sheet 'ann' of bo (1).csv. Nobody chose '2'.")
+    (shared,) = without_file_names([note], ["bo (1).csv"], {"ann", "2"})
+    assert shared.text == "Read the sheet [a participant] of [a file]. Nobody chose '2'."
 
 
 @pytest.mark.parametrize(
