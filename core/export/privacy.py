@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..notes import Note
-from ..settings.reading import BY_FILE, Reading
+from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .outputs import command_line
 
 AnyReading = TypeVar("AnyReading", bound=Reading)
@@ -93,10 +93,12 @@ def _without_ids(settings: AnyReading, ids: Collection[str]) -> AnyReading:
 
     def hidden_filter(rule: str) -> str:
         column, sign, _ = rule.partition("=")
-        on_ids = ids and column.rstrip("! ").casefold() == (settings.participant or "").casefold()
-        return column + sign + PLACEHOLDER if on_ids else hidden(rule)
+        on_ids = ids and column.strip().casefold() == (settings.participant or "").casefold()
+        return column + sign + PLACEHOLDER if on_ids and column != BY_ROW else hidden(rule)
 
-    changes: dict[str, object] = {"keep": tuple(map(hidden_filter, settings.keep))}
+    changes: dict[str, object] = {
+        name: tuple(map(hidden_filter, getattr(settings, name))) for name in ("keep", "drop")
+    }
     for name in ("sheet", "raters", "ignore"):
         if value := getattr(settings, name, None):
             changes[name] = hidden(value) if isinstance(value, str) else tuple(map(hidden, value))

@@ -157,6 +157,7 @@ def test_a_note_quotes_no_file_or_sheet_that_is_named_for_a_rater():
         (["maria.lopez"], {}),
         (["2026 maria.lopez.csv"], {}),
         (["data.csv"], {"participant": "id", "keep": "id=maria.lopez"}),
+        (["data.csv"], {"participant": "id", "drop": "ID=maria.other"}),
         (["data.csv"], {"raters": "maria.lopez*"}),
     ],
 )
