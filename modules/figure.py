@@ -32,7 +32,7 @@ def screen_image(draw: Draw, result: Any, view: View, density: float) -> dict[st
     return {
         "src": "data:image/png;base64," + b64encode(image).decode(),
         "shape": (figure.get_size_inches() * CSS_DPI).round().tolist(),
-        "layers": [_layer(figure, points) for points in figure.pickable],
+        "layers": [_layer(figure, points) for points in figure.clickable],
         "note": note and note.text,
     }
 

@@ -24,6 +24,7 @@ from .results import Results
 def norms_ui() -> Tag:
     """Its stage decides which parts are on show (www/norms.css)."""
     close = event_button("close", "", "Load another file")
+    onward = event_button("onward", "", "See the norms", class_="btn btn-primary")
     return tags.div(
         tags.div(id=module.resolve_id("stage"), class_="stage"),
         landing(upload_ui("loading")),
@@ -39,7 +40,7 @@ def norms_ui() -> Tag:
                 grid(files_ui("files"), norms_report_ui("report")),
                 reproduce_ui("reproduce"),
             ),
-            ui.nav_panel("Data", loading_ui("loading")),
+            ui.nav_panel("Data", loading_ui("loading"), tags.div(onward, class_="onward")),
             selected="Data",
         ),
         empty_state("No norms to show", "The message above says why, and what to do next."),
@@ -85,6 +86,11 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         return "failed" if results.fit.error() or results.fit.cancelled() else "results"
 
     @reactive.effect
+    @reactive.event(input.onward)
+    def _onward() -> None:
+        open_tab("Items")
+
+    @reactive.effect
     @reactive.event(input.close)
     def _close() -> None:
         loading.clear()
@@ -99,4 +105,5 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         elif study.files != files_shown():
             files_shown.set(study.files)
             results.reset()
-            open_tab("Items")
+            if not loading.by_hand():  # or there may be more columns to choose
+                open_tab("Items")

@@ -14,7 +14,7 @@ def red_dots(points, view):
     figure, (_, ax) = new_figure(view, panels=2)
     ax.plot(*points, "o", color="red", markersize=3)
     ax.set(xlabel="A label that moves the axes", xlim=(0, 10))
-    figure.pickable.append(Points(ax, "items", *points))
+    figure.clickable.append(Points(ax, "items", *points))
     return figure
 
 
