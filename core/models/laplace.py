@@ -74,7 +74,7 @@ def _fit(
         log_likelihood=-float(point.value + point.gradient @ optimum.step / 2),
         approximation=_approximation(problem) if fitted else "exact",
         n_parameters=int(free.sum()),
-        convergence=Convergence(optimum.iterations, float(np.abs(optimum.step).max())),
+        convergence=Convergence(optimum.iterations, optimum.error),
         notes=(*notes, *_doubts(sds, settings.link)),
     )
 

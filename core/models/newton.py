@@ -65,6 +65,7 @@ class Optimum:
     step: Floats  # what is left to go from the last point
     covariance: Floats  # the inverse Hessian; zero for a spread of zero
     iterations: int
+    error: float  # how far from the optimum a parameter may be, once that step is taken
 
 
 def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
@@ -72,6 +73,7 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
     correction, measured_at = np.zeros_like(point.information), np.full_like(point.theta, np.inf)
     # With many levels the correction is small, and costly to measure again.
     holds_within = 0.03 if point.rough else 0.004
+    length = 1e-16
     for iteration in range(1, MOST_ITERATIONS + 1):
         progress.report(f"Fitting the model: step {iteration}")
         free = fitted.copy()
@@ -85,10 +87,13 @@ def minimise(point: P, fitted: Bools) -> tuple[P, Optimum]:
             correction, measured_at = _correction(point, directions, free), point.theta
             step, covariance = _newton_step(point, correction, free)
         decrement = float(-point.gradient @ step)
+        before, length = length, np.abs(step).max() + 1e-16
         # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
         at_kink = not point.smooth and iteration > 15 and decrement < 0.02
         if not point.rough and (at_kink or (_small(step, point.theta, 1e-3) and decrement < 3e-3)):
-            return point, Optimum(step, covariance, iteration)
+            # Steps shrink at least geometrically; no more than a tenfold gain is counted on.
+            error = length * np.clip(length / before, 0.1, 1)
+            return point, Optimum(step, covariance, iteration, float(error))
         point = _line_search(point, step, decrement)
         if point.theta[-2:].max() > HUGE:
             break
