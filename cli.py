@@ -127,7 +127,8 @@ def _explained(error: UserError) -> str:
         if words := arguments(dict(remedy.change)):
             lines.append(f"  {remedy.label}: {shlex.join(words)}")
     if error.asks and flag(error.asks) not in "".join(lines):
-        lines.append(f"  Answer with the option {flag(error.asks)}.")
+        verb = "Or answer" if error.remedies else "Answer"
+        lines.append(f"  {verb} with the option {flag(error.asks)}.")
     return "\n".join(lines)
 
 

@@ -4,14 +4,16 @@ It is fitted by maximum likelihood on the same crossed solver. θ holds μ and t
 relative to the noise's, which is profiled out.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import FitError
 from .crossed import Crossed, Curvature
 from .design import Design
-from .effects import identified_effects
+from .effects import identified_effects, thinnest_effect
 from .newton import ABSENT, ZERO, minimise, variance_slopes, variances
 
 
@@ -29,6 +31,14 @@ class LinearFit:
 def fit_linear(design: Design, values: Floats) -> LinearFit:
     """`values` has an entry for each of the design's ratings."""
     fitted, _ = identified_effects(design, "both")
+    while thin := thinnest_effect(design, fitted):  # its few repeats may leave no noise at all
+        with suppress(FitError):
+            return _fit(design, values, fitted)
+        fitted = tuple(name for name in fitted if name != thin)
+    return _fit(design, values, fitted)
+
+
+def _fit(design: Design, values: Floats, fitted: tuple[str, ...]) -> LinearFit:
     crossed = Crossed(design, fitted)
     centre, unit = values.mean(), values.std()
     free = np.array([True, *(name in fitted for name in crossed.factors)])
