@@ -139,9 +139,11 @@ def _head(frame: pd.DataFrame, sort: Sort | None, about: Mapping[str, str]) -> T
 
 def _body(frame: pd.DataFrame, shown: Ints, selection: Selection | None) -> list[Tag]:
     body = []
-    for row, (first, *rest) in zip(shown, cells(frame.iloc[shown]), strict=True):
+    for row, (first, *rest) in zip(shown, cells(frame, shown), strict=True):
         if selection:  # a button, so that the keyboard can choose a row
-            first = tags.td(tags.button(*first.children, type="button", class_="plain"))
+            first = tags.td(
+                tags.button(*first.children, type="button", class_="plain"), first.attrs
+            )
         body.append(tags.tr(first, *rest, data_row=str(row)))
     return body
 

@@ -8,6 +8,7 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import module, ui
 
+from likertnorms.core.arrays import Ints
 from likertnorms.core.notes import Note, counted
 
 Kind = Literal["info", "good", "caution", "error"]
@@ -107,11 +108,14 @@ def scrolling_table(label: str, head: Tag, rows: Sequence[Tag]) -> Tag:
     return tags.div(table, class_="data-table", tabindex="0", role="group", aria_label=label)
 
 
-def cells(frame: pd.DataFrame) -> list[tuple[Tag, ...]]:
-    """Each row's cells."""
-    columns = [
-        [tags.td(_shown(x), class_=align(column)) for x in column] for _, column in frame.items()
-    ]
+def cells(frame: pd.DataFrame, rows: Ints | slice = slice(None)) -> list[tuple[Tag, ...]]:
+    """These rows' cells. A column has the same decimals in every row."""
+    columns = []
+    for _, column in frame.items():
+        decimals, style = _decimals(column), align(column)
+        texts = [_shown(value, decimals) for value in column.iloc[rows]]
+        # A long text may be cut short, so pointing at it shows the whole.
+        columns.append([tags.td(x, class_=style, title=x if len(x) > 20 else None) for x in texts])
     return list(zip(*columns, strict=True))
 
 
@@ -119,13 +123,25 @@ def align(column: pd.Series) -> str | None:
     return "number" if pd.api.types.is_any_real_numeric_dtype(column) else None
 
 
-def _shown(value: object) -> str:
+def _decimals(column: pd.Series) -> int:
+    """Two, or more where two would hide the differences, as among slopes or high correlations."""
+    if not pd.api.types.is_float_dtype(column):
+        return 2
+    values = column.to_numpy(float, na_value=np.nan)
+    values = values[np.isfinite(values)]
+    size = np.ptp(values) if len(values) else 0
+    if len(values) and not 0.9 < values.min() <= values.max() <= 1:
+        size = np.abs(values).max()
+    return int(np.clip(1 - np.floor(np.log10(size)), 2, 5)) if size > 1e-6 else 2
+
+
+def _shown(value: object, decimals: int) -> str:
     if pd.isna(value):
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:z,.2f}".replace("-", "−")
+        return f"{value:z,.{decimals}f}".replace("-", "−")
     return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
 

@@ -54,8 +54,10 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
             stat(
                 f"{fit.aic:,.1f}",
                 "AIC",
-                "Lower is better, among links and thresholds of one model.",
-            ),
+                "Lower is better, among this model’s links and thresholds.",
+            )
+            if results.settings().model == "equal-variance"
+            else None,
             stat(
                 "Converged",
                 "Fit",
@@ -71,7 +73,8 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
         return TagList(
             tags.p(
                 "A threshold such as 3|4 is where, on the latent scale, one response gives way to "
-                "the next. The rest are SDs of the effects.",
+                "the next. The rest say how much items or raters differ: item_sd in their latent "
+                "means, item_scale_sd in the logs of their latent SDs, and so on.",
                 class_="explanation",
             ),
             small_table(norms.parameters.set_axis(names, axis=1), "The model’s parameters"),

@@ -115,7 +115,7 @@ def overview_server(
 
 def design(ratings: Ratings) -> str:
     """With a few items by name, since ratings or IDs mistaken for items then stand out."""
-    names = [short(" · ".join(parts), 24) for parts in ratings.items[:3].to_numpy().tolist()]
+    names = [short(" · ".join(parts), 18) for parts in ratings.items[:3].to_numpy().tolist()]
     some = ", ".join(names + ["…"] * (len(ratings.items) > 3))
     labels = ratings.scale.labels
     return (

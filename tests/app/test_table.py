@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from likertnorms.modules.table import matching, ordered
-from likertnorms.modules.widgets import small_table
+from likertnorms.modules.widgets import cells, small_table
 
 names = st.lists(st.text("abAB.*(é<$", min_size=1, max_size=4), min_size=1, max_size=20)
 
@@ -39,3 +39,9 @@ def test_cells_are_text_and_never_minus_zero():
     assert ">0.00<" in html
     assert ">1,200<" in html
     assert "nan" not in html
+
+
+def test_small_numbers_and_high_correlations_keep_their_differences():
+    frame = pd.DataFrame({"slope": [0.0042, -0.0013], "r": [1, 0.987], "M": [3.141, 3.142]})
+    shown = [[cell.children[0] for cell in row] for row in cells(frame)]
+    assert shown == [["0.0042", "1.000", "3.14"], ["−0.0013", "0.987", "3.14"]]
