@@ -3,27 +3,42 @@
 import asyncio
 import gc
 import pkgutil
-from collections.abc import Callable
-from contextlib import suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import pyarrow
+from shiny import reactive
 
-# For telemetry, even when that is off, Shiny reads the source code of every reactive that each
-# visitor makes. It is most of the time that a new visitor holds the lock that all share.
-_SOURCE_READERS: dict[tuple[str, str], Callable[[object], object]] = {
+
+@contextmanager
+def _isolate() -> Iterator[None]:
+    """Shiny's own stays on the list of dependents of all that it has read."""
+    with reactive.isolate():
+        try:
+            yield
+        finally:
+            reactive.get_current_context().invalidate()
+
+
+_REPLACEMENTS: dict[tuple[str, str], Callable[..., object]] = {
+    # For telemetry, even when that is off, Shiny reads the source code of every reactive that each
+    # visitor makes. It is most of the time that a new visitor holds the lock that all share.
     ("shiny.reactive._reactives", "extract_source_ref"): lambda _: {},
     ("shiny.session._session", "extract_source_ref"): lambda _: {},
     ("shiny.reactive:Value", "_extract_caller_source_ref"): lambda _: {},
     ("shiny.reactive:Value", "_try_infer_name"): lambda _: None,
+    # This is called for every output at every click, so a long visit would grow without end.
+    ("shiny.session._session", "isolate"): _isolate,
 }
-_TIDY_SECONDS = 3
+_delay = 1.0  # seconds
 _tidying: asyncio.TimerHandle | None = None
 
 
 def prepare() -> None:
-    for (owner, name), nothing in _SOURCE_READERS.items():
+    for (owner, name), replacement in _REPLACEMENTS.items():
         with suppress(ImportError):  # a Shiny that is arranged otherwise is merely left as it is
-            setattr(pkgutil.resolve_name(owner), name, nothing)
+            setattr(pkgutil.resolve_name(owner), name, replacement)
     gc.freeze()  # or every full collection walks through all the libraries
 
 
@@ -31,11 +46,13 @@ def tidy_soon() -> None:
     """Call when a visitor has left. Their data lie in cycles, which an idle server never frees."""
     global _tidying
     if _tidying is None:
-        _tidying = asyncio.get_running_loop().call_later(_TIDY_SECONDS, _tidy)
+        _tidying = asyncio.get_running_loop().call_later(_delay, _tidy)
 
 
 def _tidy() -> None:
-    global _tidying
-    _tidying = None
+    global _delay, _tidying
+    start = time.thread_time()
     gc.collect()
     pyarrow.default_memory_pool().release_unused()
+    # Small and often when the server is quiet, but never much of a busy one's time.
+    _delay, _tidying = max(1.0, 30 * (time.thread_time() - start)), None

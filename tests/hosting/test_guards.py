@@ -1,15 +1,17 @@
 import asyncio
+import gc
+import inspect
 import json
 import logging
 import sys
 import traceback
 
 import pytest
-from shiny import App, render, ui
+from shiny import App, reactive, render, ui
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from likertnorms.hosting import connection, logs, policy
+from likertnorms.hosting import connection, logs, policy, upkeep
 from likertnorms.hosting.guards import guarded
 
 LOCAL = "127.0.0.1:8000"
@@ -126,6 +128,20 @@ def test_a_long_message_is_refused_and_the_visit_goes_on(visit):
     assert "limit of 12 MB" in next_with(visit, "notification")["message"]["html"]
     visit.send_json({"method": "update", "data": {"file": "short"}})
     assert next_with(visit, "values") == {"echo": "short"}
+
+
+def test_a_visit_reads_no_source_code_and_does_not_grow_with_its_clicks(client, monkeypatch):
+    upkeep.prepare()
+    monkeypatch.delattr(inspect, "getsourcelines")
+    with client().websocket_connect(f"ws://{LOCAL}/websocket/") as visit:
+        visit.send_json({"method": "init", "data": {".clientdata_output_echo_hidden": False}})
+        next_with(visit, "values")
+        for click in range(50):
+            visit.send_json({"method": "update", "data": {"file": click}})
+            assert next_with(visit, "values") == {"echo": str(click)}
+        gc.collect()
+        assert sum(type(one) is reactive.Context for one in gc.get_objects()) < 10
+    gc.unfreeze()
 
 
 def test_only_the_server_says_where_an_upload_is(visit, tmp_path):
