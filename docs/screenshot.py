@@ -21,7 +21,7 @@ def main() -> None:
         latent = page.locator("#norms-items-latent_mean_sd-image canvas")
         latent.wait_for()
         finder = page.get_by_label("Find items by name")
-        finder.fill("essence, spirit, holiday, anchor, hammer")
+        finder.fill("essence, spirit, anchor, apple")
         finder.blur()
         page.wait_for_timeout(1000)
         card = page.locator(".figure-panel", has=latent).bounding_box()

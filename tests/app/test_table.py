@@ -32,7 +32,7 @@ def test_numbered_ids_sort_as_numbers():
 
 
 def test_cells_are_text_and_never_minus_zero():
-    frame = pd.DataFrame({"<i>": ["<script>"], "M": [-0.001], "N": [1200], "SD": [np.nan]})
+    frame = pd.DataFrame({"<i>": "<script>", "M": [-0.001, 2], "N": 1200, "SD": np.nan})
     html = str(small_table(frame))
     assert "<script>" not in html
     assert "<i>" not in html
