@@ -129,7 +129,7 @@ def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:
     """Whether a column holds IDs although some are on several rows."""
     if plain(column) in DOUBTFUL_PARTICIPANT.split("|") and not _has_digits(table, column):
         return False
-    return not like_ratings and 2 * np.count_nonzero(table.codes(column)) > len(table)
+    return not like_ratings and 2 * int(np.count_nonzero(table.codes(column))) > len(table)
 
 
 def _is_text(table: Table, column: str) -> bool:

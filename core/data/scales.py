@@ -110,6 +110,7 @@ def _far_codes(values: Floats) -> Bools:
     low, high = rest[0], rest[-1]
     # -1 belongs to a scale from -1 to 1, or to one from -3 to 3 whose low end is little used.
     below = (values < low - max(1, (high - low) / 4)) | ((values < 0) & (low >= 0) & (high > 3))
+    below &= (values != -1) | (high != 1)
     return is_code & (below | (values > high + max(1, (high - low) / 4)))
 
 

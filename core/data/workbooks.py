@@ -35,7 +35,7 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tupl
     with unreadable(
         "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a "
         "password, be a zip archive that must be unpacked first, or be over the limit of "
-        "100,000,000 cells in an ODS sheet."
+        f"{limits.ODS_CELLS.most:,} {limits.ODS_CELLS.what}."
     ):
         if data.startswith(b"PK"):
             _check_unpacked(data)

@@ -1,6 +1,7 @@
 """Loading a file in the app: the preview, questions, remedies and the scale."""
 
 import io
+import os
 import tempfile
 from pathlib import Path
 
@@ -133,7 +134,10 @@ REAL = {
 }
 
 
-@pytest.mark.parametrize("name", REAL)
+# LIKERTNORMS_ALL_FILES=1 takes them all, in about a minute.
+@pytest.mark.parametrize(
+    "name", REAL if os.environ.get("LIKERTNORMS_ALL_FILES") else ["iconicity.csv", "emobank.tsv"]
+)
 def test_real_files_reach_their_norms(app, shared, name):
     steps, account = REAL[name]
     upload(app, shared / "data" / name)

@@ -24,7 +24,7 @@ def studies(draw):
     """Each person's rating of each item; everyone rates the first, and the first rates all."""
     items = draw(st.lists(names, min_size=2, max_size=5, unique=True))
     people = ["p" + name for name in draw(st.lists(names, min_size=2, max_size=5, unique=True))]
-    points = draw(st.sampled_from([(1, 2, 3, 4, 5), (-2, -1, 0, 1, 2), (0, 1)]))
+    points = draw(st.sampled_from([(1, 2, 3, 4, 5), (-1, 0, 1), (1, 2)]))
     return {
         (person, item): draw(st.sampled_from(points))
         for p, person in enumerate(people)
