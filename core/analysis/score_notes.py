@@ -22,8 +22,9 @@ OVERSTATED = (
     "score borrows from the others. Report the population's correlations."
 )
 UNIT = (
-    "The unit is an assumption. The paper measures each person in widths of their own central "
-    "category; the other unit is their own σ. Ratings can't tell which is right: report both."
+    "The unit is an assumption. The model's paper measures each person in widths of their own "
+    "middle response. The other unit is σ: how much their answers vary within a scale. Ratings "
+    "can't tell which is right, so report both."
 )
 
 

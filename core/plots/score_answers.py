@@ -151,6 +151,7 @@ def recovery(check: Recovery, view: View) -> Figure:
             ax.plot(pairs["true"], pairs[kind], MARKERS[n], color=colour, markersize=4)
     name_rows(axes[0], [short(scale, 17) for scale in table["scale"]])
     axes[0].set(xlabel="Correlation with the true trait", xlim=(None, 1))
+    axes[0].xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     heading(axes[0], "People's scores")
     for ax in axes[1:]:
         ax.axline((0, 0), slope=1, color=INK, linewidth=0.8, zorder=1)

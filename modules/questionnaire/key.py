@@ -55,9 +55,8 @@ def key_server(
     trusted: Callable[[], bool],
 ) -> KeyState:
     """`reading` reads the answers with the draft. A `trusted` guess needs no accepting."""
-    rows = reactive.value(
-        Key.of(()), name="rows"
-    )  # a row for every candidate; no scale, and it isn't an item
+    # A row for every column of answers; one with no scale isn't an item.
+    rows = reactive.value(Key.of(()), name="rows")
     accepted = reactive.value[Key | None](None, name="accepted")
     # The editor is drawn again only when it didn't make the change, so that typing keeps its place.
     drawn = reactive.value(0, name="drawn")

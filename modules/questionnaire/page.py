@@ -41,6 +41,11 @@ def landing() -> Tag:
             "anything. Sum scores mistake those habits for traits. This model gives each person "
             "their own thresholds, and scores what is left."
         ),
+        tags.p(
+            "It is the model of the paper “A solution to the pervasive problem of response bias in "
+            "self-reports” (PNAS).",
+            class_="small",
+        ),
         class_="headline",
     )
     start = tags.div(
@@ -156,8 +161,10 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
 
     @render.ui
     def remarks() -> TagChild:
-        # Those two stand beside the correlations, which they are about.
-        return notes([note for note in scores().notes if note.text not in (OVERSTATED, UNIT)])
+        # The first two stand beside the correlations, and the count of answers in the Data tab.
+        account = scores().responses.answers.account
+        elsewhere = (OVERSTATED, UNIT, *(note.text for note in account.notes()))
+        return notes([note for note in scores().notes if note.text not in elsewhere])
 
     @reactive.effect
     @reactive.event(input.example)

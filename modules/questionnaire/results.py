@@ -42,7 +42,7 @@ def traits_ui() -> TagList:
     table = card(
         "The same correlations as numbers",
         table_ui("pairs", "scales"),
-        explanation="Latent correlations are the population's, with intervals in brackets.",
+        explanation="Latent correlations are the population's. These are the ones to report.",
     )
     return TagList(
         grid(plot_ui("correlations"), population),
@@ -101,14 +101,14 @@ def traits_server(input: Inputs, output: Outputs, session: Session, scores: Resu
 
 
 @module.ui
-def people_ui() -> TagList:
+def people_ui() -> Tag:
     table = card(
         "Each person's scores",
         table_ui("table", "people"),
-        explanation="Pick a row to see that person below. The download adds intervals, scores in "
+        explanation="Pick a row to see that person. The download adds intervals, scores in "
         "units of σ, and the thresholds.",
     )
-    return TagList(grid(table), grid(plot_ui("person")))
+    return grid(table, plot_ui("person"))
 
 
 @module.server
@@ -129,7 +129,8 @@ def people_server(input: Inputs, output: Outputs, session: Session, scores: Resu
 @module.ui
 def styles_ui() -> TagList:
     return TagList(
-        grid(plot_ui("styles"), plot_ui("style_means")),
+        grid(plot_ui("styles")),
+        grid(plot_ui("style_means")),
         ui.output_ui("grouping"),
         grid(plot_ui("group_means")),
     )
