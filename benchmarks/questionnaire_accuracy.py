@@ -50,7 +50,7 @@ def recovery() -> Iterator[list[str]]:
         yield [f"{true:.1f}", *figures, f"{means['coverage']:.1%}"]
 
 
-def population_coverage(n_categories: int, n_items: int, repeats: int = 60) -> list[str]:
+def population_coverage(n_categories: int, n_items: int, repeats: int = 100) -> list[str]:
     """How often the traits' 95% intervals hold the truth, with 400 people."""
     truth, hits, steps = population(0.4, n_categories), [], []
     true = {"mean": truth.mean[:5], "sd": 1, "r": pairs(correlation(truth.covariance[:5, :5]))}

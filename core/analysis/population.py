@@ -40,7 +40,7 @@ def pairs(matrix: Floats) -> Floats:
 
 
 def pair_names(names: Sequence[str]) -> dict[str, list[str]]:
-    first, second = np.triu_indices(len(names), 1)
+    first, second = (index.tolist() for index in np.triu_indices(len(names), 1))
     return {"first": [names[j] for j in first], "second": [names[j] for j in second]}
 
 

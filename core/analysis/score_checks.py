@@ -67,7 +67,7 @@ class HeldOut:
 def held_out_check(scores: Scores) -> HeldOut:
     """Hide one scale of each person's, refit, and predict each hidden answer in several ways."""
     counts = scores.counts[sample_rows(scores.counts, MOST_CHECKED)]
-    answered = counts.any(axis=(2, 3))
+    answered = counts.sum(axis=(2, 3)) > 0
     rows = np.flatnonzero(answered.sum(axis=1) > 1)
     if len(rows) < 2 * len(scores.scales):
         raise InputError("Holding out a scale needs people who answered two or more scales.")

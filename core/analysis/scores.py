@@ -158,7 +158,7 @@ def _persons(
 ) -> pd.DataFrame:
     people, answers = fit.persons, responses.answers
     z = PROBIT.quantile(np.array((1 + responses.settings.level) / 2))
-    columns = {}
+    columns: dict[str, Floats] = {}
     for j, scale in enumerate(responses.key.scales):
         mean, se = people.means[:, j], people.means_sd[:, j]
         columns |= {

@@ -66,7 +66,8 @@ def shorter_ranges(category: Ints, key: Key, n_categories: int) -> dict[str, tup
     their last category that, at a quarter of the other items' rate, some would have gone past it.
     """
     table = np.array([np.bincount(x + 1, minlength=n_categories + 1)[1:] for x in category.T])
-    everyone, found = table.sum(axis=0), {}
+    everyone = table.sum(axis=0)
+    found: dict[str, tuple[int, int]] = {}
     for own in [*np.arange(len(table))[:, None], *(key.scale == np.unique(key.scale)[:, None])]:
         mine = table[own].sum(axis=0)
         used, others = np.flatnonzero(mine), everyone - mine

@@ -5,9 +5,10 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
+from .. import progress
 from ..analysis.score_checks import HeldOut, Recovery
 from ..analysis.scores import Scores
-from .tables import xlsx_bytes
+from .tables import csv_bytes, xlsx_bytes
 
 PERSONS = "person_scores.csv"
 POPULATION = "population.csv"
@@ -18,6 +19,7 @@ RECOVERED_SCORES = "recovery_scores.csv"
 RECOVERED_CORRELATIONS = "recovery_correlations.csv"
 MODEL = "model.json"
 WORKBOOK = "scores.xlsx"
+AT_A_TIME = 50_000  # rows
 
 _PAIR = {"first": "One scale.", "second": "The other scale."}
 _ENDS = {"*_lower": "The lower end of its interval.", "*_upper": "The upper end of its interval."}
@@ -127,6 +129,16 @@ def score_tables(
         RECOVERED_CORRELATIONS: recovery and recovery.correlations,
     }
     return {name: x for name, x in tables.items() if isinstance(x, pd.DataFrame) and len(x)}
+
+
+def table_csv(table: pd.DataFrame) -> bytes:
+    """A part at a time, since a million people's scores as text would take gigabytes more."""
+    header = csv_bytes(table[:0])
+    parts = []
+    for start in range(0, len(table), AT_A_TIME):
+        progress.report("Writing the scores", start / len(table))
+        parts.append(csv_bytes(table[start : start + AT_A_TIME])[len(header) :])
+    return b"".join([header, *parts])
 
 
 def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:

@@ -112,7 +112,7 @@ def score_figures(
 ) -> list[tuple[Plot[Any], Any]]:
     """Every figure that these results have, each with the result that it draws."""
     own = [(plot, scores) for plot in _PLOTS if plot.applies(scores)]
-    checks = [(HELD_OUT_PLOT, held_out), (RECOVERY_PLOT, recovery)]
+    checks: list[tuple[Plot[Any], Any]] = [(HELD_OUT_PLOT, held_out), (RECOVERY_PLOT, recovery)]
     return [*own, *((plot, check) for plot, check in checks if check)]
 
 

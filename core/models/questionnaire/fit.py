@@ -50,7 +50,7 @@ class QuestionnaireFit:
 
 def model_for(counts: Ints) -> PersonModel:
     """Left and right styles can be told from traits only by a scale with items of both keyings."""
-    both = counts.any(axis=(0, 3)).all(axis=1).any()
+    both = counts.sum(axis=(0, 3)).min(axis=1).any()
     return PersonModel(counts.shape[1], counts.shape[3], symmetric=not both)
 
 

@@ -5,8 +5,9 @@ where people's answers say little, so these are Fisher scoring steps, with Ander
 Steps are taken in whitened terms: the mean moves by L·δ, and the covariance becomes L·exp(Δ)·Lᵀ.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import linalg
@@ -15,11 +16,13 @@ from ... import progress
 from ...arrays import Floats, Ints
 from ...errors import FitError
 from .person import PROBIT, SIGNS, PersonModel
-from .posterior import Population, draw, guess, in_blocks, normal_points, widened
+from .posterior import Draws, Guess, Population, draw, guess, in_blocks, normal_points, widened
 
 TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
 ROUGH = 3.0  # the same, for the opening steps that do without draws
 MAX_PASSES = 150
+SLOW = (25, 45, 65)  # after these many passes, take more draws
+MOST_DRAWS = 1_500_000  # in one pass
 MEMORY = 6  # earlier steps that the acceleration uses
 POINT_SETS = 256  # people take turns with these, so that their errors of integration cancel
 # One imaginary person of this variance keeps the covariance from becoming singular.
@@ -57,15 +60,24 @@ def fit_population(model: PersonModel, counts: Ints, n_draws: int) -> Population
         step = linalg.solve(information, slope, assume_a="pos")
         size = float(np.sqrt(step @ slope))
         if points is not None and size < TOLERANCE:
+            information = _observed(population, counts, centres, points, information)
             return PopulationFit(population, information, len(counts), passes, size)
         population = accelerator.next(population, _moved(population, step), size)
         if points is None and (size < ROUGH or passes >= 12):
-            points, accelerator = normal_points(n_draws, model.size, POINT_SETS), _Anderson()
+            points, accelerator = _points(model, len(counts), n_draws), _Anderson()
+        elif passes in SLOW and 4 * n_draws * len(counts) <= MOST_DRAWS:
+            # Where answers say very little, errors of integration keep the estimates drifting.
+            n_draws *= 4
+            points, accelerator = _points(model, len(counts), n_draws), _Anderson()
     raise FitError(
         f"The model didn't settle in {MAX_PASSES} steps, so there are no scores. That happens with "
         "very few people or items, or when nearly all answers are the same. Check the key, and "
         "leave out scales of one or two items."
     )
+
+
+def _points(model: PersonModel, n_persons: int, n_draws: int) -> Floats:
+    return normal_points(n_draws, model.size, min(n_persons, POINT_SETS))
 
 
 def _pooled(model: PersonModel, counts: Ints) -> Population:
@@ -97,9 +109,7 @@ def _score(
         near = posterior = guess(population, counts[part], centres[part])
         centres[part] = near.centre
         if points is not None:
-            turns = (part.start + np.arange(len(near.centre))) % len(points)
-            wide = widened(population, counts[part], near)
-            posterior = draw(population, counts[part], wide, points[turns]).moments()
+            posterior = _draws(population, counts, near, points, part).moments()
         z = population.whitened(posterior.centre)
         spread = white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
         # A is the share of the population's variance that a person's answers resolve.
@@ -107,23 +117,66 @@ def _score(
         upper = resolved[:, rows, columns]
         return [z.sum(axis=0), z.T @ z + spread, resolved.sum(axis=0), upper.T @ upper]
 
-    totals = [np.zeros(())] * 4
-    for sums in in_blocks(block, len(counts), size * 200):
-        totals = [total + one for total, one in zip(totals, sums, strict=True)]
-    first, second, resolved, products = totals
-
-    z = population.whitened(anchor.mean)
-    imaginary = np.outer(z, z) + white @ anchor.covariance @ white.T
+    first, second, resolved, products = _summed(in_blocks(block, len(counts), size * 200))
     place = np.zeros((size, size), int)
     place[rows, columns] = place[columns, rows] = np.arange(len(rows))
     a, b, c, d = rows[:, None], columns[:, None], rows, columns
+    half = np.where(rows == columns, 0.5, 1)
     # Σ ½·tr(A·E·A·E′) over people, for each two symmetric unit matrices E and E′
     bend = products[place[a, c], place[b, d]] + products[place[a, d], place[b, c]]
-    for left, right in (imaginary + identity / 2, identity), (identity, imaginary + identity / 2):
-        bend += left[a, c] * right[b, d] + left[a, d] * right[b, c]
-    half = np.where(rows == columns, 0.5, 1)
+    z = population.whitened(anchor.mean)
+    imaginary = np.outer(z, z) + white @ anchor.covariance @ white.T
+    bend = bend * np.outer(half, half) + _trace_form(imaginary + identity / 2)
     slope = np.concatenate([first + z, half * (second + imaginary - identity)[rows, columns]])
-    return slope, linalg.block_diag(resolved + identity, bend * np.outer(half, half))
+    return slope, linalg.block_diag(resolved + identity, bend)
+
+
+def _observed(
+    population: Population, counts: Ints, centres: Floats, points: Floats, rough: Floats
+) -> Floats:
+    """The observed information, by Louis's rule: that of known θs, less what not knowing loses.
+
+    The `rough` information of the steps takes posteriors as Gaussian, and gives narrow intervals.
+    """
+    size, n = population.model.size, len(counts)
+    rows, columns = np.triu_indices(size)
+
+    def block(part: slice) -> list[Floats]:
+        near = guess(population, counts[part], centres[part])
+        draws = _draws(population, counts, near, points, part)
+        z = population.whitened(draws.theta).astype(np.float32).transpose(2, 0, 1).copy()
+        scores = np.concatenate([z, z[rows] * z[columns]])
+        scores[size:][rows == columns] /= 2
+        weights = draws.weights.astype(np.float32)
+        scores -= np.einsum("qpd,pd->qp", scores, weights)[..., None]
+        scores *= np.sqrt(weights)
+        flat = scores.reshape(len(scores), -1)
+        return [(flat @ flat.T).astype(float)]
+
+    (lost,) = _summed(in_blocks(block, n, len(rough) * points.shape[1] // 4))
+    # At the estimate, the whitened θs have mean 0 and covariance I, with the imaginary person.
+    known = (n + 1) * linalg.block_diag(np.eye(size), _trace_form(np.eye(size) / 2))
+    # Where the answers say next to nothing, the difference is mostly error of integration.
+    ratios, vectors = linalg.eigh(known - lost, rough)
+    directions = rough @ vectors
+    return (directions * ratios.clip(0.2, 1.5)) @ directions.T
+
+
+def _draws(population: Population, counts: Ints, near: Guess, points: Floats, part: slice) -> Draws:
+    turns = (part.start + np.arange(len(near.centre))) % len(points)
+    return draw(population, counts[part], widened(population, counts[part], near), points[turns])
+
+
+def _summed(blocks: Iterator[list[Floats]]) -> list[Floats]:
+    return reduce(lambda totals, more: list(map(np.add, totals, more)), blocks)
+
+
+def _trace_form(matrix: Floats) -> Floats:
+    """tr(E·matrix·E′), for each two symmetric unit matrices E and E′."""
+    identity, (c, d) = np.eye(len(matrix)), np.triu_indices(len(matrix))
+    a, b, half = c[:, None], d[:, None], np.where(c == d, 0.5, 1)
+    orders = (matrix, identity), (identity, matrix)
+    return np.outer(half, half) * sum(x[a, c] * y[b, d] + x[a, d] * y[b, c] for x, y in orders)
 
 
 def _of_eigenvalues(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:

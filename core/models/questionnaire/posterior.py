@@ -201,13 +201,14 @@ def summarise(
     return rows
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def normal_points(n_draws: int, size: int, n_sets: int = 1) -> Floats:
     """Sets × draws × size. Each set has exactly the mean, covariance and skew of N(0, I).
 
     A Gaussian posterior is then integrated without error.
     """
-    uniform = qmc.Sobol(size, rng=0).random(n_sets * n_draws // 2)
+    needed = n_sets * n_draws // 2
+    uniform = qmc.Sobol(size, rng=0).random_base2((needed - 1).bit_length())[:needed]
     half = special.ndtri(uniform.clip(1e-9, 1 - 1e-9)).reshape(n_sets, -1, size)
     # Whitening evens out the points' distances from 0, so those are put back in between.
     shares = (np.arange(half.shape[1]) + 0.5) / half.shape[1]
