@@ -8,6 +8,7 @@ import pandas as pd
 from .. import progress
 from ..analysis.score_checks import HeldOut, Recovery
 from ..analysis.scores import Scores
+from ..errors import InputError
 from .tables import csv_bytes, xlsx_bytes
 
 PERSONS = "person_scores.csv"
@@ -19,6 +20,7 @@ RECOVERED_SCORES = "recovery_scores.csv"
 RECOVERED_CORRELATIONS = "recovery_correlations.csv"
 MODEL = "model.json"
 WORKBOOK = "scores.xlsx"
+SHEET_ROWS = 2**20 - 1
 AT_A_TIME = 50_000  # rows
 
 _PAIR = {"first": "One scale.", "second": "The other scale."}
@@ -142,6 +144,8 @@ def table_csv(table: pd.DataFrame) -> bytes:
 
 
 def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
+    if len(tables[PERSONS]) > SHEET_ROWS:
+        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} people at most. Use the CSV file.")
     return xlsx_bytes({name.removesuffix(".csv"): table for name, table in tables.items()})
 
 

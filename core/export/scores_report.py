@@ -71,7 +71,7 @@ def _anonymous(scores: Scores) -> Scores:
     new = pseudonyms(names, responses.category.tobytes())
     persons[persons.columns[0]] = [new[name] for name in names]
     hidden = responses.files if names_tell(responses.files, scores.settings, new) else ()
-    return replace(scores, persons=persons, notes=without_file_names(scores.notes, hidden))
+    return replace(scores, persons=persons, notes=without_file_names(scores.notes, hidden, new))
 
 
 def _answers(scores: Scores) -> Table:

@@ -75,7 +75,7 @@ def questionnaire_ui() -> Tag:
             ui.nav_panel("Traits", traits_ui("traits")),
             ui.nav_panel("People", people_ui("people")),
             ui.nav_panel("Styles and groups", styles_ui("styles")),
-            ui.nav_panel("Checks", checks_ui("checks")),
+            ui.nav_panel("Quality", checks_ui("checks")),
             ui.nav_panel("Publish", publish_ui("publish")),
             ui.nav_panel("Key", key_ui("key")),
             ui.nav_panel("Data", answers_ui("answers", source_ui("source"))),
@@ -164,7 +164,7 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
         # The first two stand beside the correlations, and the count of answers in the Data tab.
         account = scores().responses.answers.account
         elsewhere = (OVERSTATED, UNIT, *(note.text for note in account.notes()))
-        return notes([note for note in scores().notes if note.text not in elsewhere])
+        return notes([note for note in scores().notes if note.text not in elsewhere], unfolded=1)
 
     @reactive.effect
     @reactive.event(input.example)

@@ -1,4 +1,4 @@
-"""The Checks and Publish tabs. A check that has been run goes into what is published."""
+"""The Quality and Publish tabs. A check that has been run goes into what is published."""
 
 from collections.abc import Callable
 from functools import partial

@@ -16,7 +16,7 @@ from ..figure import figure_server, figure_ui
 from ..loading.controls import Change, field, fields, on_edit, select
 from ..selection import Selection, selection_server
 from ..table import table_server, table_ui
-from ..widgets import card, grid, message, small_table
+from ..widgets import advanced, card, grid, message, small_table
 from .answers import Columns
 
 Result = Callable[[], Scores]
@@ -39,17 +39,12 @@ def traits_ui() -> TagList:
         "people agree with plain and reversed items alike."
         " Reliability is the share of a trait's variance that the scores capture.",
     )
-    table = card(
-        "The same correlations as numbers",
-        table_ui("pairs", "scales"),
-        explanation="Latent correlations are the population's. These are the ones to report.",
-    )
+    numbers = advanced("The correlations as numbers", table_ui("pairs", "scales"))
     return TagList(
-        grid(plot_ui("correlations"), population),
+        grid(plot_ui("correlations", numbers), population),
         ui.panel_conditional(
             "output.several === 'yes'",
             grid(plot_ui("traits", ui.output_ui("pair")), plot_ui("style_correlations")),
-            grid(table),
         ),
         tags.span(
             ui.output_text("several", inline=True), class_="visually-hidden", aria_hidden="true"

@@ -50,6 +50,11 @@ def test_the_example_is_one_click_away(opened, check, download):
     expected = score_questionnaire(example_answers(), example_key(), group="site").persons
     assert scored(page, download) == ("person_scores.csv", csv_bytes(expected))
     drawn(page, "traits-correlations")
+    page.get_by_text("The correlations as numbers").click()
+    expect(page.get_by_role("cell", name="sociable").first).to_be_visible()
+    page.get_by_label("Across", exact=True).select_option("sociable")  # already on the other axis
+    expect(page.get_by_label("Up", exact=True)).to_have_value("curious")
+    drawn(page, "traits-traits")
     check(page)
     open_tab(page, "People")
     page.get_by_role("cell", name="p002", exact=True).click()
@@ -57,7 +62,7 @@ def test_the_example_is_one_click_away(opened, check, download):
     check(page)
     open_tab(page, "Styles and groups")
     drawn(page, "styles-group_means")
-    open_tab(page, "Checks")
+    open_tab(page, "Quality")
     press(page, "Simulate my study")
     expect(page.get_by_text("intervals hold the truth")).to_be_visible()
     press(page, "Hold out a scale")

@@ -20,6 +20,7 @@ from likertnorms.core import (
 from likertnorms.core.analysis.score_checks import predicted_counts, predicted_for
 from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
 from likertnorms.core.analysis.styles import name_styles
+from likertnorms.core.export import scores as files
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.plots.scores import SCORE_PLOTS
 from likertnorms.core.plots.style import figure_bytes
@@ -168,6 +169,14 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
     )
     assert cleaned["participant"].is_monotonic_increasing
     assert score_questionnaire(cleaned, key).persons["calm_latent"].equals(persons["calm_latent"])
+
+
+def test_large_tables_are_written_whole_or_refused(scores, monkeypatch):
+    monkeypatch.setattr(files, "AT_A_TIME", 250)
+    monkeypatch.setattr(files, "SHEET_ROWS", 599)
+    assert files.table_csv(scores.persons) == csv_bytes(scores.persons)
+    with pytest.raises(InputError, match="Use the CSV"):
+        files.workbook(files.score_tables(scores))
 
 
 def test_the_command_needs_a_key(tmp_path, capsys):
