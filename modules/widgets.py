@@ -114,8 +114,7 @@ def cells(frame: pd.DataFrame, rows: Ints | slice = slice(None)) -> list[tuple[T
     for _, column in frame.items():
         decimals, style = _decimals(column), align(column)
         texts = [_shown(value, decimals) for value in column.iloc[rows]]
-        # A long text may be cut short, so pointing at it shows the whole.
-        columns.append([tags.td(x, class_=style, title=x if len(x) > 20 else None) for x in texts])
+        columns.append([tags.td(x, class_="long" if len(x) > 24 else style) for x in texts])
     return list(zip(*columns, strict=True))
 
 

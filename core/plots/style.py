@@ -59,7 +59,6 @@ class Figure(matplotlib.figure.Figure):
         super().__init__(figsize=(width, height), facecolor="white")
         self.set_layout_engine("constrained", h_pad=0.06, hspace=0.04)
         self.clickable: list[Points] = []
-        self.pickable = self.clickable  # type: ignore[assignment,method-assign]
 
     def draw(self, renderer: RendererBase) -> None:
         for artist in self.findobj(lambda artist: isinstance(artist, Text | Legend)):

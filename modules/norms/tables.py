@@ -11,14 +11,15 @@ from likertnorms.core.export.bundle import meaning
 from ..selection import Selection
 from ..table import table_server
 
+FIRST = ("N", "M", "SD", "latent_M", "latent_SD", "latent_M_lower", "latent_M_upper", "flags")
+
 
 def on_screen(norms: Norms, kind: str) -> pd.DataFrame:
-    """Flags come forward, and standard errors go last. The close-up draws the probabilities."""
+    """The main numbers first, and standard errors last. The close-up draws the probabilities."""
     table: pd.DataFrame = getattr(norms, kind)
     probabilities = {f"p_{label}" for label in norms.ratings.scale.labels}
     names = list(table.columns[: table.columns.get_loc("N")])
-    flags = ["flags"] if table["flags"].ne("").any() else []
-    first = [*names, *flags, *(c for c in ("N", "M", "SD", "latent_M", "latent_SD") if c in table)]
+    first = [*names, *(column for column in FIRST if column in table)]
     rest = [column for column in table if column not in first and column not in probabilities]
     return table[first + sorted(rest, key=lambda column: column.endswith("_se"))]
 

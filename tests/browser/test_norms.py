@@ -126,12 +126,14 @@ def test_a_new_setting_withdraws_the_old_result(example, check, download, run):
     link = page.get_by_role("link", name="Download item norms")
     probit = download(page, "Download item norms")[1]
     address = link.evaluate("link => link.href")
+    expect(page.locator("#norms-items-table-rows .data-table")).to_be_visible()
 
     open_tab(page, "Model")
     page.get_by_text("Link, thresholds and other settings").click()
     page.get_by_role("button", name="logit", exact=True).click()
     expect(page.get_by_role("button", name="Equal variance, logit link")).to_be_visible()
     assert page.request.get(address).body() != probit
+    expect(page.locator("#norms-items-table-rows .data-table")).to_have_css("opacity", "0")
     name, logit = download(page, "Download item norms")
     figure(page, "Thresholds")
     check(page)
