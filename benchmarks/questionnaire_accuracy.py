@@ -77,7 +77,8 @@ def main() -> None:
         against_mcmc()
     header = ["True correlation", "Model", "Sum scores", "Latent scores' r", "Sum scores' r"]
     print_table([*header, "Coverage"], recovery())
-    print()
+    small = [recover(population(0.4), asked(100), VALUES, 0.95, seed)[0] for seed in range(20)]
+    print(f"\nWith 100 people, the coverage is {pd.concat(small)['coverage'].mean():.1%}.\n")
     designs = (population_coverage(*design) for design in ((5, 10), (6, 5)))
     print_table(["Design", "Means", "SDs", "Correlations", "Most steps"], designs)
 
