@@ -59,3 +59,13 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     $(input).trigger("change");
   }, true);
 }
+
+// A finished upload leaves its box ready for the next.
+$(document).on("shiny:inputchanged", ({ name, inputType }) => {
+  const zone = inputType === "shiny.fileupload" && document.getElementById(name)?.closest(".upload");
+  if (!zone) return;
+  setTimeout(() => {
+    zone.querySelector("input[type=text]").value = "";
+    zone.querySelector(".progress").style.visibility = "hidden";
+  }, 300);
+});

@@ -48,7 +48,9 @@ def with_file_ids(table: Table, column: str | None) -> Table:
 def participants_of(table: Table, column: str) -> tuple[Ints, list[str]]:
     """Each row's participant, and their IDs."""
     if column == BY_ROW:
-        return np.arange(len(table)), np.arange(1, len(table) + 1).astype(str).tolist()
+        # Someone's number doesn't depend on who else is kept.
+        index = np.arange(len(table))
+        return index, (1 + (index if table.place is None else table.place)).astype(str).tolist()
     if column == BY_FILE:
         index, files = pd.factorize(table.file)
         ids = file_ids(table)

@@ -29,7 +29,8 @@ REPEATS = re.compile(
 
 def kept(table: Table, settings: Reading) -> Table:
     """The rows that --keep chooses in every column that it names, less those of --drop."""
-    whole, left = table, np.ones(len(table), bool)
+    whole = table = replace(table, place=np.arange(len(table)))
+    left = np.ones(len(table), bool)
     for setting in ("keep", "drop"):
         for column, values in _rules(whole, setting, getattr(settings, setting)).items():
             has = _having(whole, column, values, setting)

@@ -30,6 +30,7 @@ class Table(Grid):
     columns: tuple[str, ...]
     row: Ints  # each row's number in its file, as a spreadsheet counts
     file: Ints  # each row's place in `origins`
+    place: Ints | None = None  # each row's place in the whole table, once rows are chosen from it
     files: tuple[str, ...] = ()  # none for a data frame
     origins: tuple[str, ...] = ()  # the files again, or their sheets where all are read
     titles: Mapping[str, str] = field(default_factory=dict)  # the questions of a survey
@@ -83,6 +84,7 @@ class Table(Grid):
             cells=np.compress(~drop, self.cells.T, axis=1).T,
             row=self.row[~drop],
             file=self.file[~drop],
+            place=None if self.place is None else self.place[~drop],
             left_out={**self.left_out, reason: self.left_out.get(reason, 0) + n},
         )
 

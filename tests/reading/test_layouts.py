@@ -263,6 +263,8 @@ def test_answers_keep_everyone_in_the_files_order():
     assert answers.category.tolist() == [[2, 0, 1], [-1, -1, -1], [-1, 3, -1]]
     assert answers.group.isna().tolist() == [False, True, False]
     assert (answers.account.read, answers.account.used) == (9, 4)
+    men = read_answers(table, ["a", "b"], ScoreSettings(keep="sex=m"))
+    assert men.participants["participant"].tolist() == ["3"]
 
 
 def test_answers_on_different_scales():
