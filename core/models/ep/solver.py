@@ -22,8 +22,8 @@ def solve(model: Model) -> Solution:
     """The fixed point.
 
     Some ratings, such as exact repeats, can be explained with no noise at all, and the effects
-    that would do so grow without end. If damping doesn't help, each new attempt halves the limits on
-    their SDs, which brings the model closer to equal-variance.
+    that would do so grow without end. If damping doesn't help, each new attempt halves the limits
+    on their SDs, which brings the model closer to equal-variance.
     """
     for attempt in range(ATTEMPTS):
         failures = suppress(FloatingPointError, np.linalg.LinAlgError)
