@@ -82,7 +82,7 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
     # The candidates run from simple to rich, so this is the simplest that isn't clearly worse.
     preferred = next(one for one, (gap, se) in gaps.items() if -gap <= CLEAR * se)
     rated = design.item_counts > 0
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (
             *(one.model, one.link, trial.held_out.sum(), *gaps[one], trial.aic),
             _correlation(trial.items[rated], trials[settings].items[rated]),

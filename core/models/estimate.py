@@ -30,7 +30,8 @@ class Estimate:
     @classmethod
     def positive(cls, value: float, se: float, level: float) -> "Estimate":
         """For an SD: the interval is normal on the log scale. A zero has no interval."""
-        log = cls.normal(*((np.log(value), se / value) if value > 0 else (np.nan, np.nan)), level)
+        centre, spread = (np.log(value), se / value) if value > 0 else (np.nan, np.nan)
+        log = cls.normal(centre, spread, level)
         upper = np.exp(np.minimum(log.upper, 700))
         return cls(np.asarray(value), np.asarray(se), np.exp(log.lower), upper)
 

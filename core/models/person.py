@@ -11,7 +11,7 @@ from ..arrays import Floats, Ints
 from ..notes import Note
 from .ep.model import Model, Values
 from .ep.summary import Summary
-from .ep.terms import LOG, RATER, Block, Term
+from .ep.terms import LOG, RATER, Term
 from .fit import Estimate, Fit
 
 MOST_FREE_CATEGORIES = 11  # beyond this a rater gets a shift and a stretch
@@ -28,8 +28,8 @@ class OwnThresholds(Model):
 
     def _rater_term(self) -> Term:
         design, size = self.design, self._rater_size()
-        block = Block(tuple(range(size)), (RATER,) + (LOG,) * (size - 1))
-        term = Term(design.participant, design.n_participants, size, design.category, (block,))
+        priors = (RATER,) + (LOG,) * (size - 1)
+        term = Term(design.participant, design.n_participants, size, design.category, priors)
         term.logs[1:] = True
         return term
 

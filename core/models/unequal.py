@@ -27,7 +27,7 @@ class Unequal(Model):
     role = "scale"
 
     def sds(self) -> dict[str, tuple[str, int]]:
-        result = {}
+        result: dict[str, tuple[str, int]] = {}
         for key, (name, _) in super().sds().items():
             result |= {key: (name, 0), f"{name}_scale_sd": (name, self.terms[name].shape[1] - 1)}
         return result

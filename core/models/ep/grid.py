@@ -121,9 +121,8 @@ def _reweigh(
         apart = points - mean[..., None]
         covariance = (shares * apart) @ apart.swapaxes(1, 2) + 1e-10 * np.eye(2)
         mean[~term.rated], covariance[~term.rated] = 0, sigma
-        scorings = [Scoring(term, block, sigma, mean, covariance) for block in term.blocks]
-        better = np.diag([scoring.improved().item() for scoring in scorings])
-        if step == MOST_STEPS - 1 or np.allclose(better, sigma, rtol=2e-3, atol=0):
+        better = Scoring(term, sigma, mean, covariance).improved()
+        if step == MOST_STEPS - 1 or np.abs(better.diagonal() / sigma.diagonal() - 1).max() < 3e-3:
             break
         sigma = better
     skew = np.sum(shares * apart * apart * apart, axis=2) / np.einsum("ldd->ld", covariance) ** 1.5

@@ -8,7 +8,7 @@ from ..design import Design
 from ..likelihood import FAR
 from ..links import LINKS
 from .sites import Role
-from .terms import CONTRAST, ITEM, LOG, RATER, Block, Prior, Term
+from .terms import CONTRAST, ITEM, LOG, RATER, Prior, Term
 
 Values = dict[str, Floats]  # an array for each term, by its name
 
@@ -97,8 +97,8 @@ class Model:
     ) -> Term:
         """Effects on the latent mean and then, if the model has one, an effect on its scale."""
         n, scaled = loadings.shape[1], self.role == "scale"
-        blocks = (Block(tuple(range(n)), (prior,) + (CONTRAST,) * (n - 1)), Block((n,), (LOG,)))
-        term = Term(level, n_levels, n + scaled, kind, blocks[: 1 + scaled])
+        priors = (prior,) + (CONTRAST,) * (n - 1) + (LOG,) * scaled
+        term = Term(level, n_levels, n + scaled, kind, priors)
         term.jacobian[0, :, :n] = loadings[term.variant]
         if scaled:
             term.jacobian[1, :, n] = 1
@@ -107,7 +107,7 @@ class Model:
 
     def sds(self) -> dict[str, tuple[str, int]]:
         """The SDs that are reported, each with its term and its place there."""
-        return {f"{name}_sd": (name, 0) for name, term in self.terms.items() if term.blocks}
+        return {f"{name}_sd": (name, 0) for name, term in self.terms.items() if term.random}
 
     def start(self) -> tuple[Values, Values]:
         """Means and covariances Σ to begin with."""
@@ -116,9 +116,9 @@ class Model:
         means = {name: np.zeros(term.shape) for name, term in self.terms.items()}
         means["thresholds"][:] = self.cuts.parameters(1.3 * LINKS["probit"].quantile(below))
         sigmas = {
-            name: np.diag([0.5] + [0.05] * (term.shape[1] - 1))
+            name: np.diag([0.5] + [0.1] * (term.shape[1] - 1))
             for name, term in self.terms.items()
-            if term.blocks
+            if term.random
         }
         return means, sigmas
 

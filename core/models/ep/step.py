@@ -22,7 +22,7 @@ class System:
         self.terms, self.weights, self.own = terms, weights, own
         self.inverses = [
             np.linalg.inv(
-                term.precision(weights[:3] if term.blocks else weights[[0, 3, 5]]) + precision
+                term.precision(weights[:3] if term.random else weights[[0, 3, 5]]) + precision
             )
             for term, precision in zip(terms, own, strict=True)
         ]

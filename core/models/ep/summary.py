@@ -39,7 +39,7 @@ class Summary:
         levels alone are free to follow. For balanced designs that is exact.
         """
         system = self.solution.system
-        fixed = [term for term in system.terms if not term.blocks]
+        fixed = [term for term in system.terms if not term.random]
         size = sum(int(np.prod(term.shape)) for term in fixed)
         given = np.zeros((size, size))
         pulls = {name: np.zeros((size, *self.terms[name].shape)) for name in self.covariances}
@@ -142,13 +142,13 @@ class Summary:
         return self._in_units(shares @ cuts.thresholds(phi), variance)
 
     def sd(self, name: str, weights: Floats) -> Estimate:
-        """The SD between levels of a combination of a term's effects, all from one block."""
+        """The SD between levels of a combination of a term's effects."""
         term, sigma = self.terms[name], self.solution.sigmas[name]
         weights = np.pad(weights, (0, term.shape[1] - len(weights)))
-        block = next(block for block in term.blocks if weights[list(block.dims)].any())
-        scoring = Scoring(term, block, sigma, self.means[name], self.covariances[name])
-        variance = scoring.log_sd_variance(weights[list(block.dims)])
-        variance += self.unit_variance * (term.centred not in block.dims)
+        scoring = Scoring(term, sigma, self.means[name], self.covariances[name])
+        variance = scoring.log_sd_variance(weights)
+        if term.centred is None or weights[term.centred] == 0:  # it is in latent units
+            variance += self.unit_variance
         value = float(np.sqrt(weights @ sigma @ weights))
         return Estimate.positive(value, value * np.sqrt(variance), self.level)
 
@@ -209,7 +209,9 @@ class Summary:
         coding = self.model.coding
         effects = {name: self.latent(name, np.ones(1))[:, 0] for name in self.covariances}
         shares = np.bincount(coding.sets[coding.rated]) / coding.rated.sum()
-        blocks = [len(block.dims) for term in self.terms.values() for block in term.blocks]
+        in_sigmas = [
+            (len(term.free) + term.shape[1]) // 2 for term in self.terms.values() if term.random
+        ]
         return {
             "design": self.model.design,
             "link": "probit",
@@ -222,7 +224,7 @@ class Summary:
             },
             "log_likelihood": self.solution.log_likelihood,
             "approximation": APPROXIMATION,
-            "n_parameters": len(self.covariance) + sum(n * (n + 1) // 2 for n in blocks),
+            "n_parameters": len(self.covariance) + sum(in_sigmas),
             "convergence": self.solution.convergence,
             "notes": (*notes, *coding.notes(), *self._limit_notes()),
             "covariates": self._covariates(),

@@ -1,6 +1,7 @@
 """One sweep of expectation propagation."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class State:
 
     def __init__(self, model: Model, vector: Floats | None = None):
         terms, n = model.terms, len(model.design.item)
-        random = {name: term.shape for name, term in terms.items() if term.blocks}
+        random = {name: term.shape for name, term in terms.items() if term.random}
         groups = [
             {name: term.shape for name, term in terms.items()},
             {name: (size, size) for name, (_, size) in random.items()},
@@ -30,7 +31,6 @@ class State:
         ]
         sizes = [[rows * columns for rows, columns in group.values()] for group in groups]
         self.vector = np.zeros(sum(map(sum, sizes))) if vector is None else vector
-        self.n_parameters = sum(sizes[0]) + sum(sizes[1])
         pieces = iter(np.split(self.vector, np.cumsum(np.concatenate(sizes))))
         self.means, self.log_sigmas, self.sites, rest = (
             {name: next(pieces).reshape(shape) for name, shape in group.items()} for group in groups
@@ -98,7 +98,7 @@ class Sweep:
                 name: without(marginals[name][part], old.sites[name][part], limits[name][part])
                 for name in marginals
             }
-            cavity = np.sum([one for one, _ in cavities.values()], axis=0)
+            cavity = reduce(np.add, (one for one, _ in cavities.values()))
             pull = pulled(cavity, old.gradient[part])
             tilted = tilt(model.role, predictors[part], pull, cavity, model.reach[part])
             for name, (own, kept) in cavities.items():
@@ -118,7 +118,7 @@ class Sweep:
         gradients, own = [], []
         for name, term in self.model.terms.items():
             identity, data = np.eye(term.shape[1]), term.collect(gradient[term.rows])
-            prior = np.linalg.inv(self.sigmas[name]) if term.blocks else VAGUE * identity
+            prior = np.linalg.inv(self.sigmas[name]) if term.random else VAGUE * identity
             gradients.append(data - (self.old.means[name] - self.origin[name]) @ prior)
             own.append(prior + (np.maximum(-data, 0) * term.logs)[:, :, None] * identity)
         system = System(list(self.model.terms.values()), weights, own)
@@ -131,11 +131,8 @@ class Sweep:
 
     def _update_sigmas(self) -> None:
         for name, (covariance, _) in self._posteriors(self.new).items():
-            term, sigma = self.model.terms[name], self.sigmas[name]
-            better = np.zeros_like(sigma)
-            for block in term.blocks:
-                scoring = Scoring(term, block, sigma, self.new.means[name], covariance)
-                better[block.grid] = scoring.improved()
+            term, mean = self.model.terms[name], self.new.means[name]
+            better = Scoring(term, self.sigmas[name], mean, covariance).improved()
             self.new.log_sigmas[name][:] = symmetric(np.log, better)
             if name == "participant":
                 self.new.rater_variances[:] = np.diagonal(covariance, axis1=1, axis2=2)

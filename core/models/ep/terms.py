@@ -1,6 +1,6 @@
 """The parts that a model is built from: sets of parameters, and how they reach the ratings."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -22,23 +22,11 @@ CONTRAST = Prior(0.75, 3.0)  # d: per group, or per SD of the slope's number
 LOG = Prior(0.6, 1.5)  # a, b, and the logs of raters' gaps and stretches
 
 
-@dataclass(frozen=True)
-class Block:
-    """Effects that may correlate with one another, but not with those of another block."""
-
-    dims: tuple[int, ...]
-    priors: tuple[Prior, ...]
-
-    @property
-    def grid(self) -> tuple[Ints, ...]:
-        return np.ix_(self.dims, self.dims)
-
-
 class Term:
     """A vector of parameters for each of some levels, which moves two of each rating's predictors.
 
     Ratings that share a level and a Jacobian make a cell, and most of the algebra is done per cell.
-    A random term, which has blocks, moves η and t. A population term moves η and ω.
+    A random term, which has priors, moves η and t. A population term moves η and ω.
     """
 
     def __init__(
@@ -47,11 +35,11 @@ class Term:
         n_levels: int,
         size: int,
         variant: Ints | None = None,
-        blocks: tuple[Block, ...] = (),
+        priors: tuple[Prior, ...] = (),
     ):
         """`level` and `variant` are given per rating, and kept per cell."""
-        self.shape, self.blocks = (n_levels, size), blocks
-        self.rows = slice(0, 2) if blocks else slice(0, 3, 2)
+        self.shape, self.random = (n_levels, size), bool(priors)
+        self.rows = slice(0, 2) if priors else slice(0, 3, 2)
         self.rated = np.bincount(level, minlength=n_levels) > 0
         if variant is None:
             self.cell, self.level, self.variant = (
@@ -73,9 +61,16 @@ class Term:
         self.jacobian = self._matrix.data.reshape(2, n_cells, size)  # the model fills it in
         self.gain: Floats | None = None  # per rating, a multiplier of the Jacobian's row for η
         self.logs = np.zeros(size, bool)  # the parameters that reach η through exp
-        self.centred: int | None = None  # a parameter whose mean over the levels is held at 0
-        self.limits = np.array([prior.limit for block in blocks for prior in block.priors])
+        # The place of a scale effect. Its mean is held at 0, and it correlates with no other.
+        self.centred: int | None = None
+        self.scales, self.limits = np.reshape(priors, (-1, 2)).T
         self.n_means = 1  # how many means of the levels the population's parameters take up
+
+    @cached_property
+    def free(self) -> Ints:
+        """The entries of a flattened Σ that are estimated."""
+        apart = np.arange(self.shape[1]) == self.centred
+        return np.flatnonzero(apart == apart[:, None])
 
     def spread(self, values: Floats) -> Floats:
         """Jx: from the levels' parameters to the ratings' two predictors."""
