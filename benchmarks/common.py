@@ -43,7 +43,8 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
 
 def alone(work: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
     """What `work` returns in a process of its own, and that process's peak memory in GB."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    # A spawned process would inherit this one's peak.
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(_measured, work, *arguments).result()
 
 

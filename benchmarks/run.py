@@ -7,7 +7,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = "equal_variance models questionnaire reading review figures exports browser load".split()
+NAMES = [
+    "equal_variance",
+    "models",
+    "questionnaire",
+    "reading",
+    "review",
+    "figures",
+    "exports",
+    "browser",
+    "load",
+]
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or NAMES:

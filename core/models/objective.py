@@ -1,6 +1,6 @@
 """The equal-variance model's Laplace objective, with its analytic gradient.
 
-θ holds the threshold parameters α and the spreads of the two variances φ. At the modes b of the effects,
+θ holds the threshold parameters α, and the spreads of the two variances φ. At the effects' modes b,
 
     objective = −Σℓ + ½ b′Φ⁻¹b + ½ log |Φ| + ½ log |H|,
 
