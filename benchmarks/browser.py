@@ -82,7 +82,8 @@ def exploring(page: Page, name: str) -> dict[str, float]:
         page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + 0.6 * box["height"])
         page.mouse.up()
 
-    row = page.locator(f"{TABLE} tbody tr").nth(2)
+    # Two different rows, since an item's close-up is kept once it has been drawn.
+    row, other = (page.locator(f"{TABLE} tbody tr").nth(n) for n in (2, 4))
     cases = {
         "search lights up both plots": (
             "input",
@@ -91,7 +92,7 @@ def exploring(page: Page, name: str) -> dict[str, float]:
         ),
         "brush lights up both plots and the table": ("pointerup", brush, f"{LIT} && {NEW_ROWS}"),
         "table row lights up both plots": ("click", row.click, LIT),
-        "table row to redrawn close-up": ("click", row.click, CLOSE_UP),
+        "table row to redrawn close-up": ("click", other.click, CLOSE_UP),
         "sorting the table": (
             "click",
             page.get_by_role("button", name="latent_M", exact=True).click,

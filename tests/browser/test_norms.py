@@ -117,8 +117,17 @@ def test_a_selection_lights_up_everywhere(example):
     expect(page.locator("th[aria-sort=descending]")).to_have_text("SD")
     expect(page.locator(f"tr.is-chosen:nth-child(-n+{brushed})")).to_have_count(brushed)
 
+    top = page.locator("#norms-items-table-rows tbody tr").first
+    name, row = top.get_by_role("button").inner_text(), int(top.get_attribute("data-row"))
     page.get_by_role("button", name="Clear the selection").click()
     expect_lit(0)
+
+    x, y = raw.locator(".figure-output").evaluate(
+        "(one, row) => [0, 1].map((axis) => one.layers[0][2 * row + axis] / 0xffff)", row
+    )
+    raw.locator("canvas").click(position={"x": x * box["width"], "y": (1 - y) * box["height"]})
+    expect(chips).to_have_text([name])
+    expect_lit(1)
 
 
 def test_a_new_setting_withdraws_the_old_result(example, check, download, run):
