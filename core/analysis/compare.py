@@ -185,9 +185,10 @@ def _effect(items: dict[Settings, Floats], preferred: Settings, chosen: Settings
         size = "hardly changes the norms"
     else:
         size = "changes the norms a little" if r[other] >= 0.98 else "changes the norms"
+    movers = counted(moved, "item moves", "items move") if moved else "no item moves"
     which = "the one chosen" if other == chosen else "the most different"
     return (
         f"The choice {size}: its latent means correlate {min(r[other], 0.999):.3f} with those of "
-        f"{_name(other)} ({which}), and {counted(moved, 'item moves', 'items move')} by more than "
+        f"{_name(other)} ({which}), and {movers} by more than "
         "a tenth of the way along the items' order."
     )
