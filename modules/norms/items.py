@@ -39,7 +39,7 @@ def items_ui(sds_progress: Tag) -> TagList:
             figure("latent_mean_sd", tags.div(sds_progress, class_="over-figure"), latent_foot),
             figure_ui("stand_in", NORMS_PLOTS["item_means"]),
         ),
-        ui.output_ui("why_no_sds"),
+        ui.output_ui("about_sds"),
         figure("group_differences"),
         figure("slopes"),
         grid(
@@ -101,9 +101,11 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
         return None if results.no_sds() else _origin()
 
     @render.ui
-    def why_no_sds() -> TagChild:
-        if not results.no_sds():
-            return None
+    def about_sds() -> TagChild:
+        if sds := results.sds():
+            unsaid = [note for note in sds.fit.notes if note not in results.norms().notes]
+            cautions = [f"About the latent panel: {note.text}" for note in unsaid if note.caution]
+            return TagList(*(message(text, kind="caution") for text in cautions))
         error = results.sds_fit.error()
         text = f"There are no latent SDs. {error or 'Their fit was cancelled.'}"
         again = None if isinstance(error, InputError) else event_button("again", "", "Try again")

@@ -168,6 +168,8 @@ def test_a_new_setting_withdraws_the_old_result(example, check, download, run):
 def test_the_models_are_compared_and_raters_thresholds_shown(app, check, download):
     upload(app, study(n_items=30))
     figure(app, "Raw means and SDs")
+    # These items all have one SD, and the background fit's caution about that is passed on.
+    expect(app.get_by_text("About the latent panel")).to_contain_text("apart")
     open_tab(app, "Model")
     app.get_by_role("button", name="Compare the models").click()
     compared = table_of(download(app, "Download the comparison")[1])
