@@ -101,8 +101,8 @@ def _write_results(given: argparse.Namespace) -> None:
     with progress.listening(_progress_printer()):
         outputs = run(files, settings) if files else run(settings)
     key = [Path(given.key)] if "key" in given else []
-    write_outputs(outputs, given.out, [*files, *key])
-    for note in outputs.notes:
+    left_over = write_outputs(outputs, given.out, [*files, *key])
+    for note in (*outputs.notes, *left_over):
         _say(f"{'Caution' if note.caution else 'Note'}: {note.text}")
     for name in outputs.files:
         _say(f"Wrote {given.out / name}")

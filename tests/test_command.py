@@ -108,3 +108,21 @@ def test_a_plain_run_loads_no_interface_and_nothing_slow(frame):
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "likertnorms.core.models.laplace" in loaded
     assert not loaded & {"shiny", "matplotlib", "statsmodels", "scipy.stats", "joblib"}
+
+
+def test_the_scale_is_shown_with_its_counts(frame, capsys):
+    main(["norms", "ratings.csv", "--out", "out"])
+    counts = ", ".join(f"{k} ({n})" for k, n in frame.rating.value_counts().sort_index().items())
+    assert counts in capsys.readouterr().out
+
+
+def test_an_earlier_runs_other_files_are_named(frame, capsys):
+    main(["norms", "ratings.csv", "--out", ".", "--xlsx"])
+    assert "Left as they were" not in capsys.readouterr().out
+    main(["norms", "ratings.csv", "--out", ".", "--link", "logit"])
+    assert "from other data or settings: norms.xlsx." in capsys.readouterr().out
+
+
+def test_columns_may_be_called_by_numbers(frame):
+    norms = fit_norms(frame.set_axis([0, 1, 2], axis=1), participant=0, item=1, rating=2)
+    assert_allclose(norms.items.latent_M, fit_norms(frame).items.latent_M)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Bools
-from ..data.ratings import Ratings
+from ..arrays import Bools, Ints
+from ..data.ratings import Ratings, Scale
 from ..models.design import Design
 from ..notes import Note, counted, listed
 from .item_flags import item_rules
@@ -19,6 +19,14 @@ def design_notes(ratings: Ratings, design: Design) -> Iterator[Note]:
     yield from _constant_raters(design)
     yield from _repeated_pairs(design)
     yield from _separate_lists(design)
+
+
+def scale_note(scale: Scale, category: Ints) -> Note:
+    """The scale as it was read, with a count per category, for those who have no app to show it."""
+    counts = np.bincount(category[category >= 0], minlength=len(scale.labels))
+    points = [f"{label} ({n:,})" for label, n in zip(scale.labels, counts, strict=True)]
+    shown = points if len(points) <= 15 else [*points[:3], "…", *points[-3:]]
+    return Note(f"The scale has {len(points)} points, with these counts: {', '.join(shown)}.")
 
 
 def count_lists(design: Design) -> int:

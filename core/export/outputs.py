@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError
-from ..notes import Note
+from ..notes import Note, listed
 from ..settings.option import Options
 
 
@@ -34,10 +34,14 @@ def command_line(command: str, files: Sequence[str], settings: Options) -> str:
     return shlex.join(["likertnorms", command, *names, "--out", "results", *settings.arguments()])
 
 
-def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -> None:
-    """Write all of the files or none, and never over one of the run's own inputs."""
+def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -> tuple[Note, ...]:
+    """Write all of the files or none, and never over one of the run's own inputs.
+
+    Gives a caution if an earlier run's other results may be left beside them.
+    """
     targets = [folder / name for name in outputs.files]
-    for target in filter(Path.exists, targets):
+    replaced = list(filter(Path.exists, targets))
+    for target in replaced:
         if target.is_dir() or any(target.samefile(path) for path in inputs):
             raise InputError(f"The results would replace {target}. Choose another --out folder.")
     try:
@@ -56,3 +60,12 @@ def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -
             f"The results couldn't be written to {folder}: {error.strerror}. "
             "Close any program that has them open, or choose another --out folder."
         ) from error
+    return _left_over(folder, [*targets, *inputs]) if replaced else ()
+
+
+def _left_over(folder: Path, own: Sequence[Path]) -> tuple[Note, ...]:
+    kinds = {".csv", ".json", ".xlsx", ".zip", ".png", ".svg", ".pdf"}
+    others = {path.resolve() for path in folder.iterdir() if path.suffix in kinds}
+    names = sorted(path.name for path in others - {path.resolve() for path in own})
+    text = f"Left as they were, and so perhaps from other data or settings: {listed(names)}."
+    return (Note(text, caution=True),) if names else ()

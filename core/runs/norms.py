@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from ..analysis.design_notes import scale_note
 from ..analysis.norms import Norms, compute_norms
 from ..analysis.review import ReviewedNorms, reviewed_norms
 from ..data.ratings import Study
@@ -55,6 +56,9 @@ def _fit_each(study: Study, review: bool) -> list[Norms]:
 def _outputs(results: list[ReviewedNorms], study: Study) -> Iterator[Outputs]:
     """Whatever the settings ask for. What is slow to import is imported only if it is needed."""
     settings = study.settings
+    for norms in results:
+        scale = scale_note(norms.ratings.scale, norms.ratings.category)
+        yield Outputs({}, named_notes(norms, results, [scale]))
     yield norms_outputs(results)
     yield review_outputs(results, study.files)
     if settings.xlsx:

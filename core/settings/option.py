@@ -1,6 +1,6 @@
 """A setting is declared once; the command's parser and the reproducing command follow from it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
@@ -41,9 +41,12 @@ class Options:
             about, value = spec.metadata["option"], getattr(self, spec.name)
             repeats = spec.default == ()
             if repeats:  # the library may give one value, or a list
-                given = value if isinstance(value, list | tuple) else [value]
+                several = isinstance(value, Iterable) and not isinstance(value, str)
+                given = value if several else [value]
                 value = tuple(about.parse(str(one)) for one in given if one is not None)
-                object.__setattr__(self, spec.name, value)
+            elif about.parse is str and not isinstance(value, bool | None):
+                value = str(value)  # a data frame's column may be called 0
+            object.__setattr__(self, spec.name, value)
             for one in value if repeats else [value]:
                 if about.choices and one != spec.default and one not in about.choices:
                     allowed = listed(about.choices, most=20, last="or")
