@@ -1,7 +1,5 @@
 """Items with a known answer, which test the raters and get no norms."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..arrays import Bools
@@ -11,22 +9,14 @@ from ..notes import listed
 from ..settings import Settings
 
 
-def several_dimensions(settings: Settings) -> bool:
-    return (
-        len(settings.rating) > 1
-        or bool(settings.dimension)
-        or "{dimension}" in (settings.columns or "")
-    )
-
-
 def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
     """For each check item's row, which of the scale's categories are right."""
     rows = _rows(ratings) if settings.check_item else {}
     answers: dict[int, Bools] = {}
     for check in settings.check_item:
         found = _find(check, rows, ratings.name)
-        elsewhere = ":" in check and not check.startswith(f"{ratings.name}:")
-        if found is None and elsewhere and several_dimensions(settings):
+        is_anothers = any(check.startswith(f"{name}:") for name in ratings.other_dimensions)
+        if found is None and is_anothers:
             continue
         if found is None:
             like = listed(ratings.item_names(), most=3)
@@ -38,14 +28,6 @@ def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
             raise _unusable(check, settings, f"'{answer}' isn't on the scale, which has {has}")
         answers[row] = answers.get(row, False) | right
     return answers
-
-
-def refuse_unused_checks(dimensions: Sequence[Ratings], settings: Settings) -> None:
-    """One dimension by itself can't tell another's check from a misspelt one."""
-    for check in settings.check_item:
-        if not any(_find(check, _rows(ratings), ratings.name) for ratings in dimensions):
-            names = listed([ratings.name for ratings in dimensions], last="or")
-            raise _unusable(check, settings, f"it names no item of {names}")
 
 
 def _unusable(check: str, settings: Settings, cause: str) -> InputError:

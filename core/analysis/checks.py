@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ..data.headings import giving_way
 from ..notes import counted
 from ..settings import Settings
 from .norms import Norms
@@ -64,10 +65,9 @@ def check_model(norms: Norms) -> Checks:
 
 def _worst(table: pd.DataFrame, n_names: int, misfit: Misfit, most: int | None) -> pd.DataFrame:
     fit = np.where(misfit.ratio > 1, "erratic", "too uniform")
-    shown = table[[*table.columns[:n_names], "N", "M", "SD"]]
-    return shown.assign(
-        scatter_ratio=misfit.ratio, model_fit=np.where(misfit.poor, fit, "acceptable")
-    ).iloc[misfit.worst(most or max(10, misfit.poor.sum()))]
+    ours = {"scatter_ratio": misfit.ratio, "model_fit": np.where(misfit.poor, fit, "acceptable")}
+    shown = giving_way(table[[*table.columns[:n_names], "N", "M", "SD"]], ours)
+    return shown.assign(**ours).iloc[misfit.worst(most or max(10, misfit.poor.sum()))]
 
 
 def _grounds(gap: Gap) -> str:

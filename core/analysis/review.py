@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import progress
+from ..data.headings import giving_way
 from ..data.ratings import Ratings
 from ..errors import Remedy, UserError
 from ..settings import Settings
@@ -78,5 +79,4 @@ def _plan(norms: Norms, reliable: Reliability, target: float) -> pd.DataFrame:
 
 
 def _extended(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """As elsewhere, a column of the user's that shares a name with one of ours gives way."""
-    return pd.concat([table.rename(columns={c: f"{c}_input" for c in ours}), ours], axis=1)
+    return pd.concat([giving_way(table, ours.columns), ours], axis=1)

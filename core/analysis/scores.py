@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..data.headings import giving_way
 from ..data.questionnaire import Responses
 from ..models.questionnaire.fit import QuestionnaireFit, fit_questionnaire, pool_rare_categories
 from ..models.questionnaire.person import PROBIT, count_answers
@@ -180,10 +181,8 @@ def _persons(
     # Without an answer the model has only the population, which would pass for an estimate.
     table.loc[n == 0] = np.nan
     table = table.assign(N=n, flags=person_flags(counts, fit, responses.key.scales))
-    # Our columns' names are fixed, so a column of the user's that shares one gives way.
-    clashes = {name: f"{name}_input" for name in table}
-    group = [] if answers.group is None else [answers.group.to_frame().rename(columns=clashes)]
-    return pd.concat([answers.participants.rename(columns=clashes), table, *group], axis=1)
+    group = [] if answers.group is None else [giving_way(answers.group.to_frame(), table.columns)]
+    return pd.concat([giving_way(answers.participants, table.columns), table, *group], axis=1)
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

@@ -156,7 +156,7 @@ def _exclude(
         removed = flagged & ~excluded & (rule in rules)
         lost = removed[ratings.participant]
         if lost.any():
-            ratings = ratings.subset(~lost, _reason(rule))
+            ratings = ratings.without_raters(removed, _reason(rule))
         excluded |= removed
         rows.append(
             {

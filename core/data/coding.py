@@ -44,13 +44,13 @@ class Coded:
 
 
 def answer_cells(table: Table, columns: Sequence[str], unknown: Sequence[str]) -> Ints:
-    """The cells of some columns, emptied where the file itself declares a value missing."""
+    """The cells of some columns, less what the file declares missing and isn't `unknown`."""
     cells = table.block(columns)
     for place, column in enumerate(columns):
         if (book := table.codebooks.get(column)) and book.missing:
             codes = pd.unique(cells[:, place])
             words = table.words(codes)
-            is_unknown = matches(words, numbers(words), [u.rpartition("=")[2] for u in unknown])
+            is_unknown = matches(words, numbers(words), unknown)
             gone = np.array([word in book.missing for word in words], bool) & ~is_unknown
             cells[np.isin(cells[:, place], codes[gone]), place] = EMPTY
     return cells

@@ -1,7 +1,9 @@
 """Column names that make a role plain, in tiers from the plainest down."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
 
 _ID = r"(id|ids|no|nr|num|number|code|name)?"
 _PERSON = "participant|rater|respondent|annotator|judge|worker|ppt|teilnehmer|proefpersoon"
@@ -51,3 +53,8 @@ def headed(columns: Sequence[str], role: str) -> list[list[str]]:
         for tier in map(re.compile, HEADINGS[role])
     )
     return [tier for tier in tiers if tier]
+
+
+def giving_way(theirs: pd.DataFrame, ours: Iterable[str]) -> pd.DataFrame:
+    """Our columns' names are fixed, so a column of the user's that shares one gets a suffix."""
+    return theirs.rename(columns={name: f"{name}_input" for name in ours})

@@ -46,6 +46,20 @@ class Account:
         return (Note(self.describe()),) if self.left_out else ()
 
 
+@dataclass(frozen=True)
+class Unknowns:
+    """An entry per answer of "I don't know this item"."""
+
+    item: Ints
+    participant: Ints  # −1 for someone who gave no rating, and so has no row
+
+    def share_known(self, rated_item: Ints, n_items: int) -> Floats:
+        """Ratings ÷ (ratings + unknowns), for each item."""
+        known = np.bincount(rated_item, minlength=n_items)
+        asked = known + np.bincount(self.item, minlength=n_items)
+        return known / np.where(asked > 0, asked, np.nan)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Ratings:
     """One dimension's valid ratings. An item or rater may have none."""
@@ -58,6 +72,7 @@ class Ratings:
     category: Ints  # its place on the scale, from 0
     value: Floats  # on the scale's own values; on a binned slider, the value before binning
     time: Floats | None = None
+    unknown: Unknowns | None = None  # None where no code stands for "I don't know this item"
     # A row per item or rater
     items: pd.DataFrame  # the columns that name an item, as text
     item_details: pd.DataFrame  # carried columns and `share_known`, where there are any
@@ -66,6 +81,8 @@ class Ratings:
     slope: pd.Series | None = None  # numeric, named for its column
     account: Account
     notes: tuple[Note, ...] = ()
+    other_dimensions: tuple[str, ...] = ()  # the names of the study's others
+    unused_raters: tuple[str, ...] = ()  # ignored or carried columns that may be a rater's
 
     def subset(self, keep: Bools, reason: str) -> "Ratings":
         """Only these ratings. Items and raters keep their rows, and the rest are accounted for."""
@@ -80,6 +97,18 @@ class Ratings:
             time=None if self.time is None else self.time[keep],
             account=replace(self.account, left_out=left_out),
         )
+
+    def without_raters(self, removed: Bools, reason: str) -> "Ratings":
+        """None of these raters' answers count any more, not even towards `share_known`."""
+        rest = self.subset(~removed[self.participant], reason)
+        if self.unknown is None:
+            return rest
+        stays = ~np.isin(self.unknown.participant, np.flatnonzero(removed))
+        unknown = Unknowns(self.unknown.item[stays], self.unknown.participant[stays])
+        details = self.item_details.assign(
+            share_known=unknown.share_known(rest.item, len(self.items))
+        )
+        return replace(rest, unknown=unknown, item_details=details)
 
     def item_names(self) -> list[str]:
         """One name an item, for messages and plots."""

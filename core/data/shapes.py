@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
 from .. import limits
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
+from .grid import EMPTY
 from .headings import ONLY_AN_ID, SUMMARY, headed, plain
 from .labels import is_known, key
 from .table import Table, named, quoted
@@ -22,7 +24,8 @@ FIELDS = ("item", "participant", "dimension")
 # Columns that hold small numbers, and no ratings
 BACKGROUND = re.compile(
     r"(rater|participant)?(age|sex|gender)|education|group|condition|list|status|progress|finished"
-    r"|duration.*|missing|total|sum|mean|m|sd|n|trial(index|n|no|number)?|.*order|rt|block|session|consent|length|.*check.*"
+    r"|duration.*|missing|total|sum|mean|m|sd|n|trial(index|n|no|number)?|.*order|rt|block|session"
+    r"|consent|length|.*check.*"
 )
 LONG = {"wide": None, "raters": None, "columns": None, "ignore": ()}
 NO_ROLES = {"item": (), "rating": (), "dimension": None, "time": None}
@@ -79,66 +82,110 @@ def _fits(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
-def matching(table: Table, settings: Settings) -> list[str]:
-    """The columns that the patterns choose, before those with a role are set aside."""
+def _fitting(table: Table, settings: Settings) -> list[str]:
+    """The columns that fit the pattern and the template of a wide table's headers."""
     pattern = settings.wide or settings.raters or "*"
     template = _header_pattern(settings.columns) if settings.columns else None
     by_item = across(settings) == "participant"
-    exact = set(settings.ignore)
-    patterns = [p for p in settings.ignore if p not in table.places]
     return [
         name
         for name in table.columns
         if name not in table.unnamed
-        and name not in exact
         and not (by_item and SUMMARY.fullmatch(name.casefold()))
         and _fits(name, pattern)
-        and not any(fnmatchcase(name, p) for p in patterns)
         and (template is None or template.fullmatch(name))
     ]
+
+
+def _ignored(table: Table, settings: Settings) -> set[str]:
+    """A misspelt name would leave its column among the ratings, so it is refused."""
+    ignored: set[str] = set()
+    for pattern in settings.ignore:
+        found = [pattern] if pattern in table.places else _like(table.columns, pattern)
+        if not found:
+            others = tuple(one for one in settings.ignore if one != pattern)
+            remedies = [
+                Remedy(f"Leave out {quoted(column)}", {"ignore": (*others, column)})
+                for column in table.close_names(pattern)
+            ]
+            raise InputError(
+                f"There is no column {quoted(pattern)} to ignore. The columns are "
+                f"{named(table.columns, 12)}.",
+                [*remedies, Remedy("Do without it", {"ignore": others})],
+            )
+        ignored.update(found)
+    return ignored
+
+
+def _like(columns: Sequence[str], pattern: str) -> list[str]:
+    return [column for column in columns if fnmatchcase(column, pattern)]
+
+
+def matching(table: Table, settings: Settings) -> list[str]:
+    """The columns that the patterns choose, before those with a role are set aside."""
+    ignored = _ignored(table, settings)
+    return [column for column in _fitting(table, settings) if column not in ignored]
 
 
 def parts_of(table: Table, settings: Settings) -> list[Part]:
     if not (way := across(settings)):
         return [Part(column, [column]) for column in settings.rating]
-    roles = {settings.participant, settings.group, settings.slope, *settings.item, *settings.carry}
-    roles |= {
-        settings.dimension,
-        *(rule.partition("=")[0].strip() for rule in settings.keep + settings.drop),
-    }
-    columns = [column for column in matching(table, settings) if column not in roles]
-    if not columns:
-        setting = next(s for s in ("columns", "wide", "raters") if getattr(settings, s))
-        raise InputError(
-            f"No column of ratings matches {quoted(getattr(settings, setting))}. The columns are "
-            f"{named(table.columns, 12)}.",
-            list(wide_remedies(table)),
-            asks=setting,
-        )
+    columns = _wide_columns(table, settings)
     if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
         raise InputError("A wide table has several dimensions only if --columns names them.")
     pattern = _header_pattern(settings.columns or f"{{{way}}}")
     only = settings.rating[0] if settings.rating else "rating"
-    heads: dict[str, dict[str, str]] = {}
+    heads: dict[str, dict[str, str]] = {}  # by dimension and column
     for column in columns:
         found = pattern.fullmatch(column)
         assert found
-        heads.setdefault(found.groupdict().get("dimension", only).strip(), {})[column] = found[
-            way
-        ].strip()
-    parts = {}
-    for name, own in heads.items():
-        names = list(own.values())
-        parts[name] = Part(
-            name, list(own), _item_words(table, list(own), names) if way == "item" else names
-        )
-    if absent := [name for name in settings.rating if name not in parts]:
+        dimension = found.groupdict().get("dimension", only).strip()
+        heads.setdefault(dimension, {})[column] = found[way].strip()
+    if absent := [name for name in settings.rating if name not in heads]:
         raise InputError(
-            f"The headers name the dimensions {named(list(parts))}, and not {named(absent)}.",
+            f"The headers name the dimensions {named(list(heads))}, and not {named(absent)}.",
             asks="rating",
         )
-    limits.DIMENSIONS.check(len(settings.rating or parts))
-    return [parts[name] for name in settings.rating or parts]
+    limits.DIMENSIONS.check(len(settings.rating or heads))
+    parts = []
+    for name in settings.rating or heads:
+        own, names = list(heads[name]), list(heads[name].values())
+        parts.append(Part(name, own, _item_words(table, own, names) if way == "item" else names))
+    return parts
+
+
+def _wide_columns(table: Table, settings: Settings) -> list[str]:
+    roles = {settings.participant, settings.group, settings.slope, settings.dimension}
+    roles |= {*settings.item, *settings.carry}
+    roles |= {rule.partition("=")[0].strip() for rule in settings.keep + settings.drop}
+    if columns := [column for column in matching(table, settings) if column not in roles]:
+        return columns
+    given = {"columns": settings.columns, "wide": settings.wide, "raters": settings.raters}
+    setting, pattern = next((name, value) for name, value in given.items() if value)
+    raise InputError(
+        f"No column of ratings matches {quoted(pattern)}. The columns are "
+        f"{named(table.columns, 12)}.",
+        list(wide_remedies(table)),
+        asks=setting,
+    )
+
+
+def unused_raters(table: Table, parts: Sequence[Part], settings: Settings) -> tuple[str, ...]:
+    """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
+    if across(settings) != "participant" or not (settings.ignore or settings.carry):
+        return ()
+    ignored = _ignored(table, settings)
+    aside = [c for c in _fitting(table, settings) if c in ignored or c in settings.carry]
+    rated = table.block([column for part in parts for column in part.columns])
+    answers = np.append(pd.unique(rated.ravel("K")), EMPTY)
+    # A rater may have been ignored for using another scale.
+    other_scale = like_answers(table, [column for column in aside if column in ignored])
+    return tuple(
+        column
+        for column in aside
+        if not BACKGROUND.fullmatch(plain(column))
+        and (column in other_scale or np.isin(table.codes(column), answers).mean() >= 0.9)
+    )
 
 
 def _item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
@@ -197,7 +244,7 @@ def _is_answer(text: str) -> bool | None:
 def is_distinct(table: Table, column: str) -> bool:
     """Whether nearly every row has a value of its own there, as in a column of IDs."""
     codes = table.codes(column)
-    return len(set(pd.unique(codes).tolist()) - {0}) >= 0.9 * table.filled_rows().sum()
+    return len(set(pd.unique(codes).tolist()) - {EMPTY}) >= 0.9 * table.filled_rows().sum()
 
 
 def wide_remedies(table: Table) -> Iterator[Remedy]:

@@ -108,19 +108,25 @@ class Table(Grid):
         """The column that a setting names. Case matters only where it tells two apart."""
         if name in self.places:
             return name
-        alike = [c for c in self.columns if c.casefold() == name.strip().casefold()]
-        if len(alike) == 1:
+        if len(alike := self._in_any_case(name)) == 1:
             return alike[0]
-        close = alike or difflib.get_close_matches(name, self.columns[:2000], 2)
+        is_rule = setting in ("keep", "drop")  # COL=VALUE, which a column's name can't replace
         raise InputError(
             f"There is no column {quoted(name)}. The columns are {named(self.columns, 12)}.",
             [
                 Remedy(f"Use {quoted(c)}", {setting: c})
-                for c in close
-                if setting not in ("keep", "drop")
+                for c in self.close_names(name)
+                if not is_rule
             ],
             asks=setting,
         )
+
+    def close_names(self, name: str) -> list[str]:
+        """The columns that a name may have been meant for."""
+        return self._in_any_case(name) or difflib.get_close_matches(name, self.columns[:2000], 2)
+
+    def _in_any_case(self, name: str) -> list[str]:
+        return [column for column in self.columns if column.casefold() == name.strip().casefold()]
 
 
 def quoted(text: str) -> str:

@@ -2,18 +2,19 @@
 
 import hashlib
 import re
-import shlex
 from collections.abc import Collection, Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import PurePath
-from typing import TypeVar
 
 import numpy as np
 
+from ..data.headings import headed, plain
+from ..data.shapes import across
 from ..notes import Note
+from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .outputs import command_line
 
-AnyReading = TypeVar("AnyReading", bound=Reading)
 PLACEHOLDER = "HIDDEN_ID"
 TELLING = 4  # characters: a shorter ID turns up inside other text by chance
 MOST_NAMED_FILES = 20
@@ -39,14 +40,14 @@ def shared_command(
     settings = _without_ids(settings, ids)
     if not files:
         return command_line(command, ["DATA_FILE"], settings)
-    if not names_tell(files, settings, ids):
+    if not _names_tell(files, settings, ids):
         return command_line(command, files, settings)
-    patterns = sorted({"*" + (shlex.quote(s) if (s := _suffix(name)) else "") for name in files})
+    patterns = sorted({"*" + _suffix(name) for name in files})  # unquoted, for the shell to expand
     start, rest = command_line(command, ["FILES"], settings).split("FILES", 1)
     return start + " ".join(patterns) + rest
 
 
-def names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -> bool:
+def _names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -> bool:
     """Might the files' names identify anyone? A file per person might, whatever the IDs are."""
     if not ids:
         return False
@@ -55,22 +56,21 @@ def names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) ->
     return any(_mentions(name.removesuffix(_suffix(name)), ids) for name in files)
 
 
-def without_file_names(
-    notes: Iterable[Note], files: Sequence[str], ids: Collection[str] = ()
+def shared_notes(
+    notes: Iterable[Note], files: Sequence[str], settings: Reading, ids: Collection[str]
 ) -> tuple[Note, ...]:
     """Notes count participants, but may quote a file, sheet or column that is named for one."""
+    files = files if _names_tell(files, settings, ids) else ()
     names = re.compile("|".join(map(re.escape, sorted(files, key=len, reverse=True))) or "(?!)")
 
     def hidden(quote: re.Match[str]) -> str:
         could_be_an_answer = quote[1].isdigit() and len(quote[1]) < TELLING
         return "[a participant]" if quote[1] in ids and not could_be_an_answer else quote[0]
 
-    return tuple(
-        Note(
-            re.sub(r"(?<!\w)'(.+?)'(?!\w)", hidden, names.sub("[a file]", note.text)), note.caution
-        )
-        for note in notes
-    )
+    def shared(text: str) -> str:
+        return re.sub(r"(?<!\w)'(.+?)'(?!\w)", hidden, names.sub("[a file]", text))
+
+    return tuple(Note(shared(note.text), note.caution) for note in notes)
 
 
 def _suffix(name: str) -> str:
@@ -83,8 +83,10 @@ def _mentions(text: str, ids: Collection[str]) -> list[str]:
     return [one for one in ids if one == text or (len(one) >= TELLING and one in text)]
 
 
-def _without_ids(settings: AnyReading, ids: Collection[str]) -> AnyReading:
+def _without_ids(settings: Reading, ids: Collection[str]) -> Reading:
     """Options can pick people out by name: a filter on the IDs, or raters' own columns."""
+    if not ids:
+        return settings
 
     def hidden(text: str) -> str:
         for one in sorted(_mentions(text, ids), key=len, reverse=True):
@@ -93,13 +95,31 @@ def _without_ids(settings: AnyReading, ids: Collection[str]) -> AnyReading:
 
     def hidden_filter(rule: str) -> str:
         column, sign, _ = rule.partition("=")
-        on_ids = ids and column.strip().casefold() == (settings.participant or "").casefold()
-        return column + sign + PLACEHOLDER if on_ids and column != BY_ROW else hidden(rule)
+        return column + sign + PLACEHOLDER if _holds_ids(column, settings) else hidden(rule)
 
-    changes: dict[str, object] = {
-        name: tuple(map(hidden_filter, getattr(settings, name))) for name in ("keep", "drop")
-    }
-    for name in ("sheet", "raters", "ignore"):
-        if value := getattr(settings, name, None):
-            changes[name] = hidden(value) if isinstance(value, str) else tuple(map(hidden, value))
-    return settings.changed(**changes)
+    def hidden_pattern(pattern: str) -> str:
+        picks_someone = any(fnmatchcase(one, pattern) for one in ids)
+        return PLACEHOLDER if picks_someone else hidden(pattern)
+
+    settings = settings.changed(
+        keep=tuple(map(hidden_filter, settings.keep)),
+        drop=tuple(map(hidden_filter, settings.drop)),
+        sheet=settings.sheet and hidden(settings.sheet),
+    )
+    if not isinstance(settings, Settings):
+        return settings
+    settings = settings.changed(show_participant=())  # the report's figures pick nobody out
+    if across(settings) != "participant":
+        return settings
+    return settings.changed(
+        raters=settings.raters and hidden(settings.raters),
+        ignore=tuple(map(hidden_pattern, settings.ignore)),
+        carry=tuple(PLACEHOLDER if column in ids else column for column in settings.carry),
+    )
+
+
+def _holds_ids(column: str, settings: Reading) -> bool:
+    """The participants' own column, or another that names people, such as PROLIFIC_PID."""
+    is_own = column.strip().casefold() == (settings.participant or "").casefold()
+    names_people = bool(headed([column], "participant")) or "email" in plain(column)
+    return column != BY_ROW and (is_own or names_people)

@@ -11,7 +11,9 @@ from ..analysis.checks import Checks, check_model
 from ..analysis.consistency import Consistency, split_consistency
 from ..analysis.review import ReviewedNorms
 from ..analysis.verdicts import coefficient, screening_verdict, study_verdicts
+from ..arrays import Ints
 from ..errors import InputError
+from ..notes import Note, listed
 from ..plots.catalogue import NORMS_PLOTS
 from ..plots.registry import Plot
 from ..plots.review import AGREEMENT, CHECK_PLOTS, PLANNING, SPLIT_PLOTS
@@ -19,7 +21,7 @@ from . import codebook
 from .bundle import Chapter, Table, bundle, meaning
 from .methods import methods_paragraph
 from .norms import COMBINED, combined_table, file_names
-from .privacy import names_tell, pseudonyms, shared_command, without_file_names
+from .privacy import pseudonyms, shared_command, shared_notes
 from .references import RATING_NORMS, software
 
 
@@ -39,16 +41,11 @@ def norms_report(
         raise InputError("A report needs norms that were fitted with review=True.")
     settings = results[0].settings.changed(report=True, **changes)
     results = [replace(norms, settings=settings) for norms in results]
-    ids = (
-        [] if settings.keep_ids else [n for one in results for n in one.ratings.participant_names()]
-    )
+    ids = [] if settings.keep_ids else [name for norms in results for name in _ids(norms)]
     if ids:
-        answers = np.concatenate(
-            [[one.ratings.participant, one.ratings.category] for one in results], 1
-        )
+        answers = np.hstack([[one.ratings.participant, one.ratings.category] for one in results])
         new = pseudonyms(ids, answers.astype(np.int64).tobytes())
-        hidden = files if names_tell(files, settings, new) else ()
-        results = [_anonymous(norms, new, hidden) for norms in results]
+        results = [_anonymous(norms, new, files) for norms in results]
 
     chapters, documents = [], {}
     tables: dict[str, Table] = {}
@@ -77,25 +74,40 @@ def norms_report(
     )
 
 
+def _ids(norms: ReviewedNorms) -> list[str]:
+    return [*norms.ratings.participant_names(), *norms.ratings.unused_raters]
+
+
 def _anonymous(norms: ReviewedNorms, new: Mapping[str, str], files: Sequence[str]) -> ReviewedNorms:
     """The same result under new IDs, so that nothing made from it can hold an old one."""
-    names = [new[name] for name in norms.ratings.participant_names()]
-    listing, table = norms.ratings.participants.copy(), norms.participants.copy()
+    ratings = norms.ratings
+    names = [new[name] for name in ratings.participant_names()]
+    listing, table = ratings.participants.copy(), norms.participants.copy()
     listing[listing.columns[0]] = table[table.columns[0]] = names
+    # A carried column that shares a name with one of ours is already under another.
+    carried = {
+        name: new[name]
+        for name in ratings.unused_raters
+        if name in norms.settings.carry and f"{name}_input" not in norms.items
+    }
+    notes = shared_notes(norms.notes, files, norms.settings, new)
+    if carried:
+        renamed = f"In the item norms, {listed(list(carried.values()))} came from --carry"
+        notes += (Note(f"{renamed}. A header that may be a rater's ID is replaced too."),)
+    details = ratings.item_details.rename(columns=carried)
     return replace(
         norms,
-        ratings=replace(norms.ratings, participants=listing),
+        ratings=replace(ratings, participants=listing, item_details=details),
+        items=norms.items.rename(columns=carried),
         participants=table,
-        notes=without_file_names(norms.notes, files, new),
+        notes=notes,
     )
 
 
-def _rater_ranks(norms: ReviewedNorms) -> Any:
+def _rater_ranks(norms: ReviewedNorms) -> Ints:
     """Each rater's place in the shared tables. The original order could give new IDs away."""
     names = norms.ratings.participants.iloc[:, 0]
-    return (
-        np.arange(len(names)) if norms.settings.keep_ids else names.argsort().argsort().to_numpy()
-    )
+    return np.arange(len(names)) if norms.settings.keep_ids else pd.factorize(names, sort=True)[0]
 
 
 def _participants(norms: ReviewedNorms) -> Table:

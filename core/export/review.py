@@ -6,7 +6,6 @@ Figures, worker processes and templates are slow to import, so each is imported 
 from collections.abc import Sequence
 from typing import Any
 
-from ..analysis.check_items import refuse_unused_checks
 from ..analysis.review import ReviewedNorms
 from ..analysis.verdicts import Verdict, coefficient
 from ..notes import Note
@@ -20,7 +19,6 @@ REPORT = "report.zip"
 def review_outputs(results: Sequence[ReviewedNorms], files: Sequence[str]) -> Outputs:
     """What the settings ask for. `files` are the names of the study's own files."""
     settings = results[0].settings
-    refuse_unused_checks([norms.ratings for norms in results], settings)
     written, notes, splits = {}, [], []
     for norms, names in zip(results, file_names(results), strict=True):
         checked = _checks(norms, names.stem) if settings.check_model else Outputs({})

@@ -13,7 +13,7 @@ from ..notes import counted, listed
 from ..plots.scores import score_figures
 from . import scores as files
 from .bundle import Chapter, Table, bundle
-from .privacy import names_tell, pseudonyms, shared_command, without_file_names
+from .privacy import pseudonyms, shared_command, shared_notes
 from .references import RESPONSE_BIAS, software
 
 ANSWERS = "cleaned_answers.csv"
@@ -70,8 +70,8 @@ def _anonymous(scores: Scores) -> Scores:
     responses, names, persons = scores.responses, scores.names(), scores.persons.copy()
     new = pseudonyms(names, responses.category.tobytes())
     persons[persons.columns[0]] = [new[name] for name in names]
-    hidden = responses.files if names_tell(responses.files, scores.settings, new) else ()
-    return replace(scores, persons=persons, notes=without_file_names(scores.notes, hidden, new))
+    notes = shared_notes(scores.notes, responses.files, scores.settings, new)
+    return replace(scores, persons=persons, notes=notes)
 
 
 def _answers(scores: Scores) -> Table:

@@ -3,7 +3,7 @@
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.check_items import right_answers, several_dimensions
+from likertnorms.core.analysis.check_items import right_answers
 from likertnorms.core.errors import InputError
 
 from ..background import OnRemedy
@@ -55,7 +55,7 @@ def check_items_server(
         ratings, settings = norms().ratings, norms().settings
         labels = {str(place): label for place, label in enumerate(ratings.scale.labels)}
         ends = [labels[end] for end in (input.lowest(), input.highest()) if end in labels]
-        dimension = f"{ratings.name}:" if several_dimensions(settings) else ""
+        dimension = f"{ratings.name}:" if ratings.other_dimensions else ""
         check = f"{dimension}{input.item().strip()}={'..'.join(dict.fromkeys(ends))}"
         try:
             right_answers(ratings, settings.changed(check_item=check))

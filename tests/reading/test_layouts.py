@@ -271,3 +271,10 @@ def test_answers_on_different_scales():
     frame = pd.DataFrame({"a": ["Never", "Rarely", "Often"], "b": ["Disagree", "Neutral", "Agree"]})
     with pytest.raises(InputError, match="different response scales"):
         read_answers(read_table(frame), ["a", "b"], ScoreSettings())
+
+
+def test_a_misspelt_column_to_ignore_does_not_stay_among_the_ratings(kit):
+    header, *rows = kit.wide()
+    given = [[*header, "fluency"], *([*row, 3] for row in rows)]
+    mended = kit.remedy(given, "no column 'Fluency' to ignore", "Leave", wide="*", ignore="Fluency")
+    assert kit.got(given, **mended) == kit.truth

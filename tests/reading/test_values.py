@@ -230,3 +230,23 @@ def test_each_dimension_has_its_own_scale_and_codes(kit):
         9,
         49,
     )
+
+
+@pytest.mark.parametrize(
+    "options", [{"missing": "valance=5"}, {"unknown": "Valence=5"}, {"recode": "valnce=5=NA"}]
+)
+def test_a_code_for_a_misspelt_dimension_does_not_stay_a_rating(kit, options):
+    given = [["participant", "item", "valence", "arousal"], *([*row, row[2]] for row in kit.rows)]
+    mended = kit.remedy(given, "no dimension", "'valence'", rating=given[0][2:], **options)
+    assert [one.value.max() for one in kit.study(given, **mended).dimensions] == [4, 5]
+
+
+def test_one_dimensions_unknown_code_leaves_anothers_missing_value_missing(kit):
+    frame = pd.DataFrame(kit.rows, columns=["participant", "item", "valence"])
+    file = kit.sav(
+        frame.assign(arousal=frame["valence"]), missing_ranges={"valence": [5], "arousal": [5]}
+    )
+    study = kit.study(file, rating=("valence", "arousal"), unknown="valence=5")
+    fives = (frame["valence"] == 5).sum()
+    lost = [one.account.left_out for one in study.dimensions]
+    assert lost == [{"item not known": fives}, {"no answer": fives}]

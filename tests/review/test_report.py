@@ -15,7 +15,7 @@ from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export import bundle
 from likertnorms.core.export.codebook import participant_meanings
 from likertnorms.core.export.methods import methods_paragraph
-from likertnorms.core.export.privacy import pseudonyms, shared_command, without_file_names
+from likertnorms.core.export.privacy import pseudonyms, shared_command, shared_notes
 from likertnorms.core.export.report import norms_report
 from likertnorms.core.notes import Note
 from likertnorms.core.runs.norms import run
@@ -147,7 +147,7 @@ def test_files_named_for_raters_are_hidden_and_still_found(frame, tmp_path, no_f
 
 def test_a_note_quotes_no_file_or_sheet_that_is_named_for_a_rater():
     note = Note("Read the sheet 'ann' of bo (1).csv. Nobody chose '2'.")
-    (shared,) = without_file_names([note], ["bo (1).csv"], {"ann", "2"})
+    (shared,) = shared_notes([note], ["bo (1).csv"], Settings(participant="(file)"), {"ann", "2"})
     assert shared.text == "Read the sheet [a participant] of [a file]. Nobody chose '2'."
 
 
@@ -159,11 +159,31 @@ def test_a_note_quotes_no_file_or_sheet_that_is_named_for_a_rater():
         (["data.csv"], {"participant": "id", "keep": "id=maria.lopez"}),
         (["data.csv"], {"participant": "id", "drop": "ID=maria.other"}),
         (["data.csv"], {"raters": "maria.lopez*"}),
+        (["data.csv"], {"raters": "*", "ignore": "maria*"}),
+        (["data.csv"], {"participant": "ResponseId", "drop": "PROLIFIC_PID=maria.other"}),
+        (["data.csv"], {"participant": "id", "drop": "E-mail=maria@example.org"}),
+        (["data.csv"], {"show_participant": "maria.lopez"}),
     ],
 )
 def test_the_command_names_nobody(files, options):
     command = shared_command("norms", files, Settings(**options), {"maria.lopez", "1", "2", "3"})
     assert not re.search("maria|lopez", command)
+
+
+def test_a_raters_column_that_is_ignored_or_carried_names_nobody(frame, tmp_path, no_figures):
+    wide = frame.pivot(index="item", columns="participant", values="rating")
+    wide["secret02"] *= 10  # on another scale
+    wide = wide.assign(zipf=np.linspace(2.1, 6.3, 40).round(2), source="list A", secret99=None)
+    wide.to_csv(path := tmp_path / "data.csv")
+    ignore, carry = ("secret02", "secret9*", "source"), ("secret05", "zipf")
+    settings = Settings(raters="*", ignore=ignore, carry=carry, report=True)
+    files = unzipped(run([path], settings).files["report.zip"])
+    assert [name for name, data in files.items() if b"secret" in data] == []
+    assert b"--ignore=source" in files["command.txt"]
+    shared = table(files, "item_norms_rating.csv")
+    (carried,) = shared.filter(like="anon_").columns
+    assert pd.to_numeric(shared[carried]).sum() == wide["secret05"].sum()
+    assert shared["zipf"].tolist() == wide["zipf"].tolist()
 
 
 def test_an_innocent_file_name_stays():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import betabinom
 
-from likertnorms.core import fit_norms
+from likertnorms.core import fit_dimensions, fit_norms
 from likertnorms.core.analysis.rater_flags import _chance_of_as_many
 from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.errors import InputError
@@ -168,3 +168,23 @@ def test_excluding_is_the_same_as_deleting_the_rows_and_is_logged(review, small)
     }
     assert log.loc["disagrees", ["raters_flagged", "raters_removed"]].tolist() == [2, 0]
     assert norms.ratings.account.used == 1820
+
+
+def test_a_check_for_a_misspelt_dimension_is_refused_by_the_library_too():
+    frame = simulate_ratings(20, 12, 12).frame
+    options = {"source": frame.assign(joy=frame["rating"]), "rating": ("rating", "joy")}
+    found = fit_dimensions(**options, check_item="joy:3=1..5")
+    assert [norms.screened.check_items.sum() for norms in found.values()] == [0, 1]
+    with pytest.raises(InputError, match="names no item"):
+        fit_dimensions(**options, check_item="yoj:3=1..5")
+
+
+def test_an_excluded_rater_has_no_say_in_the_share_who_knew_an_item(review):
+    frame = simulate_ratings(60, 12, 12, item_sd=1.5).frame
+    careless = frame["participant"] == 0
+    frame.loc[careless, "rating"] = np.where(frame["item"][careless] < 10, 0, 3)
+    frame.loc[(frame["participant"] == 1) & (frame["item"] < 5), "rating"] = 0
+    excluded = review(frame, unknown="0", exclude="constant").items.set_index("item")
+    absent = review(frame[~careless], unknown="0").items.set_index("item")
+    pd.testing.assert_series_equal(excluded["share_known"], absent["share_known"], check_like=True)
+    assert excluded["share_known"].min() == 10 / 11
