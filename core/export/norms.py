@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..analysis.norms import Norms
+from ..data.ratings import Ratings
 from ..notes import Note
 from .outputs import Outputs
 from .tables import csv_bytes, distinct_names, formula_note, json_bytes, xlsx_bytes
@@ -22,10 +23,14 @@ class FileNames(NamedTuple):
 
 
 def file_names(results: Sequence[Norms]) -> list[FileNames]:
-    """For each dimension."""
+    return names_for([norms.ratings for norms in results])
+
+
+def names_for(dimensions: Sequence[Ratings]) -> list[FileNames]:
+    """Each dimension's file names, which depend on the others' so as to differ from them."""
     return [
         FileNames(f"item_norms_{x}.csv", f"participant_norms_{x}.csv", f"model_{x}.json", x)
-        for x in distinct_names(norms.ratings.name for norms in results)
+        for x in distinct_names(ratings.name for ratings in dimensions)
     ]
 
 

@@ -1,7 +1,7 @@
 """What the Norms page knows: the study, the user's choices, and the fits that follow from them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from shiny.types import SilentException
 
 from likertnorms.core.analysis.review import ReviewedNorms, reviewed_norms
 from likertnorms.core.data.ratings import Ratings, Study
-from likertnorms.core.export.norms import FileNames, file_names
+from likertnorms.core.export.norms import FileNames, names_for
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import Layout, Reading
 
@@ -73,9 +73,7 @@ class Results:
         return self.study().dimensions[self.position()]
 
     def names(self) -> FileNames:
-        """A dimension's file names depend on the others' names, which may not be fitted yet."""
-        stand_ins = [replace(self.norms(), ratings=one) for one in self.study().dimensions]
-        return file_names(stand_ins)[self.position()]
+        return names_for(self.study().dimensions)[self.position()]
 
     def stem(self) -> str:
         return self.names().stem
