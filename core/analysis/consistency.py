@@ -1,12 +1,12 @@
 """The norming paper's figure 15: how alike are the norms from two halves of each item's ratings?"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
 
-from .. import progress
 from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
 from ..errors import FitError, InputError, UserError
@@ -17,6 +17,7 @@ from ..notes import counted
 from ..settings import Settings
 from .norms import Norms, raw_statistics
 from .reliability import FEWEST_ITEMS
+from .repeats import run_each
 from .verdicts import Verdict, coefficient
 
 METHODS = ("Raw means", "Linear mixed model", "Ordinal model (CLMM)")
@@ -93,14 +94,12 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
     settings = Settings(link=given.link, thresholds=given.thresholds, effects=given.effects)
     ratings = replace(ratings, group=None, slope=None, time=None)
     workers = min(cpu_count(), MOST_WORKERS) if splits * len(ratings.item) > WORTH_WORKERS else 1
-    progress.report("Starting the splits", 0)
-    tasks = (delayed(_one_split)(ratings, settings, compared, seed) for seed in range(splits))
+    jobs = [partial(_one_split, ratings, settings, compared, seed) for seed in range(splits)]
 
     example, correlations = None, []
     histograms = np.zeros((len(METHODS), len(REGIONS), len(EDGES) - 1), int)
     squares = np.zeros(histograms.shape[:2])
-    for done, z in enumerate(Parallel(workers, return_as="generator")(tasks), start=1):
-        progress.report(f"Split {done:,} of {splits:,}", done / splits)
+    for z in run_each(jobs, "Comparing the splits", workers):
         if z is None:
             continue
         example = z if example is None else example
@@ -127,9 +126,10 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
 
 def halve_ratings(item: Ints, rng: np.random.Generator) -> Bools:
     """Deal each item's ratings into two halves, at random."""
-    order = np.argsort(item + rng.random(len(item)))
+    order = np.argsort(item + rng.random(len(item)))  # by item, and shuffled within it
+    start = rng.integers(2, size=item.max() + 1)  # so that either half may get an odd rating
     first = np.empty(len(item), bool)
-    first[order] = (np.arange(len(item)) + rng.integers(2, size=item.max() + 1)[item[order]]) % 2
+    first[order] = (np.arange(len(item)) + start[item[order]]) % 2
     return first
 
 
@@ -137,10 +137,7 @@ def _one_split(ratings: Ratings, settings: Settings, compared: Bools, seed: int)
     """Standardised norms, methods × halves × compared items; None if a half gives none."""
     first = halve_ratings(ratings.item, np.random.default_rng(seed))
     try:
-        with progress.listening(None):
-            halves = [
-                _norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)
-            ]
+        halves = [_norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)]
     except UserError:
         return None
     norms = np.stack(halves, axis=1)[..., compared]

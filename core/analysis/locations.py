@@ -35,18 +35,16 @@ class Locations:
     @classmethod
     def of(cls, fit: Fit) -> "Locations":
         design, (u, v) = fit.design, fitted(fit)
+        # The slope is how far a rating's bounds fall when its item's u rises by 1.
         raised = fit if fit.items is None else replace(fit, items=replace(fit.items, value=u + 1))
         lower, upper, slope = np.ones((3, len(design.item)))
         for rows in chunks(fit):
-            item, rater, category = (
-                design.item[rows],
-                design.participant[rows],
-                design.category[rows],
-            )
+            item, rater = design.item[rows], design.participant[rows]
             bounds = fit.bounds(item, rater)
             if fit.items is not None:
                 slope[rows] = bounds[:, 0] - raised.bounds(item, rater)[:, 0]
-            own = np.take_along_axis(padded(bounds), category[:, None] + np.arange(2), axis=1)
+            around = design.category[rows, None] + np.arange(2)
+            own = np.take_along_axis(padded(bounds), around, axis=1)
             lower[rows], upper[rows] = own.T + slope[rows] * (u[item] + v[rater])
         return cls(
             link=LINKS[fit.link],
@@ -106,28 +104,25 @@ class Locations:
         self, u: Floats, v: Floats, rng: np.random.Generator
     ) -> Iterator[tuple[Floats, Floats]]:
         """Metropolis draws of u and v in turn. Given one, the other's levels are independent."""
-        effects, likelihood = [u, v], self.likelihood(u, v)
+        likelihood = self.likelihood(u, v)
         log, weight = likelihood.log, np.maximum(likelihood.weight, 0) * self.slope**2
-        factors = [
-            (k, level, sd, sd / np.sqrt(1 + sd**2 * np.bincount(level, weight, len(effects[k]))))
-            for k, (level, sd) in enumerate(
-                [(self.item, self.item_sd), (self.participant, self.participant_sd)]
-            )
-            if sd > 0
+        effects = [u, v]
+        levels, sds = (self.item, self.participant), (self.item_sd, self.participant_sd)
+        # Steps are twice as wide as each effect's conditional SD.
+        widths = [
+            2 * sd / np.sqrt(1 + sd**2 * np.bincount(level, weight, len(effect)))
+            for effect, level, sd in zip(effects, levels, sds, strict=True)
         ]
         while True:
-            for k, level, sd, width in factors:
-                now, tried = effects[k], effects.copy()
-                tried[k] = now + 2 * width * rng.normal(size=len(now))
+            for k in np.flatnonzero(sds).tolist():
+                now, tried, n = effects[k], effects.copy(), len(effects[k])
+                tried[k] = now + widths[k] * rng.normal(size=n)
                 tried_log = self.likelihood(*tried).log
-                gain = np.bincount(level, tried_log - log, len(now))
-                moves = gain - (tried[k] ** 2 - now**2) / (2 * sd**2) > -rng.exponential(
-                    size=len(now)
-                )
-                effects[k], log = (
-                    np.where(moves, tried[k], now),
-                    np.where(moves[level], tried_log, log),
-                )
+                log_ratio = np.bincount(levels[k], tried_log - log, n)
+                log_ratio -= (tried[k] ** 2 - now**2) / (2 * sds[k] ** 2)
+                accepted = log_ratio > -rng.exponential(size=n)  # the log of a uniform
+                effects[k] = np.where(accepted, tried[k], now)
+                log = np.where(accepted[levels[k]], tried_log, log)
             yield effects[0], effects[1]
 
 

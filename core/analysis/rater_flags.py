@@ -12,6 +12,7 @@ from scipy.special import betaln, gammaln, ndtri
 
 from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
+from ..data.table import combinations
 
 FEWEST = 6  # ratings, below which agreement isn't judged
 CHANCE = 1.9  # standard errors
@@ -84,7 +85,9 @@ def _consensus(ratings: Ratings, trusted: Bools) -> tuple[Floats, Floats]:
     """For each rating, the other raters' view of its item, and the number of their ratings."""
     rater, n_raters = ratings.participant, len(trusted)
     score = _normal_scores(np.zeros_like(rater), ratings.category, 1)
-    score -= (np.bincount(rater, score, n_raters) / (np.bincount(rater, None, n_raters) + 1))[rater]
+    # Each rater's lean is taken out. Here and below, + 1 shrinks a mean of few ratings.
+    lean = np.bincount(rater, score, n_raters) / (np.bincount(rater, minlength=n_raters) + 1)
+    score -= lean[rater]
     weight, pair = trusted[rater].astype(float), _pairs(ratings)
     total, count = (_others(ratings.item, pair, x) for x in (weight * score, weight))
     view = total / (count + 1)
@@ -95,9 +98,7 @@ def _consensus(ratings: Ratings, trusted: Bools) -> tuple[Floats, Floats]:
 
 
 def _pairs(ratings: Ratings) -> Ints:
-    return pd.factorize(ratings.item.astype(int) * len(ratings.participants) + ratings.participant)[
-        0
-    ]
+    return combinations([ratings.item, ratings.participant])
 
 
 def _others(level: Ints, pair: Ints, values: Floats) -> Floats:
@@ -115,7 +116,9 @@ def _normal_scores(level: Ints, category: Ints, n_levels: int) -> Floats:
     counts = _counts(level, category, n_levels)
     n = np.maximum(counts.sum(axis=1, keepdims=True), 1)
     density = np.exp(-0.5 * ndtri(counts.cumsum(axis=1) / n) ** 2) / np.sqrt(2 * np.pi)
-    return (-np.diff(density, prepend=0, axis=1) * n / np.maximum(counts, 1))[level, category]
+    # E[z | a < z < b] = (φ(a) − φ(b)) / (Φ(b) − Φ(a))
+    means = -np.diff(density, prepend=0, axis=1) / (np.maximum(counts, 1) / n)
+    return means[level, category]
 
 
 def constancy(ratings: Ratings) -> tuple[Floats, Bools]:
@@ -161,6 +164,7 @@ def speed(rater: Ints, time: Floats, n_raters: int) -> tuple[Floats, Bools]:
     centre = np.log(np.maximum(median, least))
     n = np.bincount(rater, minlength=n_raters)
     deviations = np.abs(np.log(np.maximum(time, least)) - centre[rater])[n[rater] > 1]
+    # The usual factors, from a median deviation to an SD and from a mean's error to a median's
     within = 1.4826 * np.median(deviations) if len(deviations) else 0
     se = 1.2533 * within / np.sqrt(np.maximum(n, 1))
     return median, centre + CHANCE * se < np.nanmedian(centre) + np.log(TOO_FAST)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
 from .. import progress
 from ..arrays import Floats, Ints
@@ -25,6 +25,7 @@ from ..models.questionnaire.posterior import (
 )
 from ..notes import Note, listed
 from .population import correlation, pair_names, pairs, traits
+from .repeats import run_each
 from .scores import Scores, sum_scores
 
 MOST_CHECKED = 5_000  # a check takes a random sample of this many people at most
@@ -145,13 +146,9 @@ def recovery_check(scores: Scores, repeats: int) -> Recovery:
     population = scores.fit.population
     asked = scores.counts[sample_rows(scores.counts, MOST_CHECKED)].sum(axis=3)
     values, level = scores.values, scores.settings.level
-    jobs = (delayed(recover)(population, asked, values, level, seed) for seed in range(repeats))
-    results = []
-    progress.report("Simulating this study", 0)
+    jobs = [partial(recover, population, asked, values, level, seed) for seed in range(repeats)]
     # Each fit already uses several cores, so repeats run in turn unless joblib is told otherwise.
-    for result in Parallel(return_as="generator")(jobs):
-        results.append(result)
-        progress.report("Simulating this study", len(results) / repeats)
+    results = list(run_each(jobs, "Simulating this study"))
     by_scale, by_pair = (pd.concat(x).groupby(level=0).mean() for x in zip(*results, strict=True))
     by_scale.insert(0, "scale", scores.scales)
     by_pair = pd.concat([pd.DataFrame(pair_names(scores.scales)), by_pair], axis=1)
@@ -172,8 +169,7 @@ def recover(
     rng, model = np.random.default_rng(seed), population.model
     theta = population.sample(rng, len(asked))
     counts = model.simulate(theta, asked, rng)
-    with progress.listening(None):
-        fit = fit_questionnaire(counts)
+    fit = fit_questionnaire(counts)
     sums = pd.DataFrame(sum_scores(counts, values, asked.sum(axis=2).max(axis=0)))
     truth = pd.DataFrame(model.means(theta)).where(sums.notna())
     missed_by = (truth - fit.persons.means).abs() / fit.persons.means_sd

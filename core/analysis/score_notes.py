@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..arrays import Ints
 from ..data.key import Key
+from ..data.values import signed
 from ..models.questionnaire.fit import QuestionnaireFit, set_aside
 from ..notes import Note, counted, listed
 from .score_groups import unit_dependent
@@ -90,8 +91,7 @@ def score_notes(
     yield from _flag_notes(persons["flags"])
     if len(unsure := correlations[correlations["depends_on_unit"]]):
         cases = [
-            f"{row.first} with {row.second} "
-            + f"({row.latent:z.2f} or {row.latent_sigma:z.2f})".replace("-", "−")
+            f"{row.first} with {row.second} ({signed(row.latent)} or {signed(row.latent_sigma)})"
             for row in unsure.itertuples()
         ]
         yield Note(

@@ -1,17 +1,17 @@
 """A simulated study, repeated under each of its conditions."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import ceil
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from .. import progress
 from ..data.scenarios import experiments, simulate_study
 from ..notes import Note, counted
 from ..settings.simulation import Scenario, SimulationSettings
 from .recovery import MEASURES, METHODS, NUMERIC, estimate_all, measure, truth_of
+from .repeats import run_each
 
 MOST_POINTS = 10_000  # items kept for the figures, in each condition
 _KEYS = ["simulation", "condition", "quantity", "method"]
@@ -87,16 +87,14 @@ def simulate(settings: SimulationSettings) -> list[Simulation]:
         for condition, scenario in conditions.items()
         for repeat in range(settings.repeats)
     ]
-    results = Parallel(n_jobs=settings.jobs, return_as="generator")(
-        delayed(_one_repeat)(*task, settings.seed) for task in tasks
-    )
+    jobs = [partial(_one_repeat, *task, settings.seed) for task in tasks]
+    results = run_each(jobs, "Fitting simulated studies", settings.jobs)
     scores: dict[str, list[dict[str, object]]] = {name: [] for name in plan}
     points: dict[str, list[pd.DataFrame]] = {name: [] for name in plan}
-    progress.report("Simulating and fitting")
-    for done, ((name, *_), (rows, items)) in enumerate(zip(tasks, results, strict=True), 1):
+    for (name, *_), (rows, items) in zip(tasks, results, strict=True):
         scores[name] += rows
-        points[name] += [] if items is None else [items]
-        progress.report(f"Fitted {done:,} of {len(tasks):,} simulated studies", done / len(tasks))
+        if items is not None:
+            points[name].append(items)
     return [
         Simulation(
             name=name,
@@ -113,8 +111,7 @@ def _one_repeat(
     name: str, condition: str, scenario: Scenario, repeat: int, seed: int
 ) -> tuple[list[dict[str, object]], pd.DataFrame | None]:
     study = simulate_study(scenario, seed, repeat)
-    with progress.listening(None):
-        estimates = estimate_all(study, scenario)
+    estimates = estimate_all(study, scenario)
     truth = truth_of(study)
     # SDs are scored only where the items' true SDs differ.
     wanted = [("mean", method) for method in estimates]

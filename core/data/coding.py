@@ -89,8 +89,8 @@ class Coder:
     def read(self) -> Coded:
         values = numbers(self.texts)
         declared = self._declared_labels()
-        unknown = self._coded_as("unknown", values)
-        rated = ~(unknown | self._coded_as("missing", values))
+        unknown = self._coded_as(self.settings.unknown, values)
+        rated = ~(unknown | self._coded_as(self.settings.missing, values))
         rated &= ~self._blanks(values, rated, declared)
         if not rated.any():
             raise InputError(f"There are no ratings in {named(self.columns, 3)}.", asks="rating")
@@ -109,21 +109,22 @@ class Coder:
 
     # What the user and the file declare
 
-    def _options(self, setting: str) -> list[str]:
-        return for_dimension(getattr(self.settings, setting), self.name, self.names)
+    def _own(self, options: Sequence[str]) -> list[str]:
+        return for_dimension(options, self.name, self.names)
 
-    def _coded_as(self, setting: str, values: Floats) -> Bools:
+    def _coded_as(self, options: Sequence[str], values: Floats) -> Bools:
         """A code may be an answer as typed or as corrected, or the number of a numbered label."""
-        if not (codes := self._options(setting)):
+        if not (codes := self._own(options)):
             return np.zeros(len(values), bool)
         values = values.copy()
         for place in np.flatnonzero(np.isnan(values))[:1000]:
-            values[place] = (anchor(self.texts[place], False) or [np.nan])[0]
+            if found := anchor(self.texts[place], among_numbers=False):
+                values[place] = found[0]
         return matches(self.texts, values, codes) | matches(self.typed, values, codes)
 
     def _recoded(self) -> list[str]:
         texts = list(self.typed)
-        for rule in self._options("recode"):
+        for rule in self._own(self.settings.recode):
             old, equals, new = rule.rpartition("=")
             if not equals:
                 raise InputError(f"--recode takes OLD=NEW, such as 55=5, not {quoted(rule)}.")
@@ -142,7 +143,7 @@ class Coder:
         return Codebook(labels, order=orders.pop() if len(orders) == 1 else ())
 
     def _declared_labels(self) -> list[str]:
-        if not (given := self._options("labels")):
+        if not (given := self._own(self.settings.labels)):
             return []
         labels = [label.strip() for label in given[-1].split("|")]
         limits.CATEGORIES.check(len(labels))
@@ -191,7 +192,7 @@ class Coder:
             raise misfit(self.found, is_text, "text among numbers", self.settings)
         distinct, index = np.unique(values[rated], return_inverse=True)
         counts = np.bincount(index, self.counts[rated]).astype(int)
-        if given := self._options("scale"):
+        if given := self._own(self.settings.scale):
             span = declared_span(given[-1], distinct, counts)
             odd = ~span.holds(distinct)
         else:
@@ -224,8 +225,8 @@ class Coder:
 
     def _with_labelled_ends(self, span: Span, fitting: Floats, labelled: list[float]) -> Span:
         """A point that the file labels or lists is on the scale, whether or not anyone chose it."""
-        listed_ = [value for text in self.book.order if (value := number(text)) is not None]
-        near = [v for v in labelled + listed_ if span.low - 4 < v < span.high + 4]
+        declared = [value for text in self.book.order if (value := number(text)) is not None]
+        near = [v for v in labelled + declared if span.low - 4 < v < span.high + 4]
         ends = np.append(fitting, near)
         if not len(ends):
             return span
@@ -244,7 +245,7 @@ class Coder:
             )
         labels = declared or self._order(keys, rated)
         points = np.arange(1.0, len(labels) + 1)
-        if given := self._options("scale"):
+        if given := self._own(self.settings.scale):
             span = declared_span(given[-1], points, np.ones(len(points), int))
             points = replace(span, step=span.step or 1).points(points)
             if len(points) != len(labels):
@@ -278,12 +279,15 @@ class Coder:
                 spelling.setdefault(keys[place], " ".join(self.texts[place].split()))
                 uses[keys[place]] = uses.get(keys[place], 0) + self.counts[place]
         if self.book.order:
-            codes = {fold(code) for code in self._options("missing") + self._options("unknown")}
+            codes = {
+                fold(code) for code in self._own(self.settings.missing + self.settings.unknown)
+            }
             limits.CATEGORIES.check(len(self.book.order))
             return [label for label in self.book.order if fold(label) not in codes | NO_ANSWER]
         likely = [k for k in sorted(uses, key=lambda k: -uses[k]) if not OFF_SCALE.fullmatch(k)]
-        trials = [likely, *([k for k in likely if k != stray] for stray in likely[:12][::-1])]
-        for trial in trials + [likely[:n] for n in range(min(len(likely), 11), 3, -1)]:
+        all_but_one = [[k for k in likely if k != stray] for stray in reversed(likely[:12])]
+        commonest = [likely[:n] for n in range(min(len(likely), 11), 3, -1)]
+        for trial in [likely, *all_but_one, *commonest]:
             if len(trial) >= min(len(likely), 4) and trial and (order := known_order(trial)):
                 return [spelling.get(k, k.capitalize()) for k in order]
         if len(spelling) > limits.CATEGORIES.most:

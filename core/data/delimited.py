@@ -1,8 +1,9 @@
 """CSV, TSV and their kin."""
 
+import codecs
 import csv
 import io
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,24 +22,13 @@ csv.field_size_limit(2**31 - 1)  # experiments log whole pages and recordings in
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that gave it."""
-    if encoding:
-        try:
-            return data.decode(encoding), encoding
-        except (LookupError, ValueError) as error:
-            known = not isinstance(error, LookupError)
-            raise InputError(
-                f"The text isn't in the encoding {quoted(encoding)}. Choose another."
-                if known
-                else f"{quoted(encoding)} is no encoding. Examples are cp1251, gbk and shift_jis.",
-                asks="encoding",
-            ) from None
+    """The text, and the encoding that gave it: the named one, or else one of the usual three."""
     from charset_normalizer import from_bytes
 
     # Judging by one character turns off the library's taste in prose, which tables offend.
     best = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=[_codec(encoding)] if encoding else ["utf_8", "utf_16", "cp1252"],
         steps=1,
         chunk_size=1,
         threshold=100,
@@ -46,11 +36,24 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     ).best()
     if best is None:
         raise InputError(
-            "This isn't text in UTF-8, UTF-16 or Windows Western (cp1252). If it is a CSV file, "
-            "name its encoding. The other formats are xlsx, xls, ods and sav.",
+            f"The text isn't in the encoding {quoted(encoding)}. Choose another."
+            if encoding
+            else "This isn't text in UTF-8, UTF-16 or Windows Western (cp1252). If it is a CSV "
+            "file, name its encoding. The other formats are xlsx, xls, ods and sav.",
             asks="encoding",
         )
     return str(best), best.encoding
+
+
+def _codec(encoding: str) -> str:
+    """The encoding's standard name. The library drops a byte-order mark without being told."""
+    try:
+        return codecs.lookup(encoding).name.removesuffix("-sig")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{quoted(encoding)} is no encoding. Examples are cp1251, gbk and shift_jis.",
+            asks="encoding",
+        ) from None
 
 
 def read_delimited(text: str) -> Grid:
@@ -113,7 +116,8 @@ def _separator(data: bytes) -> tuple[str, int]:
 
     def evenness(separator: str) -> float:
         widths, usual = found[separator]
-        return float(np.mean([(w > 1) + (w == usual) for w in widths[titles:]] or [0]))
+        below = np.array(widths[titles:] or [0])
+        return float(np.mean(below > 1) + np.mean(below == usual))
 
     best = max(found, key=evenness)
     return best, found[best][1]
@@ -180,7 +184,8 @@ def _check_quotes(grid: Grid, data: bytes, separator: str, width: int) -> None:
 
 def _is_well_quoted(data: bytes, separator: str) -> bool:
     try:
-        deque(_records(data, separator, strict=True), maxlen=0)
+        for _ in _records(data, separator, strict=True):
+            pass
     except csv.Error:
         return False
     return True

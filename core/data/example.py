@@ -10,7 +10,6 @@ EXAMPLE_ABOUT = (
     "A simulated study: 120 made-up raters judge how concrete 300 words are, "
     "from 1 (abstract) to 7 (concrete). Don't use it as real norms."
 )
-EXAMPLE_SETTINGS = {"participant": "participant", "item": "item", "rating": "rating"}
 
 # Words by the middle of their true latent means.
 _BANDS = {

@@ -67,10 +67,11 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
             data = _gunzip(file.data, unpacked) if file.data[:2] == b"\x1f\x8b" else file.data
             unpacked += len(data)
             for sheet, table in _read_file(data, settings or Reading()):
-                origin = " ".join([file.name] * (len(files) > 1 or not sheet) + [sheet]).strip()
+                origin = sheet if sheet and len(files) == 1 else f"{file.name} {sheet}".strip()
                 tables.append(replace(without_survey_rows(table), origins=(origin,)))
-                limits.ROWS.check(rows := rows + len(table))
-                limits.CELLS.check(cells := cells + table.cells.size)
+                rows, cells = rows + len(table), cells + table.cells.size
+                limits.ROWS.check(rows)
+                limits.CELLS.check(cells)
         except InputError as error:
             if len(files) == 1:
                 raise
@@ -97,11 +98,10 @@ def _gunzip(data: bytes, size: int) -> bytes:
     """Measure before keeping anything: a few kilobytes can unpack to more than there is memory."""
     with unreadable("The gzip file is damaged or incomplete."):
         with gzip.open(io.BytesIO(data)) as stream:
-            chunks: list[bytes] = []
             while chunk := stream.read(2**24):
-                _check_bytes(size := size + len(chunk))
-                chunks.append(chunk if len(chunks) < 8 else b"")
-        return b"".join(chunks) if len(chunks) <= 8 else gzip.decompress(data)
+                size += len(chunk)
+                _check_bytes(size)
+        return gzip.decompress(data)
 
 
 def _read_file(data: bytes, settings: Reading) -> Iterator[tuple[str, Table]]:
@@ -170,11 +170,12 @@ def _joint_names(tables: Sequence[Table]) -> tuple[list[list[str]], dict[str, st
         for column in table.columns:
             known = spelling.setdefault(column.casefold(), column)
             name = base = column if known in table.places or known in own else known
-            n = 1
-            while (
-                (title := table.titles.get(column)) and titles.setdefault(name, title) != title
-            ) or name in own:
-                name = f"{base} ({(n := n + 1)})"
+            title, copy = table.titles.get(column), 1
+            while name in own or (title and titles.get(name, title) != title):
+                copy += 1
+                name = f"{base} ({copy})"
+            if title:
+                titles[name] = title
             own[name] = None
         names.append(list(own))
     return names, titles

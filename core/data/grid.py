@@ -72,7 +72,8 @@ def grid_of_rows(rows: Iterable[Sequence[str]]) -> Grid:
     """Rows of any lengths, taken a few at a time so that a limit stops them early."""
     rows, parts, lengths, width = iter(rows), [], [], 0
     while some := list(islice(rows, 500)):
-        lengths += (sizes := [len(row) for row in some])
+        sizes = [len(row) for row in some]
+        lengths += sizes
         width = max(width, *sizes)
         check_size(len(lengths), width)
         flat = pa.array(list(chain.from_iterable(some)), TEXT).dictionary_encode()

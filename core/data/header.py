@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools
+from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..notes import counted
 from .grid import EMPTY, Grid
@@ -109,7 +109,7 @@ def _row_names(grid: Grid, top: int, end: int) -> int:
     )
 
 
-def _copies(table: Table, cells: np.ndarray) -> Bools:
+def _copies(table: Table, cells: Ints) -> Bools:
     """The rows that repeat a header, whatever an index column holds there."""
     same = np.ones(len(table), bool)
     places = np.flatnonzero(cells != EMPTY)
@@ -117,32 +117,30 @@ def _copies(table: Table, cells: np.ndarray) -> Bools:
     if all(word.isdigit() for word in table.words(cells[places])):
         return ~same
     for place in places:
-        if not (same := same & (table.cells[:, place] == cells[place])).any():
+        same &= table.cells[:, place] == cells[place]
+        if not same.any():
             break
     return same
 
 
 def without_survey_rows(table: Table) -> Table:
     """Qualtrics has the questions in a second header row, codes in a third, and previews."""
-    top = [table.words(cells) for cells in table.cells[:2]]
-    is_codes = [
-        2 * sum('"ImportId"' in w or "'ImportId'" in w for w in row) > len(row) for row in top
-    ]
-    pairs = zip(table.columns, top[0], strict=True) if top else ()
-    has_questions = is_codes[1:] == [True] or any(
-        plain(title) in ("responseid", "startdate") and plain(name) in (plain(title), "v1")
-        for name, title in pairs
-    )
-    if has_questions or any(is_codes):
-        n = 2 if is_codes[1:] == [True] else 1
-        titles = dict(zip(table.columns, top[0], strict=True)) if not is_codes[0] else {}
-        extra = np.zeros(len(table), bool)
-        for cells in table.cells[:n]:
-            extra |= _copies(table, cells)
-        extra[:n] = True
-        table = replace(table.without(extra, ""), titles=titles, left_out=table.left_out)
+    first, second = (table.words(table.cells[row]) if row < len(table) else [] for row in (0, 1))
+    if _is_import_codes(first):
+        extra, titles = 1, {}
+    elif _is_import_codes(second) or _is_questions(first, table.columns):
+        extra = 2 if _is_import_codes(second) else 1
+        titles = dict(zip(table.columns, first, strict=True))
+    else:
+        extra, titles = 0, {}
+    if extra:
+        is_header = np.arange(len(table)) < extra
+        for cells in table.cells[:extra]:
+            is_header |= _copies(table, cells)
+        # Headers are no rows of data, so they aren't counted as left out.
+        table = replace(table.without(is_header, ""), titles=titles, left_out=table.left_out)
     spelled = {plain(column): column for column in table.columns[:30]}
-    if not (table.titles or any(is_codes) or {"status", "responseid"} <= spelled.keys()):
+    if not (extra or table.titles or {"status", "responseid"} <= spelled.keys()):
         return table
     for name, marks in (("status", PREVIEWS), ("distributionchannel", {"preview", "test"})):
         if column := spelled.get(name):
@@ -150,3 +148,15 @@ def without_survey_rows(table: Table) -> Table:
             is_preview = np.array([word.casefold() in marks for word in words], bool)
             table = table.without(is_preview[index], "survey preview")
     return table
+
+
+def _is_import_codes(row: Sequence[str]) -> bool:
+    return 2 * sum('"ImportId"' in word or "'ImportId'" in word for word in row) > len(row)
+
+
+def _is_questions(row: Sequence[str], columns: Sequence[str]) -> bool:
+    """Qualtrics's own columns repeat their names there; older exports call the first V1."""
+    return any(
+        plain(title) in ("responseid", "startdate") and plain(name) in (plain(title), "v1")
+        for name, title in zip(columns, row, strict=False)
+    )

@@ -39,7 +39,8 @@ class Key:
 
     @classmethod
     def of(cls, rows: Iterable[tuple[str, str, bool]]) -> "Key":
-        return cls(*(tuple(zip(*rows, strict=True)) or ((), (), ())))
+        columns = tuple(zip(*rows, strict=True))
+        return cls(*columns) if columns else cls((), (), ())
 
     def rows(self) -> list[tuple[str, str, bool]]:
         return list(zip(self.items, self.item_scales, self.item_reversed, strict=True))

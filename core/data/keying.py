@@ -1,6 +1,7 @@
 """Whether the answers bear the key out."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Keying:
 
 def check_keying(category: Ints, key: Key) -> Keying:
     """`category` is persons × items as the people answered, negative for no answer."""
-    r, n = _correlations(category[:: -(-len(category) // MOST_PEOPLE)])
+    r, n = _correlations(category[:: ceil(len(category) / MOST_PEOPLE)])
     clear = np.maximum(LEAST_CORRELATION, 2.5 / np.sqrt(n.clip(1)))
     sign, scale = np.where(key.reverse, -1, 1), key.scale
     doubtful = {}
@@ -68,7 +69,9 @@ def shorter_ranges(category: Ints, key: Key, n_categories: int) -> dict[str, tup
     table = np.array([np.bincount(x + 1, minlength=n_categories + 1)[1:] for x in category.T])
     everyone = table.sum(axis=0)
     found: dict[str, tuple[int, int]] = {}
-    for own in [*np.arange(len(table))[:, None], *(key.scale == np.unique(key.scale)[:, None])]:
+    each_item = [np.array([item]) for item in range(len(table))]
+    each_scale = [np.flatnonzero(key.scale == j) for j in range(len(key.scales))]
+    for own in each_item + each_scale:
         mine = table[own].sum(axis=0)
         used, others = np.flatnonzero(mine), everyone - mine
         if len(used) < 2:

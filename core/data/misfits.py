@@ -45,10 +45,10 @@ class Found:
         return (np.searchsorted(self.codes, pd.unique(cells)) for cells in self.cells.T)
 
 
-def with_option(settings: Reading, setting: str, prefix: str, value: str) -> dict[str, Any]:
-    """The change that gives the dimension with this prefix, or the only one, a scale or labels."""
-    others = [o for o in getattr(settings, setting) if prefix and not o.startswith(prefix)]
-    return {setting: (*others, prefix + value) if value else tuple(others)}
+def with_option(options: Sequence[str], prefix: str, value: str) -> tuple[str, ...]:
+    """Scales or labels, with a new one for the dimension with this prefix, or for the only one."""
+    others = [option for option in options if prefix and not option.startswith(prefix)]
+    return (*others, prefix + value) if value else tuple(others)
 
 
 def misfit(
@@ -67,16 +67,18 @@ def misfit(
     column = int(where[row].argmax())
     text = found.typed[int(np.searchsorted(found.codes, found.cells[row, column]))]
     shown = written(value) if (value := number(text)) is not None else quoted(text)
-    spellings = {_meaning(found.typed[p]): found.typed[p] for p in np.flatnonzero(odd)[:1000]}
+    places = np.flatnonzero(odd)[:1000]
+    spellings = {_meaning(found.typed[p]): found.typed[p] for p in places}
     others = [other for meaning, other in spellings.items() if meaning != _meaning(text)]
-    n = sum(
-        found.counts[p]
-        for p in np.flatnonzero(odd)[:1000]
-        if _meaning(found.typed[p]) == _meaning(text)
-    )
+    n = sum(found.counts[p] for p in places if _meaning(found.typed[p]) == _meaning(text))
 
     def adding(setting: str, *codes: str) -> dict[str, Any]:
-        return {setting: (*getattr(settings, setting), *(found.prefix + code for code in codes))}
+        given = {
+            "missing": settings.missing,
+            "unknown": settings.unknown,
+            "recode": settings.recode,
+        }
+        return {setting: (*given[setting], *(found.prefix + code for code in codes))}
 
     remedies = [
         *_stray_columns(found, where, column, settings),
@@ -98,7 +100,7 @@ def misfit(
             for end, at in _ends([found.texts[place] for place in np.flatnonzero(~odd)[:30]])
         ]
     if wider and wider.low < wider.high:
-        change = with_option(settings, "scale", found.prefix, wider.option())
+        change = {"scale": with_option(settings.scale, found.prefix, wider.option())}
         remedies.append(Remedy(f"It is a rating: the scale runs from {wider}", change))
     return InputError(
         f"{shown} in {found.table.where(row)}, column {quoted(found.columns[column])}, is {why}."
@@ -127,7 +129,7 @@ def check_columns_alike(found: Found, values: Floats, settings: Reading) -> None
         usual, whole = span_around(distinct[is_common]), span_around(distinct[is_rating])
         own = has[found.columns.index(stray[0])]
         examples = listed([written(value) for value in distinct[own[is_rare[own]]][:3]])
-        change = with_option(settings, "scale", found.prefix, whole.option())
+        change = {"scale": with_option(settings.scale, found.prefix, whole.option())}
         raise InputError(
             f"The column {quoted(stray[0])} has values such as {examples}, while the others run "
             f"from {usual}. Does it hold ratings on the same scale?",
@@ -195,6 +197,7 @@ def _ends(texts: Sequence[str]) -> list[tuple[str, str]]:
 def _meant(text: str, candidates: Sequence[str]) -> str | None:
     """What a slip of the finger was meant to be: 5 for 55, 'Agree' for 'Agre'."""
     if number(text) is not None:
-        return text[0] if text == 2 * text[0] != "99" and text[0] in candidates else None
+        is_doubled = text == 2 * text[0] and text != "99"
+        return text[0] if is_doubled and text[0] in candidates else None
     short = [other for other in candidates if len(other) < 100]
     return next(iter(difflib.get_close_matches(text[:100], short, 1, 0.8)), None)

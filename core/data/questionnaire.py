@@ -14,6 +14,7 @@ from .answers import Answers, read_answers
 from .files import Source, read_table
 from .key import Key, attention_checks, matched, parse_key
 from .keying import Keying, check_keying, shorter_ranges
+from .values import signed
 
 KEY_FILE = "key.csv"
 MOST_CATEGORIES = 15
@@ -83,7 +84,7 @@ def _require_enough(category: Ints, key: Key, n_categories: int) -> None:
 
 
 def _one_response_scale(answers: Answers, key: Key, settings: ScoreSettings) -> Iterator[Note]:
-    labels, values = answers.scale.labels, answers.scale.values
+    labels = answers.scale.labels
     if not (shorter := shorter_ranges(answers.category, key, len(labels))):
         return
     low, high = next(iter(shorter.values()))
@@ -94,8 +95,8 @@ def _one_response_scale(answers: Answers, key: Key, settings: ScoreSettings) -> 
         "A person's thresholds hold for one set of options, so score each set with its own key."
     )
     if not (settings.scale or settings.labels):
-        numbers = labels[0] == f"{values[0]:g}"
-        same = {"scale": f"{labels[0]}..{labels[-1]}"} if numbers else {"labels": "|".join(labels)}
+        worded = answers.scale.worded
+        same = {"labels": "|".join(labels)} if worded else {"scale": f"{labels[0]}..{labels[-1]}"}
         raise InputError(text, [Remedy("Every item had the same options", same)])
     yield Note(text, caution=True)
 
@@ -111,9 +112,7 @@ def _keying_notes(keying: Keying, settings: ScoreSettings) -> Iterator[Note]:
             ],
         )
     if keying.doubtful:
-        items = [
-            f"{item} (r = {r:.2f})".replace("= -", "= −") for item, r in keying.doubtful.items()
-        ]
+        items = [f"{item} (r = {signed(r)})" for item, r in keying.doubtful.items()]
         yield Note(
             f"The key disagrees with the answers for {counted(len(items), 'item')}, which as keyed "
             f"would run against the rest of the scale: {listed(items)}. Check the wording, and "

@@ -17,6 +17,7 @@ from .values import numbers
 
 S = TypeVar("S", bound=Reading)
 ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
+REPEATING = ("item", "rating", "carry")  # these may have several columns
 QUESTIONS = {
     "participant": "says who gave each rating",
     "item": "names the item",
@@ -24,16 +25,25 @@ QUESTIONS = {
 }
 
 
-def found_columns(table: Table, settings: S, roles: Sequence[str]) -> S:
+def given_roles(settings: Reading) -> dict[str, tuple[str, ...]]:
+    """The columns that each role has been given. A questionnaire's settings have few roles."""
+    given = {role: value for role, value in vars(settings).items() if value}
+    return {
+        role: given[role] if role in REPEATING else (given[role],)
+        for role in ROLES
+        if role in given
+    }
+
+
+def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
     """The settings with every column spelled as in the table, and none in two roles."""
     changes: dict[str, Any] = {}
     taken: dict[str, str] = {}
-    for role in roles:
-        given = getattr(settings, role)
-        if not given or (role == "participant" and given in (BY_FILE, BY_ROW)):
+    for role, given in given_roles(settings).items():
+        if role not in roles or (role == "participant" and given[0] in (BY_FILE, BY_ROW)):
             continue
-        names = tuple(dict.fromkeys(table.find(name, role) for name in _several(given)))
-        changes[role] = names if isinstance(given, tuple) else names[0]
+        names = tuple(dict.fromkeys(table.find(name, role) for name in given))
+        changes[role] = names if role in REPEATING else names[0]
         for name in names:
             if taken.setdefault(name, role) != role:
                 raise InputError(
@@ -43,12 +53,8 @@ def found_columns(table: Table, settings: S, roles: Sequence[str]) -> S:
     return settings.changed(**changes)
 
 
-def _several(given: str | tuple[str, ...] | None) -> tuple[str, ...]:
-    return given if isinstance(given, tuple) else (given,) if given else ()
-
-
 def _free(table: Table, settings: Reading) -> list[str]:
-    taken = {name for role in ROLES for name in _several(getattr(settings, role, None))}
+    taken = {name for names in given_roles(settings).values() for name in names}
     return [column for column in table.columns if column not in taken]
 
 
@@ -90,7 +96,7 @@ def _check_wide(settings: Settings, way: str) -> None:
     row = "participant" if way == "item" else "item"
     unusable = ("item", "carry") if way == "item" else ("participant", "group", "slope")
     for role in (*unusable, "time"):
-        if getattr(settings, role):
+        if role in given_roles(settings):
             remedies = [Remedy("Do without it", {role: None})]
             if role == "item" and settings.wide:
                 change = {"wide": None, "raters": settings.wide}
@@ -145,9 +151,12 @@ def _has_digits(table: Table, column: str) -> bool:
 def long_guesses(table: Table, settings: Settings) -> dict[str, list[str]]:
     """For each role that isn't given, the columns that its header plainly suggests."""
     free = [column for column in _free(table, settings) if table.codes(column).any()]
+    given = set(given_roles(settings))
+    if settings.time == "":  # the user wants none
+        given.add("time")
     guesses = {}
     for role in ("rating", "item", "participant", "dimension", "time"):
-        if getattr(settings, role) in (None, ()):
+        if role not in given:
             tiers = [_unlike(table, tier, role) for tier in headed(free, role)]
             guesses[role] = tiers[0] if tiers else []
     return guesses
@@ -167,7 +176,8 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
     guesses = long_guesses(table, settings)
     if "rating" in guesses and _seems_wide(table, guesses):
         remedies = list(wide_remedies(table))
-        if remedies and all(len(guesses.get(role, "x")) == 1 for role in ("item", "rating")):
+        has_item = "item" not in guesses or len(guesses["item"]) == 1
+        if remedies and has_item and len(guesses["rating"]) == 1:
             change = {"rating": guesses["rating"][0], **LONG}
             remedies.append(Remedy(f"A row per rating, in {quoted(guesses['rating'][0])}", change))
         if remedies:

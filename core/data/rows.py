@@ -29,14 +29,17 @@ REPEATS = re.compile(
 
 def kept(table: Table, settings: Reading) -> Table:
     """The rows that --keep chooses in every column that it names, less those of --drop."""
-    whole = table = replace(table, place=np.arange(len(table)))
-    left = np.ones(len(table), bool)
-    for setting in ("keep", "drop"):
-        for column, values in _rules(whole, setting, getattr(settings, setting)).items():
-            has = _having(whole, column, values, setting)
-            drop = ~has if setting == "keep" else has
-            reason = f"other {column}" if setting == "keep" else "dropped"
-            table, left = table.without(drop[left], reason), left & ~drop
+    table = replace(table, place=np.arange(len(table)))
+    # Every rule is checked against all the rows, so that their order doesn't matter.
+    steps = [
+        (~_having(table, column, values, "keep"), f"other {column}")
+        for column, values in _rules(table, "keep", settings.keep).items()
+    ] + [
+        (_having(table, column, values, "drop"), "dropped")
+        for column, values in _rules(table, "drop", settings.drop).items()
+    ]
+    for drop, reason in steps:
+        table = table.without(drop[table.place], reason)
     if not len(table):
         raise InputError(f"No rows are left. {table.account().describe()}", asks="keep")
     return table
@@ -151,8 +154,8 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
                     Remedy("An empty cell repeats the one above", {"blank_ids": "fill"}),
                 ],
             )
-        table = table.without(blank & ~rated, "no answer")
-        table = table.without(rated[~(blank & ~rated)], f"no {names[0]}")
+        empty = blank & ~rated
+        table = table.without(empty, "no answer").without(rated[~empty], f"no {names[0]}")
     return table
 
 
@@ -250,34 +253,32 @@ def checked_for_pooling(
     table: Table, keys: Sequence[Ints], used: set[str | None], guessed: bool, settings: Settings
 ) -> Table:
     """Where raters meet each item several times, another column may say that these differ."""
-    if (
-        settings.duplicates == "keep"
-        or len(others := set(table.columns) - used) > 200
-        or not others
-    ):
+    others = [column for column in table.columns if column not in used]
+    if settings.duplicates == "keep" or not 0 < len(others) <= 200:
         return table
     pair = combinations(keys)
     if count(pair) > 0.75 * len(table):
         return table
     telling = []
-    for column in (column for column in table.columns if column in others):
+    for column in others:
         index, words = table.factor(column)
-        if 1 < len(words) <= 100 and count(combinations([pair, index])) >= 1.3 * count(pair):
-            telling.append((column, words, count(combinations([pair, index]))))
-    telling = [one for one in telling if not REPEATS.search(one[0])]
+        if 1 < len(words) <= 100 and not REPEATS.search(column):
+            n = count(combinations([pair, index]))
+            if n >= 1.3 * count(pair):
+                telling.append((column, words, n))
     for column, words, n in telling:
         # A column of words that a guessed item leaves out may well be part of its name.
         wordy = guessed and np.isnan(numbers(words)).all()
         if (wordy or ASKED.fullmatch(plain(column))) and n > 0.9 * len(table):
-            item = (*settings.item, column)
+            remedies = [Remedy("Dimensions, each with its own norms", {"dimension": column})]
+            if settings.item:
+                remedies.append(
+                    Remedy("Part of the item's name", {"item": (*settings.item, column)})
+                )
             raise InputError(
                 f"Participants rated each item once for each {quoted(column)}: {named(words)}. "
                 "What are these?",
-                [
-                    Remedy("Dimensions, each with its own norms", {"dimension": column}),
-                    *[Remedy("Part of the item's name", {"item": item})] * bool(settings.item),
-                    Remedy("Repeats of one rating", {"duplicates": "keep"}),
-                ],
+                [*remedies, Remedy("Repeats of one rating", {"duplicates": "keep"})],
             )
     if not telling:
         return table

@@ -81,6 +81,11 @@ def written(value: float) -> str:
     return f"{value + 0.0:.10g}"
 
 
+def signed(value: float, decimals: int = 2) -> str:
+    """A number for people to read, with a true minus sign and no −0.00."""
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 def for_dimension(options: Sequence[str], name: str, names: Collection[str]) -> list[str]:
     """The options that apply to one dimension: those for all, then its own, given as NAME=VALUE."""
     general = [o for o in options if not any(o.startswith(f"{other}=") for other in names)]

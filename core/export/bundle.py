@@ -14,9 +14,9 @@ import pandas as pd
 
 from .. import progress
 from ..analysis.verdicts import Verdict
+from ..data.values import signed
 from ..notes import Note
-from ..plots.registry import WHOLE, Plot
-from ..plots.style import figure_bytes
+from .figures import Drawing, drawn
 from .privacy import PLACEHOLDER
 from .tables import csv_bytes, formula_note, json_bytes
 
@@ -45,7 +45,7 @@ class Chapter:
     notes: Sequence[Note] = ()
     verdicts: Sequence[Verdict] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # short ones, by caption
-    figures: Sequence[tuple[str, Plot[Any], Any]] = ()  # file stem, plot and its result
+    figures: Sequence[Drawing] = ()
 
 
 def meaning(column: str, meanings: Mapping[str, str]) -> str:
@@ -66,8 +66,8 @@ def bundle(
     tables: Mapping[str, Table],
     documents: Mapping[str, Mapping[str, Any]],
     command: str,
-    formats: Sequence[str] = (),
-    ids_replaced: bool = True,
+    formats: Sequence[str],
+    ids_replaced: bool,
 ) -> bytes:
     """`tables` and `documents` are by file name. Figures come as PNG and in `formats`."""
     codebook = pd.DataFrame(
@@ -110,16 +110,9 @@ def bundle(
 
 def _figures(
     chapters: Sequence[Chapter], formats: Sequence[str]
-) -> tuple[dict[str, bytes], list[Note]]:
-    wanted = [one for chapter in chapters for one in chapter.figures if one[1].applies(one[2])]
-    drawn, notes = {}, []
-    for done, (stem, plot, result) in enumerate(wanted):
-        progress.report("Drawing the report's figures", done / len(wanted))
-        for format in dict.fromkeys(["png", *formats]):
-            figure = plot.draw(result, WHOLE)
-            drawn[f"figures/{stem}.{format}"] = figure_bytes(figure, format)
-        notes.append(figure.font_note())
-    return drawn, [note for note in notes if note][:1]
+) -> tuple[dict[str, bytes], Sequence[Note]]:
+    figures = drawn([one for chapter in chapters for one in chapter.figures], ["png", *formats])
+    return {f"figures/{name}": data for name, data in figures.files.items()}, figures.notes
 
 
 def _template() -> jinja2.Template:
@@ -135,7 +128,7 @@ def _template() -> jinja2.Template:
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
-    return f"{value:z,.3f}".replace("-", "−") if isinstance(value, float) else str(value)
+    return signed(value, 3) if isinstance(value, float) else str(value)
 
 
 def _zipped(contents: Mapping[str, bytes]) -> bytes:

@@ -1,40 +1,36 @@
 """Figures as files."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+from .. import progress
 from ..plots.registry import WHOLE, Plot, Result, View
 from ..plots.style import figure_bytes
-from ..progress import report
 from .outputs import Outputs
+
+Drawing = tuple[str, Plot[Any], Any]  # a file's stem, a plot, and the result that it draws
 
 
 def figure_outputs(
     plots: Iterable[Plot[Result]],
     result: Result,
     formats: Sequence[str],
-    suffix: str = "",
+    suffix: str,
     view: View = WHOLE,
 ) -> Outputs:
-    """Every figure that applies, as `<name>_<suffix>.<format>`, and a note if a font is missing."""
-    files, notes = {}, []
-    wanted = [plot for plot in plots if formats and plot.applies(result)]
-    for done, plot in enumerate(wanted):
-        report("Drawing the figures", done / len(wanted))
-        stem = f"{plot.name}_{suffix}" if suffix else plot.name
-        for format in formats:
+    """One result's figures, as `<name>_<suffix>.<format>`."""
+    return drawn([(f"{plot.name}_{suffix}", plot, result) for plot in plots], formats, view)
+
+
+def drawn(drawings: Iterable[Drawing], formats: Sequence[str], view: View = WHOLE) -> Outputs:
+    """Every figure that applies, in each format, and a note if a font is missing."""
+    wanted = [(stem, plot, result) for stem, plot, result in drawings if plot.applies(result)]
+    files, note = {}, None
+    for done, (stem, plot, result) in enumerate(wanted):
+        progress.report("Drawing the figures", done / len(wanted))
+        for format in dict.fromkeys(formats):
             # Drawn afresh, since saving nudges the layout and the bytes would depend on the order.
             figure = plot.draw(result, view)
             files[f"{stem}.{format}"] = figure_bytes(figure, format)
-        if note := figure.font_note():
-            notes.append(note)
-    return Outputs(files, tuple(notes[:1]))
-
-
-def figure_files(
-    plots: Iterable[Plot[Result]],
-    result: Result,
-    formats: Sequence[str],
-    suffix: str = "",
-    view: View = WHOLE,
-) -> dict[str, bytes]:
-    return dict(figure_outputs(plots, result, formats, suffix, view).files)
+            note = note or figure.font_note()
+    return Outputs(files, (note,) if note else ())

@@ -9,6 +9,7 @@ from ..analysis.design_notes import count_lists
 from ..analysis.review import ReviewedNorms
 from ..analysis.screening import MEANINGS
 from ..analysis.verdicts import coefficient, ratings_per_item
+from ..data.values import signed
 from ..models.ep.summary import APPROXIMATION
 from ..notes import counted, listed
 
@@ -75,7 +76,7 @@ def _model(norms: ReviewedNorms) -> str:
     ]
     random = f"random effects of {listed(effects)}" if effects else "no random effects"
     text = (
-        f"Following Taylor et al. (2023), we fitted a cumulative link {'mixed ' * bool(effects)}"
+        f"Following Taylor et al. (2023), we fitted a cumulative link {'mixed ' if effects else ''}"
         f"model with a {fit.link} link, {settings.thresholds} thresholds and {random}."
         + _MODELS[settings.model]
     )
@@ -87,10 +88,9 @@ def _model(norms: ReviewedNorms) -> str:
     if fit.approximation == APPROXIMATION:
         how, estimate = f"{APPROXIMATION}, with weak priors on the effects' SDs", "posterior mean"
     else:
-        how = "maximum likelihood" + " with the Laplace approximation" * bool(effects)
+        how = "maximum likelihood" + (" with the Laplace approximation" if effects else "")
         estimate = "conditional mode"
-    log_likelihood = f"{fit.log_likelihood:,.1f}".replace("-", "−")
-    text += f" It was estimated by {how} (log-likelihood {log_likelihood})."
+    text += f" It was estimated by {how} (log-likelihood {signed(fit.log_likelihood, 1)})."
     if fit.items is None:
         return f"{text} Items have raw means and SDs only."
     return (

@@ -28,7 +28,7 @@ from .references import RATING_NORMS, software
 def norms_report(
     results: ReviewedNorms | Sequence[ReviewedNorms],
     files: Sequence[str] = (),
-    compared: Sequence[Consistency | None] = (),
+    compared: Sequence[Consistency] = (),
     **changes: Any,
 ) -> bytes:
     """The zip's bytes, for one dimension or all of a study's, read from the files so named.
@@ -46,14 +46,14 @@ def norms_report(
         answers = np.hstack([[one.ratings.participant, one.ratings.category] for one in results])
         new = pseudonyms(ids, answers.astype(np.int64).tobytes())
         results = [_anonymous(norms, new, files) for norms in results]
+    if settings.splits and not compared:
+        compared = [split_consistency(norms, settings.splits) for norms in results]
 
     chapters, documents = [], {}
     tables: dict[str, Table] = {}
     for n, (norms, names) in enumerate(zip(results, file_names(results), strict=True)):
         checks = check_model(norms)
         split = compared[n] if compared else None
-        if settings.splits and not compared:
-            split = split_consistency(norms, settings.splits)
         chapters.append(_chapter(norms, names.stem, checks, split))
         tables |= {
             names.items: Table(norms.items, "The items' norms.", codebook.item_meanings(norms)),

@@ -3,15 +3,18 @@
 Figures, worker processes and templates are slow to import, so each is imported only on request.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ..analysis.review import ReviewedNorms
 from ..analysis.verdicts import Verdict, coefficient
 from ..notes import Note
-from .norms import file_names
+from .norms import file_names, named_notes
 from .outputs import Outputs
 from .tables import csv_bytes
+
+if TYPE_CHECKING:
+    from ..analysis.consistency import Consistency
 
 REPORT = "report.zip"
 
@@ -19,22 +22,24 @@ REPORT = "report.zip"
 def review_outputs(results: Sequence[ReviewedNorms], files: Sequence[str]) -> Outputs:
     """What the settings ask for. `files` are the names of the study's own files."""
     settings = results[0].settings
-    written, notes, splits = {}, [], []
+    parts, splits = [], []
     for norms, names in zip(results, file_names(results), strict=True):
-        checked = _checks(norms, names.stem) if settings.check_model else Outputs({})
-        split, compared = _splits(norms, names.stem) if settings.splits else (None, Outputs({}))
-        splits.append(split)
+        own = [Outputs({}, (_reliability(norms),))]
         if settings.exclude or settings.check_item:
-            written[f"exclusions_{names.stem}.csv"] = csv_bytes(norms.screened.ledger)
-        written |= {**checked.files, **compared.files}
-        prefix = f"{norms.ratings.name}: " if len(results) > 1 else ""
-        own = [_reliability(norms), *checked.notes, *compared.notes]
-        notes += [Note(prefix + note.text, note.caution) for note in own]
+            own.append(Outputs({f"exclusions_{names.stem}.csv": csv_bytes(norms.screened.ledger)}))
+        if settings.check_model:
+            own += _checks(norms, names.stem)
+        if settings.splits:
+            from ..analysis.consistency import split_consistency
+
+            splits.append(split_consistency(norms, settings.splits))
+            own += _splits(splits[-1], names.stem)
+        parts += [Outputs(one.files, named_notes(norms, results, one.notes)) for one in own]
     if settings.report:
         from .report import norms_report
 
-        written[REPORT] = norms_report(results, files, splits)
-    return Outputs(written, tuple(notes))
+        parts.append(Outputs({REPORT: norms_report(results, files, splits)}))
+    return Outputs.joined(parts)
 
 
 def _reliability(norms: ReviewedNorms) -> Note:
@@ -45,7 +50,7 @@ def _reliability(norms: ReviewedNorms) -> Note:
     return Note(text.strip())
 
 
-def _checks(norms: ReviewedNorms, stem: str) -> Outputs:
+def _checks(norms: ReviewedNorms, stem: str) -> Iterator[Outputs]:
     from ..analysis.checks import check_model
 
     checks = check_model(norms)
@@ -55,25 +60,21 @@ def _checks(norms: ReviewedNorms, stem: str) -> Outputs:
         "worst_participants": checks.worst_participants(),
     }
     files = {f"{name}_{stem}.csv": csv_bytes(table) for name, table in tables.items()}
-    files |= _figures("CHECK_PLOTS", checks, stem)
-    return Outputs(files, tuple(map(_note, checks.verdicts)))
+    yield Outputs(files, tuple(map(_note, checks.verdicts)))
+    if formats := norms.settings.figures:
+        from ..plots.review import CHECK_PLOTS
+        from .figures import figure_outputs
+
+        yield figure_outputs(CHECK_PLOTS, checks, formats, stem)
 
 
-def _splits(norms: ReviewedNorms, stem: str) -> tuple[Any, Outputs]:
-    from ..analysis.consistency import split_consistency
+def _splits(split: "Consistency", stem: str) -> Iterator[Outputs]:
+    yield Outputs({f"consistency_{stem}.csv": csv_bytes(split.table)}, (_note(split.verdict),))
+    if formats := split.norms.settings.figures:
+        from ..plots.review import SPLIT_PLOTS
+        from .figures import figure_outputs
 
-    split = split_consistency(norms, norms.settings.splits)
-    files = {f"consistency_{stem}.csv": csv_bytes(split.table)}
-    return split, Outputs(files | _figures("SPLIT_PLOTS", split, stem), (_note(split.verdict),))
-
-
-def _figures(plots: str, result: Any, stem: str) -> dict[str, bytes]:
-    if not (formats := result.norms.settings.figures):
-        return {}
-    from ..plots import review
-    from .figures import figure_files
-
-    return figure_files(getattr(review, plots), result, formats, stem)
+        yield figure_outputs(SPLIT_PLOTS, split, formats, stem)
 
 
 def _note(verdict: Verdict) -> Note:

@@ -8,6 +8,7 @@ import pandas as pd
 from .. import progress
 from ..analysis.score_checks import HeldOut, Recovery
 from ..analysis.scores import Scores
+from ..data.values import signed
 from ..errors import InputError
 from .tables import csv_bytes, xlsx_bytes
 
@@ -197,9 +198,9 @@ def correlation_overview(scores: Scores) -> pd.DataFrame:
 
 def _interval(table: pd.DataFrame, column: str) -> list[str]:
     ends = table[[f"{column}_lower", f"{column}_upper"]].to_numpy()
-    return [f"[{lower:z.2f}, {upper:z.2f}]".replace("-", "−") for lower, upper in ends]
+    return [f"[{signed(lower)}, {signed(upper)}]" for lower, upper in ends]
 
 
 def _with_interval(table: pd.DataFrame, column: str) -> list[str]:
     pairs = zip(table[column], _interval(table, column), strict=True)
-    return [f"{x:z.2f} {interval}".replace("-", "−") for x, interval in pairs]
+    return [f"{signed(x)} {interval}" for x, interval in pairs]

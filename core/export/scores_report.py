@@ -109,11 +109,7 @@ def _chapter(scores: Scores, held_out: HeldOut | None, recovery: Recovery | None
         },
         notes=[*scores.notes, *(check.verdict for check in (held_out, recovery) if check)],
         tables=tables,
-        figures=[
-            (plot.name, plot, result)
-            for plot, result in score_figures(scores, held_out, recovery)
-            if plot.name != "person"
-        ],
+        figures=[one for one in score_figures(scores, held_out, recovery) if one[0] != "person"],
     )
 
 

@@ -9,7 +9,7 @@ from ..models.person import PersonFit
 from ..models.unequal import UnequalFit
 from ..notes import listed
 from . import detail, differences, latent, movers, own_thresholds, regions, scatter
-from .registry import WHOLE, Plot, View
+from .registry import WHOLE, Plot, View, rows_named
 from .style import Figure
 
 
@@ -214,12 +214,3 @@ def view_of(
         rows_named(participants, norms.ratings.participant_names(), "rater"),
         width,
     )
-
-
-def rows_named(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int, ...]:
-    wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
-    row = {name: i for i, name in enumerate(names)}
-    if unknown := [f"'{name}'" for name in wanted if name not in row]:
-        like = f"Names look like '{names[0]}'."
-        raise InputError(f"No {noun} is called {listed(unknown, last='or')}. {like}")
-    return tuple(row[name] for name in dict.fromkeys(wanted))

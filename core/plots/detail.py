@@ -6,6 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from ..analysis.norms import Norms
 from ..arrays import Floats
+from ..data.values import signed
 from ..notes import counted
 from .latent import (
     FEW_CATEGORIES,
@@ -18,7 +19,7 @@ from .latent import (
 from .marks import message
 from .registry import WHOLE, View
 from .sides import Side
-from .style import INK, RAW, SMALL, Figure, Kind, heading, new_figure, short, signed
+from .style import INK, RAW, SMALL, Figure, Kind, heading, new_figure, short
 
 MOST_DETAILS = 4
 _CHUNK = 20_000  # ratings whose probabilities are held at once

@@ -96,8 +96,11 @@ def distributions(norms: Norms, view: View = WHOLE) -> Figure:
 def effects(norms: Norms, view: View = WHOLE) -> Figure:
     """Histograms of the latent means, under the normal curves that the model assumes."""
     fit = norms.fit
-    fitted: list[tuple[Kind, str]] = [("items", "item_sd"), ("participants", "participant_sd")]
-    fitted = [(kind, sd) for kind, sd in fitted if getattr(fit, kind) is not None]
+    fitted: list[tuple[Kind, str]] = []
+    if fit.items is not None:
+        fitted.append(("items", "item_sd"))
+    if fit.participants is not None:
+        fitted.append(("participants", "participant_sd"))
     figure, axes = new_figure(view, len(fitted), sharex=True)
     for ax, (kind, name) in zip(axes, fitted, strict=True):
         side, sd = Side(norms, kind, view), fit.sd(name)

@@ -1,8 +1,11 @@
 """What the app, the command, the report and the library need to know about a figure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
+
+from ..errors import InputError
+from ..notes import listed
 
 if TYPE_CHECKING:
     from .style import Figure
@@ -30,3 +33,13 @@ class Plot(Generic[Result]):
     alt: str
     draw: Callable[[Result, View], "Figure"]
     applies: Callable[[Result], bool] = lambda result: True
+
+
+def rows_named(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int, ...]:
+    """The rows that a view selects, from the names that a user gives."""
+    wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
+    row = {name: i for i, name in enumerate(names)}
+    if unknown := [f"'{name}'" for name in wanted if name not in row]:
+        like = f"Names look like '{names[0]}'."
+        raise InputError(f"No {noun} is called {listed(unknown, last='or')}. {like}")
+    return tuple(row[name] for name in dict.fromkeys(wanted))

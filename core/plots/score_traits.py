@@ -6,6 +6,7 @@ import pandas as pd
 from ..analysis.score_groups import FEWEST, KINDS, group_means
 from ..analysis.scores import Scores
 from ..analysis.styles import STYLES
+from ..data.values import signed
 from ..models.questionnaire.fit import sample_rows
 from ..models.questionnaire.person import PROBIT
 from .marks import message
@@ -20,7 +21,7 @@ from .score_marks import (
     pair_label,
     row_dots,
 )
-from .style import MUTED, PALETTE, Figure, heading, new_figure, short, signed
+from .style import MUTED, PALETTE, Figure, heading, new_figure, short
 
 MOST_PAIRS = 15
 MOST_DOTS = 3_000

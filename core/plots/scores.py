@@ -8,8 +8,7 @@ from ..analysis.scores import Scores
 from ..errors import InputError
 from ..notes import listed
 from . import score_answers, score_traits
-from .catalogue import rows_named
-from .registry import WHOLE, Plot, View
+from .registry import WHOLE, Plot, View, rows_named
 from .style import Figure
 
 
@@ -109,11 +108,11 @@ RECOVERY_PLOT: Plot[Recovery] = Plot(
 
 def score_figures(
     scores: Scores, held_out: HeldOut | None, recovery: Recovery | None
-) -> list[tuple[Plot[Any], Any]]:
-    """Every figure that these results have, each with the result that it draws."""
-    own = [(plot, scores) for plot in _PLOTS if plot.applies(scores)]
-    checks: list[tuple[Plot[Any], Any]] = [(HELD_OUT_PLOT, held_out), (RECOVERY_PLOT, recovery)]
-    return [*own, *((plot, check) for plot, check in checks if check)]
+) -> list[tuple[str, Plot[Any], Any]]:
+    """Each figure's name and plot, with the result that it draws."""
+    pairs: list[tuple[Plot[Any], Any]] = [(plot, scores) for plot in _PLOTS]
+    pairs += [(HELD_OUT_PLOT, held_out), (RECOVERY_PLOT, recovery)]
+    return [(plot.name, plot, result) for plot, result in pairs if result]
 
 
 def plot_scores(

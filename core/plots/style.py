@@ -116,11 +116,6 @@ def short(name: str, most: int = 28) -> str:
     return name if len(name) <= most else f"{name[: most - tail - 1]}…{name[-tail:]}"
 
 
-def signed(number: float) -> str:
-    """Two decimals, with the minus sign that the axes use."""
-    return f"{number:z.2f}".replace("-", "−")
-
-
 def figure_bytes(figure: Figure, format: str, dpi: float = 300) -> bytes:
     """PNG, SVG or PDF. The same figure always gives the same bytes."""
     buffer = BytesIO()

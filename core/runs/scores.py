@@ -45,13 +45,12 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
         files[WORKBOOK] = workbook(tables)
     if settings.figures:
         # Imported here and below, as matplotlib is slow to load and most runs draw nothing.
-        from ..export.figures import figure_outputs
+        from ..export.figures import drawn
         from ..plots.scores import score_figures
 
-        for plot, result in score_figures(scores, held_out, recovery):
-            drawn = figure_outputs([plot], result, settings.figures)
-            files |= drawn.files
-            notes += drawn.notes
+        figures = drawn(score_figures(scores, held_out, recovery), settings.figures)
+        files |= figures.files
+        notes += figures.notes
     if settings.report:
         from ..export.review import REPORT
         from ..export.scores_report import scores_report

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..analysis.simulation import Simulation, simulate
 from ..data.scenarios import study_table
-from ..export.figures import figure_files
+from ..export.figures import figure_outputs
 from ..export.outputs import Outputs
 from ..export.tables import csv_bytes
 from ..plots.simulation import SIMULATION_PLOTS
@@ -19,10 +19,13 @@ def run(settings: SimulationSettings) -> Outputs:
     }
     if not settings.paper:
         files["simulated_ratings.csv"] = ratings_csv(settings)
-    for one in simulations:
-        formats = settings.figures or ("png",)
-        files |= figure_files(SIMULATION_PLOTS.values(), one, formats, f"simulation_{one.name}")
-    return Outputs(files, tuple(note for one in simulations for note in one.notes))
+    tables = Outputs(files, tuple(note for one in simulations for note in one.notes))
+    formats = settings.figures or ("png",)
+    figures = [
+        figure_outputs(SIMULATION_PLOTS.values(), one, formats, f"simulation_{one.name}")
+        for one in simulations
+    ]
+    return Outputs.joined([tables, *figures])
 
 
 def summary_csv(simulations: list[Simulation]) -> bytes:

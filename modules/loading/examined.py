@@ -8,7 +8,7 @@ import pandas as pd
 
 from likertnorms.core.data.ratings import Study
 from likertnorms.core.data.reading import read_study
-from likertnorms.core.data.roles import ROLES, likely_roles
+from likertnorms.core.data.roles import given_roles, likely_roles
 from likertnorms.core.data.shapes import across, parts_of, wide_remedies
 from likertnorms.core.data.table import Table
 from likertnorms.core.errors import InputError, Remedy
@@ -51,16 +51,15 @@ def examine(table: Table, settings: Settings) -> Examined:
 
 
 def _roles(table: Table, settings: Settings) -> dict[str, str]:
-    roles: dict[str, str] = {}
-    for role in ROLES:
-        given = getattr(settings, role)
-        roles |= dict.fromkeys(given if isinstance(given, tuple) else [given], role)
+    roles = {column: role for role, given in given_roles(settings).items() for column in given}
     with suppress(InputError):
         if way := across(settings):
             parts = parts_of(table, settings)
             for part in parts:
                 mark = f"rating {'of an item' if way == 'item' else 'by a participant'}"
-                roles |= dict.fromkeys(part.columns, f"rating ({part.name})" if parts[1:] else mark)
+                roles |= dict.fromkeys(
+                    part.columns, f"rating ({part.name})" if len(parts) > 1 else mark
+                )
     return {column: role for column, role in roles.items() if column in table.places}
 
 

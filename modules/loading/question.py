@@ -26,7 +26,7 @@ def question_server(
     session: Session,
     error: Callable[[], UserError | None],
     change: Change,
-    settings: Callable[[], Reading] = Reading,
+    settings: Callable[[], Reading],
 ) -> None:
     @render.ui
     def question() -> TagChild:
@@ -53,7 +53,7 @@ def question_server(
     def answer(name: str, value: Any) -> None:
         problem = error()
         if name == "order" and isinstance(problem, OrderNeeded):
-            change(**with_option(settings(), "labels", problem.prefix, "|".join(value)))
+            change(labels=with_option(settings().labels, problem.prefix, "|".join(value)))
         elif problem and (chosen := [r for r in problem.remedies if r.label == value]):
             change(**chosen[0].change)
 

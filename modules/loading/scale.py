@@ -99,11 +99,12 @@ def scale_server(
             change(reverse=controls.edited_list(now.reverse, "add" if value else "remove", name))
         elif action in ("scale", "labels"):
             typed = value.strip() if isinstance(value, str) else "|".join(value)
-            if not which:
-                change(**{action: (*getattr(now, action)[:-1], *filter(None, [typed]))})
-            else:
+            given = now.scale if action == "scale" else now.labels
+            if which:
                 prefix = f"{tallies()[int(which)].name}=" if len(tallies()) > 1 else ""
-                change(**with_option(now, action, prefix, typed))
+                change(**{action: with_option(given, prefix, typed)})
+            else:  # no dimension has been read yet, and the control shows the last option
+                change(**{action: (*given[:-1], typed) if typed else given[:-1]})
 
     controls.on_edit(input, edit)
 

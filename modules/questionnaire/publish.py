@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
@@ -90,12 +91,12 @@ def publish_ui() -> TagList:
 def publish_server(
     input: Inputs, output: Outputs, session: Session, scores: Result, checks: Checks
 ) -> None:
-    def table(id: str, name: str) -> None:
-        download_server(id, lambda: name, lambda: partial(files.table_csv, getattr(scores(), id)))
+    def table(id: str, name: str, frame: Callable[[], pd.DataFrame]) -> None:
+        download_server(id, lambda: name, lambda: partial(files.table_csv, frame()))
 
-    table("persons", files.PERSONS)
-    table("population", files.POPULATION)
-    table("correlations", files.CORRELATIONS)
+    table("persons", files.PERSONS, lambda: scores().persons)
+    table("population", files.POPULATION, lambda: scores().population)
+    table("correlations", files.CORRELATIONS, lambda: scores().correlations)
     download_server("model", lambda: files.MODEL, lambda: partial(json_bytes, scores().summary()))
     download_server(
         "workbook",

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from likertnorms.core import limits
 from likertnorms.core.data.files import File, read_table
+from likertnorms.core.settings import Settings
 
 ODD_IDS = ["NA", "null", "TRUE", "007", "7", "1.10", "1.1", "=1+1", 'say "hi"', "a,b", "a;b", "#1"]
 letters = st.characters(categories=["L", "N", "P"], exclude_characters="{[<%")
@@ -92,6 +93,22 @@ def test_other_encodings_can_be_named(kit):
     kit.refusal(file, "is no encoding", encoding="klingon")
     unmarked = File("x", kit.text(kit.long()).encode("utf-16-le"))
     assert kit.got(unmarked, **kit.remedy(unmarked, "zero byte", "UTF-16")) == kit.truth
+
+
+@pytest.mark.parametrize(
+    ("word", "encodings"),
+    [
+        ("café", "utf-8 utf-8-sig UTF8 utf-16 utf-16-le utf-32 latin1 ISO-8859-15 macroman cp1258"),
+        ("řeka", "cp1250 windows-1250 iso-8859-2"),
+        ("яблоко", "cp1251 koi8-r"),
+        ("被試", "gb18030 gbk cp950 big5 cp932 Shift-JIS cp949"),
+        ("แมว", "cp874 tis-620"),
+    ],
+)
+def test_a_named_encoding_is_used_however_it_is_spelled(word, encodings):
+    for encoding in encodings.split():
+        file = File("x", f"{word},b\n{word},1".encode(encoding))
+        assert read_table(file, Settings(encoding=encoding)).distinct(word) == [word], encoding
 
 
 def test_ways_that_programs_write_a_table(kit):
