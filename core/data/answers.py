@@ -31,6 +31,7 @@ class Answers(Generic[S]):
     time: Floats | None
     account: Account
     notes: tuple[Note, ...]
+    personal_rules: tuple[str, ...]  # those of --keep and --drop that may name someone
     settings: S  # with the guesses filled in
 
 
@@ -39,7 +40,7 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
     if absent := [column for column in columns if column not in table.places]:
         raise InputError(f"There is no column {named(absent)}, only {named(table.columns, 12)}.")
     settings = found_columns(table, settings, ("participant", "group", "time"))
-    table = rows.kept(rows.without_copied_files(table, settings), settings)
+    whole, table = table, rows.kept(rows.without_copied_files(table, settings), settings)
     items = set(columns)
     others = [column for column in table.columns if column not in items]
     person = settings.participant or row_ids(table, settings, others, never=items)
@@ -81,5 +82,6 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
         time=properties.times_of(table, settings),
         account=account,
         notes=(*table.notes, *coded.notes, *account.notes()),
+        personal_rules=rows.personal_rules(whole, settings),
         settings=settings,
     )

@@ -34,6 +34,7 @@ class RowFacts:
     slope: pd.Series | None = None
     time: Floats | None = None
     unused_raters: tuple[str, ...] = ()
+    personal_rules: tuple[str, ...] = ()
 
 
 def ratings_of(
@@ -90,6 +91,7 @@ def ratings_of(
         notes=(*table.notes, *coded.notes, *notes, *account.notes()),
         other_dimensions=tuple(name for name in names if name != part.name),
         unused_raters=facts.unused_raters,
+        personal_rules=facts.personal_rules,
     )
 
 

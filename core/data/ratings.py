@@ -83,6 +83,7 @@ class Ratings:
     notes: tuple[Note, ...] = ()
     other_dimensions: tuple[str, ...] = ()  # the names of the study's others
     unused_raters: tuple[str, ...] = ()  # ignored or carried columns that may be a rater's
+    personal_rules: tuple[str, ...] = ()  # those of --keep and --drop that may name someone
 
     def subset(self, keep: Bools, reason: str) -> "Ratings":
         """Only these ratings. Items and raters keep their rows, and the rest are accounted for."""

@@ -28,13 +28,14 @@ __all__ = ["Source", "read_study"]
 def read_study(source: Source, settings: Settings) -> Study:
     """Every dimension's ratings, or an InputError that says what to change."""
     table = read_table(source, settings)
-    table = table.without(~table.filled_rows(), "blank row")
+    whole = table = table.without(~table.filled_rows(), "blank row")
     table = rows.kept(rows.without_copied_files(table, settings), settings)
     guessed = not settings.item
     settings = with_roles(table, settings.changed(sheet=settings.sheet or table.sheet))
     parts = parts_of(table, settings)
     table = _usable_rows(table, parts, settings)
     facts = _row_facts(table, parts, settings)
+    facts = replace(facts, personal_rules=rows.personal_rules(whole, settings))
     table = _checked(table, parts, facts, guessed, settings)
     dimensions = list(_split(table, parts, settings))
     names = [part.name for part, _ in dimensions]

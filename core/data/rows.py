@@ -11,7 +11,7 @@ from ..arrays import Bools, Ints
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
-from ..settings.reading import BY_ROW, Reading
+from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
 from .headings import SUMMARY, plain, untwinned
 from .table import Table, combinations, count, named, quoted
@@ -43,6 +43,24 @@ def kept(table: Table, settings: Reading) -> Table:
     if not len(table):
         raise InputError(f"No rows are left. {table.account().describe()}", asks="keep")
     return table
+
+
+def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
+    """The --keep and --drop rules on a column whose values each point to one participant."""
+    if settings.participant in table.places:
+        person = table.codes(settings.participant)
+    else:
+        person = table.file if settings.participant == BY_FILE else np.arange(len(table))
+    personal = []
+    for rule in settings.keep + settings.drop:
+        (column,) = _rules(table, "keep", [rule])
+        if settings.participant and column != BY_ROW:
+            given = table.codes(column) != EMPTY
+            values = table.codes(column)[given]
+            # A few people may share an address.
+            if count(combinations([values, person[given]])) <= 1.25 * len(pd.unique(values)):
+                personal.append(rule)
+    return tuple(personal)
 
 
 def _rules(table: Table, setting: str, rules: Sequence[str]) -> dict[str, list[str]]:

@@ -34,10 +34,14 @@ def pseudonyms(ids: Iterable[str], content: bytes) -> dict[str, str]:
 
 
 def shared_command(
-    command: str, files: Sequence[str], settings: Reading, ids: Collection[str]
+    command: str,
+    files: Sequence[str],
+    settings: Reading,
+    ids: Collection[str],
+    personal_rules: Collection[str] = (),
 ) -> str:
     """The reproducing command, with none of `ids` in it. No `ids`, and nothing is hidden."""
-    settings = _without_ids(settings, ids)
+    settings = _without_ids(settings, ids, personal_rules)
     if not files:
         return command_line(command, ["DATA_FILE"], settings)
     if not _names_tell(files, settings, ids):
@@ -83,7 +87,9 @@ def _mentions(text: str, ids: Collection[str]) -> list[str]:
     return [one for one in ids if one == text or (len(one) >= TELLING and one in text)]
 
 
-def _without_ids(settings: Reading, ids: Collection[str]) -> Reading:
+def _without_ids(
+    settings: Reading, ids: Collection[str], personal_rules: Collection[str]
+) -> Reading:
     """Options can pick people out by name: a filter on the IDs, or raters' own columns."""
     if not ids:
         return settings
@@ -95,7 +101,8 @@ def _without_ids(settings: Reading, ids: Collection[str]) -> Reading:
 
     def hidden_filter(rule: str) -> str:
         column, sign, _ = rule.partition("=")
-        return column + sign + PLACEHOLDER if _holds_ids(column, settings) else hidden(rule)
+        is_personal = rule in personal_rules or _holds_ids(column, settings)
+        return column + sign + PLACEHOLDER if is_personal else hidden(rule)
 
     def hidden_pattern(pattern: str) -> str:
         picks_someone = any(fnmatchcase(one, pattern) for one in ids)

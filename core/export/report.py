@@ -68,7 +68,9 @@ def norms_report(
         chapters=chapters,
         tables=tables,
         documents=documents,
-        command=shared_command("norms", files, settings, set(ids)),
+        command=shared_command(
+            "norms", files, settings, set(ids), results[0].ratings.personal_rules
+        ),
         formats=settings.figures,
         ids_replaced=not settings.keep_ids,
     )

@@ -60,7 +60,9 @@ def scores_report(
         chapters=[_chapter(scores, held_out, recovery)],
         tables=tables,
         documents={files.MODEL: scores.summary()},
-        command=shared_command("score", responses.files, settings, ids),
+        command=shared_command(
+            "score", responses.files, settings, ids, responses.answers.personal_rules
+        ),
         formats=settings.figures,
         ids_replaced=not keep_ids,
     )

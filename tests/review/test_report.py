@@ -186,6 +186,14 @@ def test_a_raters_column_that_is_ignored_or_carried_names_nobody(frame, tmp_path
     assert shared["zipf"].tolist() == wide["zipf"].tolist()
 
 
+def test_a_filter_on_any_column_that_tells_people_apart_is_hidden(frame, review, no_figures):
+    drop = ("Contact=private4", "site=south")
+    norms = review(frame.rename(columns={"email": "contact"}), drop=drop)
+    files = unzipped(norms_report(norms, ["data.csv"]))
+    assert [name for name, data in files.items() if b"private" in data] == []
+    assert b"--drop=Contact=HIDDEN_ID --drop=site=south" in files["command.txt"]
+
+
 def test_an_innocent_file_name_stays():
     assert " study_1.csv " in shared_command("norms", ["study_1.csv"], Settings(), {"1", "2"})
 
