@@ -12,7 +12,7 @@ from pathlib import Path
 
 from likertnorms.core import progress
 from likertnorms.core.errors import FitError, UserError
-from likertnorms.core.limits import UPLOAD_MB
+from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
 from likertnorms.core.settings.option import Options, arguments, flag
 
@@ -57,7 +57,12 @@ def build_parser() -> argparse.ArgumentParser:
     app.add_argument("--host", default="127.0.0.1", help="default: this computer alone")
     app.add_argument("--port", type=int, metavar="N", help="default: a free one")
     app.add_argument("--no-browser", action="store_true", help="don't open a browser")
-    app.add_argument("--max-upload-mb", type=int, metavar="N", help=f"default: {UPLOAD_MB.most}")
+    app.add_argument(
+        "--max-upload-mb",
+        type=int,
+        metavar="N",
+        help=f"default: {UNPACKED_MB.most}, or {UPLOAD_MB.most} on a public host",
+    )
     for name, (_, settings, purpose) in COMMANDS.items():
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if name != "simulate":

@@ -9,9 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import InputError
 from ..notes import Note, counted, listed
 
 DECIMALS = 8  # far finer than any estimate, and coarser than rounding errors
+SHEET_ROWS = 2**20
 _FORMULA = r"(?s)\s*[=+\-@].+"
 _NUMBER = r"\s*[+\-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?\s*"
 
@@ -47,6 +49,8 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     """A workbook in which text is typed as text, whatever it looks like."""
     import xlsxwriter
 
+    if any(len(frame) >= SHEET_ROWS for frame in sheets.values()):
+        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows at most. Use the CSV files.")
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # so that the bytes repeat

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from likertnorms.core import InputError
 from likertnorms.core.export.tables import csv_bytes, distinct_names, formula_note, xlsx_bytes
 
 RUNS = ["=1+1", "+cmd", "-ing", "@SUM(A1)", "-1+2", "\t=A1", "=A1\nB"]
@@ -65,3 +66,8 @@ def test_names_stay_in_their_folder_and_apart(texts):
     for name in names:
         assert not set(name) & set("/\\:\0") and ".." not in name  # noqa: PT018
         assert 0 < len(name.encode()) < 220
+
+
+def test_a_table_too_long_for_a_sheet_is_refused():
+    with pytest.raises(InputError, match="1,048,576 rows"):
+        xlsx_bytes({"long": pd.DataFrame({"N": np.zeros(2**20)})})
