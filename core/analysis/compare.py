@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 
-from .. import progress
 from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
 from ..errors import InputError, UserError
@@ -17,6 +17,7 @@ from ..models.fitting import fit_model
 from ..notes import counted
 from ..settings import Settings
 from ..settings.model import LINKS, MODELS, PLAIN
+from .repeats import run_each
 
 FOLDS = 5
 ENOUGH = 50_000  # held-out ratings; a large study reaches this in fewer folds
@@ -41,7 +42,6 @@ class Comparison:
     table: pd.DataFrame  # COLUMNS, best first
     verdict: str
     preferred: Mapping[str, Any]  # the change of settings that selects the preferred model
-    n_held_out: int
 
 
 class Trial(NamedTuple):
@@ -61,18 +61,15 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
         raise InputError("There are too few ratings to compare models on ratings held out.")
 
     candidates = _candidates(settings, design)
-    tasks = (delayed(_try)(ratings, one, folds) for one in candidates)
+    jobs = [partial(_try, ratings, one, folds) for one in candidates]
     trials, failures = {}, {}
-    progress.report("Comparing models", 0)
-    # The fits run in turn unless joblib is told otherwise.
-    for k, result in enumerate(Parallel(return_as="generator")(tasks)):
+    for one, result in zip(candidates, run_each(jobs, "Comparing models"), strict=True):
         if isinstance(result, Trial):
-            trials[candidates[k]] = result
-        elif candidates[k] == settings:
+            trials[one] = result
+        elif one == settings:
             raise result
         else:
-            failures[candidates[k]] = f"Not fitted. {result}"
-        progress.report(f"Compared {k + 1} of {len(candidates)} models", (k + 1) / len(candidates))
+            failures[one] = f"Not fitted. {result}"
 
     best = max(trials, key=lambda one: trials[one].held_out.sum())
     gaps = {
@@ -82,23 +79,27 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
     # The candidates run from simple to rich, so this is the simplest that isn't clearly worse.
     preferred = next(one for one, (gap, se) in gaps.items() if -gap <= CLEAR * se)
     rated = design.item_counts > 0
-    rows: list[tuple[Any, ...]] = [
-        (
-            *(one.model, one.link, trial.held_out.sum(), *gaps[one], trial.aic),
-            _correlation(trial.items[rated], trials[settings].items[rated]),
-            ", ".join(["preferred"] * (one == preferred) + ["chosen"] * (one == settings)),
-        )
-        for one, trial in trials.items()
-    ]
-    rows.sort(key=lambda row: -row[2])
-    rows += [(one.model, one.link, *[np.nan] * 5, why) for one, why in failures.items()]
     items = {one: trial.items[rated] for one, trial in trials.items()}
+    marks = {"preferred": preferred, "chosen": settings}
+    rows = [
+        {
+            "model": one.model,
+            "link": one.link,
+            "held_out_log_likelihood": trials[one].held_out.sum(),
+            "difference": gaps[one][0],
+            "difference_se": gaps[one][1],
+            "aic": trials[one].aic,
+            "r_with_chosen": _correlation(items[one], items[settings]),
+            "note": ", ".join(word for word, marked in marks.items() if marked == one),
+        }
+        for one in sorted(trials, key=lambda one: -trials[one].held_out.sum())
+    ]
+    rows += [{"model": one.model, "link": one.link, "note": why} for one, why in failures.items()]
     verdict = [_advice(preferred, best, len(scored)), _effect(items, preferred, settings)]
     return Comparison(
         table=pd.DataFrame(rows, columns=list(COLUMNS)),
         verdict=" ".join(verdict).strip(),
         preferred={name: getattr(preferred, name) for name in ("model", *PLAIN)},
-        n_held_out=len(scored),
     )
 
 
@@ -113,9 +114,11 @@ def held_out_folds(design: Design) -> list[Bools]:
     )
     shuffled = np.random.default_rng(0).random(len(pairs))
     fold = np.empty(len(pairs), int)
-    fold[np.lexsort([shuffled, pairs // design.n_participants])] = np.arange(len(pairs)) % FOLDS
-    fold[pair[np.unique(design.category, return_index=True)[1]]] = -1
-    needed = min(FOLDS, -(-ENOUGH * FOLDS // len(pair)))
+    by_item = np.lexsort([shuffled, pairs // design.n_participants])
+    fold[by_item] = np.arange(len(pairs)) % FOLDS
+    _, first_of_category = np.unique(design.category, return_index=True)
+    fold[pair[first_of_category]] = -1
+    needed = min(FOLDS, ceil(ENOUGH * FOLDS / len(pair)))
     return [held for k in range(needed) if (held := fold[pair] == k).any()]
 
 
@@ -123,21 +126,20 @@ def _candidates(settings: Settings, design: Design) -> list[Settings]:
     """From simple to rich; among the links, the chosen one comes first."""
     plain = design.group is None and design.slope is None
     links = dict.fromkeys([settings.link, *(LINKS if plain else ())])
-    simple = [settings.changed(model=MODELS[0], link=link) for link in links]
+    simple = [settings.changed(model="equal-variance", link=link) for link in links]
     return simple + [settings.for_model(model) for model in MODELS[1:]]
 
 
 def _try(ratings: Ratings, settings: Settings, folds: list[Bools]) -> Trial | UserError:
     try:
-        with progress.listening(None):
-            design = Design.of(ratings, settings.thresholds)
-            fit = fit_model(design, settings)
-            held_out = [
-                fit_model(design.subset(~held), settings).log_predictive(
-                    design.item[held], design.participant[held], design.category[held]
-                )
-                for held in folds
-            ]
+        design = Design.of(ratings, settings.thresholds)
+        fit = fit_model(design, settings)
+        held_out = [
+            fit_model(design.subset(~held), settings).log_predictive(
+                design.item[held], design.participant[held], design.category[held]
+            )
+            for held in folds
+        ]
     except UserError as error:
         return error
     items = np.zeros(design.n_items) if fit.items is None else fit.items.value
@@ -158,7 +160,7 @@ def _correlation(x: Floats, y: Floats) -> float:
 
 
 def _name(settings: Settings) -> str:
-    link = f" with the {settings.link} link" if settings.model == MODELS[0] else ""
+    link = f" with the {settings.link} link" if settings.model == "equal-variance" else ""
     return f"the {settings.model} model{link}"
 
 

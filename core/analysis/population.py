@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..models.questionnaire.person import PROBIT, PersonModel
+from ..models.normal import critical_value
+from ..models.questionnaire.person import PersonModel
 from ..models.questionnaire.population import PopulationFit
 from ..models.questionnaire.posterior import Population
 
@@ -64,7 +65,7 @@ def population_tables(
 
     Intervals are normal for means, for the logarithms of SDs and for Fisher's z of correlations.
     """
-    z = float(PROBIT.quantile(np.array((1 + level) / 2)))
+    z = critical_value(level)
     singles, doubles = [], []
     for unit in UNITS:
         style = style_parameters(estimate.population.model) if unit == "latent" else []
@@ -110,7 +111,7 @@ def trait_correlations(
     # A score predicted for a scale with no answers is made of the others, so it is left out.
     totals, scores = pd.DataFrame(sums), pd.DataFrame(np.where(given, latent, np.nan))
     n = pairs(given.T.astype(float) @ given)
-    margin = PROBIT.quantile(np.array((1 + level) / 2)) / np.sqrt(np.where(n > 3, n - 3, np.nan))
+    margin = critical_value(level) / np.sqrt(np.where(n > 3, n - 3, np.nan))
     fisher = np.arctanh(pairs(totals.corr().to_numpy()).clip(-1 + 1e-12, 1 - 1e-12))
     table = table.assign(**interval("sum", fisher + np.outer([0, -1, 1], margin), np.tanh))
     for unit, part in by_unit.items():

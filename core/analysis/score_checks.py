@@ -10,6 +10,7 @@ import pandas as pd
 from .. import progress
 from ..arrays import Floats, Ints
 from ..errors import InputError
+from ..models.normal import critical_value
 from ..models.questionnaire.fit import (
     draws_for,
     estimate_population,
@@ -173,7 +174,7 @@ def recover(
     sums = pd.DataFrame(sum_scores(counts, values, asked.sum(axis=2).max(axis=0)))
     truth = pd.DataFrame(model.means(theta)).where(sums.notna())
     missed_by = (truth - fit.persons.means).abs() / fit.persons.means_sd
-    inside = missed_by < PROBIT.quantile(np.array((1 + level) / 2))
+    inside = missed_by < critical_value(level)
     by_scale = {
         "r_sum": truth.corrwith(sums),
         "r_latent": truth.corrwith(pd.DataFrame(fit.persons.means)),

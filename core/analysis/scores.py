@@ -10,8 +10,9 @@ import pandas as pd
 from ..arrays import Floats, Ints
 from ..data.headings import giving_way
 from ..data.questionnaire import Responses
+from ..models.normal import critical_value
 from ..models.questionnaire.fit import QuestionnaireFit, fit_questionnaire, pool_rare_categories
-from ..models.questionnaire.person import PROBIT, count_answers
+from ..models.questionnaire.person import count_answers
 from ..notes import Note
 from ..settings import ScoreSettings
 from .population import correlation, population_tables, style_parameters, trait_correlations
@@ -158,7 +159,7 @@ def _persons(
     responses: Responses, counts: Ints, fit: QuestionnaireFit, sums: Floats, positions: Ints
 ) -> pd.DataFrame:
     people, answers = fit.persons, responses.answers
-    z = PROBIT.quantile(np.array((1 + responses.settings.level) / 2))
+    z = critical_value(responses.settings.level)
     columns: dict[str, Floats] = {}
     for j, scale in enumerate(responses.key.scales):
         mean, se = people.means[:, j], people.means_sd[:, j]

@@ -17,7 +17,7 @@ class Coding:
     """z has a column for each group but the first, then one for the number.
 
     Every column has mean 0 over the raters, so u stays an item's mean for the average rater.
-    Raters whose group isn't given make one more group, which isn't reported.
+    Everyone with a rating has a group and a number, since reading leaves the others out.
     """
 
     def __init__(self, design: Design, group_thresholds: bool):
@@ -34,24 +34,26 @@ class Coding:
         if design.slope is not None:
             self._code_slope(design.slope)
         # A group's own thresholds take up its overall shift, which leaves it no β.
-        self.sets = self.group * group_thresholds
-        self.shared = np.arange((n_groups - 1) * group_thresholds, self.z.shape[1])
+        first_shared = n_groups - 1 if group_thresholds else 0
+        self.shared = np.arange(first_shared, self.z.shape[1])  # the columns of z that have a β
+        self.sets = self.group if group_thresholds else np.zeros_like(self.group)  # of thresholds
 
     def _code_groups(self, codes: np.ndarray) -> None:
-        present = np.unique(codes[self.rated & (codes >= 0)])
+        present = np.unique(codes[self.rated])
         if len(present) < 2:
             raise InputError(
                 "Norms by group need ratings from at least two groups of raters.", [NO_GROUPS]
             )
         self.names = tuple(self.design.group_names[code] for code in present)
-        self.group = np.where(codes < 0, len(present), np.searchsorted(present, codes)) * self.rated
+        self.group = np.where(self.rated, np.searchsorted(present, codes), 0)
 
     def _code_slope(self, number: np.ndarray) -> None:
-        known = self.rated & np.isfinite(number)
-        if len(np.unique(number[known])) < 2:
+        known = number[self.rated]
+        if len(np.unique(known)) < 2:
             raise InputError("A slope needs a number that differs between raters.", [NO_SLOPE])
-        self.centre, self.unit = float(number[known].mean()), float(number[known].std())
-        self.z = np.column_stack([self.z, np.where(known, (number - self.centre) / self.unit, 0)])
+        self.centre, self.unit = float(known.mean()), float(known.std())
+        standard = np.where(self.rated, (number - self.centre) / self.unit, 0)
+        self.z = np.column_stack([self.z, standard])
         if np.linalg.matrix_rank(self.z[self.rated], rtol=1e-8) < self.z.shape[1]:
             raise InputError(
                 "Within each group, every rater has the same number, so a slope on it can't be "
@@ -61,21 +63,11 @@ class Coding:
 
     def notes(self) -> Iterator[Note]:
         sizes = np.bincount(self.group[self.rated])
-        if self.names and len(sizes) > len(self.names):
-            yield Note(
-                f"The group isn't given for {counted(int(sizes[-1]), 'rater')}. Their ratings "
-                "count towards the overall norms, and towards no group's."
-            )
         if small := [name for name, n in zip(self.names, sizes, strict=False) if n < FEW_RATERS]:
             yield Note(
                 f"There are fewer than {FEW_RATERS} raters in {counted(len(small), 'group')} "
                 f"({listed(small)}). Such a group's norms describe those few people.",
                 caution=True,
-            )
-        if self.design.slope is not None and (n := np.isnan(self.design.slope[self.rated]).sum()):
-            yield Note(
-                f"The slope's number isn't given for {counted(int(n), 'rater')}. They are taken to "
-                "have the average value."
             )
         if self.group_thresholds:
             yield Note(

@@ -69,9 +69,8 @@ class Covariates:
         for group in np.unique(self.group[raters]):
             members = raters[self.group[raters] == group]
             members = members[np.argsort(self.z[members, -1], kind="stable")]
-            for band in np.array_split(
-                members, min(SLOPE_BANDS if self.slopes else 1, len(members))
-            ):
+            n_bands = min(SLOPE_BANDS, len(members)) if self.slopes else 1
+            for band in np.array_split(members, n_bands):
                 yield band, self.effects @ self.z[band].mean(axis=0)
 
     def columns(self) -> dict[str, Floats]:

@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from ..arrays import Floats
+from .normal import critical_value
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Estimate:
     def normal(cls, value: Any, se: Any, level: float, skew: Any = 0.0) -> "Estimate":
         """A skewness moves the interval towards the longer tail, by Cornish and Fisher's rule."""
         value, se = np.asarray(value, dtype=float), np.asarray(se, dtype=float)
-        z = ndtri((1 + level) / 2)
+        z = critical_value(level)
         lean = np.clip(np.multiply(skew, z * z - 1) / 6, -z / 3, z / 3)
         return cls(value, se, value + (lean - z) * se, value + (lean + z) * se)
 

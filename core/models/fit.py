@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, roots_hermitenorm
+from scipy.special import logsumexp, ndtr
 
 from ..arrays import Floats, Ints
 from ..notes import Note
@@ -14,6 +14,7 @@ from .design import Design
 from .estimate import Estimate
 from .likelihood import padded
 from .links import LINKS
+from .normal import normal_nodes
 
 __all__ = ["Convergence", "Estimate", "Fit", "between"]
 
@@ -76,6 +77,12 @@ class Fit:
             return self.covariates.thresholds[self.covariates.group[participant]]
         return self.thresholds.value[None]
 
+    def cuts_around(self, participant: Ints, category: Ints) -> tuple[Floats, Floats]:
+        """The thresholds below and above each of these ratings."""
+        cuts, row = padded(self.cuts(participant)), np.arange(len(category))
+        cuts = np.broadcast_to(cuts, (len(row), cuts.shape[1]))
+        return cuts[row, category], cuts[row, category + 1]
+
     def bounds(self, item: Ints, participant: Ints) -> Floats:
         """Every bound of these ratings at the estimates: a row each, a column per threshold."""
         return self.cuts(participant) - self.latent(item, participant)[:, None]
@@ -103,23 +110,22 @@ class Fit:
             return ndtr(bounds / np.hypot(1, spread))
         # Averaging over raters gives one smooth function of the bound, so tabulate it.
         grid = np.sinh(np.linspace(np.arcsinh(bounds.min()), np.arcsinh(bounds.max()), 4001))
-        nodes, weights = roots_hermitenorm(101)
-        below = LINKS[self.link].cdf(grid[:, None] - spread * nodes) @ weights / weights.sum()
+        nodes, weights = normal_nodes(101)
+        below = LINKS[self.link].cdf(grid[:, None] - spread * nodes) @ weights
         return np.interp(bounds, grid, below)
 
     def log_predictive(self, item: Ints, participant: Ints, category: Ints) -> Floats:
         """The log-probability of new ratings, averaged over the uncertainty of their effects."""
-        cuts = padded(self.cuts(participant))
-        row = np.arange(len(item)) % len(cuts)
+        low, high = self.cuts_around(participant, category)
         latent, variance = self.latent(item, participant), np.zeros(len(item))
         for effect, level in ((self.items, item), (self.participants, participant)):
             variance += 0 if effect is None else effect.se[level] ** 2
         if self.covariates:
             variance += self.covariates.variance(item, participant)
-        lower, upper = cuts[row, category] - latent, cuts[row, category + 1] - latent
-        nodes, weights = roots_hermitenorm(15)
+        lower, upper = low - latent, high - latent
+        nodes, weights = normal_nodes(15)
         logs = self._log_masses(lower, upper, variance, nodes[:, None], item, participant)
-        return logsumexp(logs, axis=0, b=weights[:, None] / weights.sum())
+        return logsumexp(logs, axis=0, b=weights[:, None])
 
     def _log_masses(
         self, lower: Floats, upper: Floats, variance: Floats, z: Floats, item: Ints, rater: Ints

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from ..notes import Note
 from .ep.model import Model, Values
 from .ep.summary import Summary
 from .ep.terms import LOG, RATER, Term
-from .fit import Estimate, Fit
+from .estimate import Estimate
+from .fit import Fit
 
 MOST_FREE_CATEGORIES = 11  # beyond this a rater gets a shift and a stretch
 MOST_AVERAGED = 2_000  # raters, in an item's probabilities
@@ -118,12 +120,10 @@ class PersonFit(Fit):
     def _below(self, u: Floats, raters: Ints) -> Floats:
         assert self.participants is not None
         raters = raters[np.argsort(self.participants.value[raters], kind="stable")]
-        step = -(-len(raters) // MOST_AVERAGED)
+        step = ceil(len(raters) / MOST_AVERAGED)
         raters = raters[step // 2 :: step]
-        cuts, spread = (
-            self.rater_thresholds.value[raters],
-            np.hypot(1, self.participants.se[raters]),
-        )
+        cuts = self.rater_thresholds.value[raters]
+        spread = np.hypot(1, self.participants.se[raters])
         # The average over raters is a smooth function of u, so tabulate it.
         grid = np.linspace(u.min(), u.max(), 2 + int(np.ptp(u) / 0.1))
         table = np.array([ndtr((cuts - one) / spread[:, None]).mean(axis=0) for one in grid])

@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arrays import Floats
 from .ep.grid import Averaged
-from .likelihood import padded
 
 if TYPE_CHECKING:
     from .unequal import UnequalFit
@@ -36,10 +35,9 @@ def item_region(fit: "UnequalFit", item: int) -> Region:
     mine = fit.design.item == item
     rater, category = fit.design.participant[mine], fit.design.category[mine]
     centre, sd = fit.item_moments[0][item], np.sqrt(np.diag(fit.item_moments[1][item]))
-    cuts = padded(fit.cuts(rater))
-    row = np.arange(len(rater)) % len(cuts)
+    low, high = fit.cuts_around(rater, category)
     others = fit.latent(fit.design.item[mine], rater) - centre[0]
-    lower, upper = cuts[row, category] - others, cuts[row, category + 1] - others
+    lower, upper = low - others, high - others
 
     mean, covariance = (moment[rater] for moment in fit.participant_moments)
     raters = covariance[:, [0, 0, 1], [0, 1, 1]].T
@@ -49,9 +47,7 @@ def item_region(fit: "UnequalFit", item: int) -> Region:
     logs = [ratings.log_likelihood(slice(None), u[:, None], np.exp(-2 * one)) for one in a]
     spline = RectBivariateSpline(a, u, np.sum(logs, axis=-1))
     u, a = np.linspace(u[0], u[-1], FINE), np.linspace(a[0], a[-1], FINE)
-    log = (
-        spline(a, u)
-        - ((u / fit.sd("item_sd")) ** 2 + (a[:, None] / fit.sd("item_scale_sd")) ** 2) / 2
-    )
+    log_prior = -((u / fit.sd("item_sd")) ** 2 + (a[:, None] / fit.sd("item_scale_sd")) ** 2) / 2
+    log = spline(a, u) + log_prior
     density = np.exp(log - log.max())[::-1]
     return Region(u, np.exp(-a[::-1]), density / density.sum())

@@ -10,10 +10,11 @@ from scipy.special import ndtr
 from ..arrays import Floats, Ints
 from ..notes import Note
 from .ep.model import Model
-from .ep.sites import normal_nodes
 from .ep.summary import Summary
-from .fit import Estimate, Fit
+from .estimate import Estimate
+from .fit import Fit
 from .links import LINKS
+from .normal import normal_nodes
 from .region import Region, item_region
 
 NOT_TOLD_APART = "the data can't tell items' SDs apart"

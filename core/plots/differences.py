@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..analysis.norms import Norms
-from ..models.fit import Estimate
+from ..models.estimate import Estimate
 from .marks import dots
 from .registry import WHOLE, View
 from .sides import Side

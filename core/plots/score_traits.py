@@ -7,8 +7,8 @@ from ..analysis.score_groups import FEWEST, KINDS, group_means
 from ..analysis.scores import Scores
 from ..analysis.styles import STYLES
 from ..data.values import signed
+from ..models.normal import critical_value
 from ..models.questionnaire.fit import sample_rows
-from ..models.questionnaire.person import PROBIT
 from .marks import message
 from .registry import View
 from .score_marks import (
@@ -89,7 +89,9 @@ def style_correlations(scores: Scores, view: View) -> Figure:
         message(ax, "Too few people answered both of these scales.")
         return figure
     n = np.array([len(rows) for rows in by_style.values()])
-    margin = _z(scores) * np.sqrt(1.06 / (n - 3))  # Fieller's standard error for Spearman's ρ
+    margin = critical_value(scores.settings.level) * np.sqrt(
+        1.06 / (n - 3)
+    )  # Fieller's standard error for Spearman's ρ
     ax.axvline(0, color=MUTED, linewidth=0.7)
     for place, kind in enumerate(KINDS):
         columns = [f"{first}_{kind}", f"{second}_{kind}"]
@@ -129,7 +131,7 @@ def _means(scores: Scores, table: pd.DataFrame, colours: dict[str, str], view: V
         for n, group in enumerate(groups):
             rows = table[(table["score"] == kind) & (table["group"] == group)]
             rows = rows.set_index("scale").reindex(scores.scales)
-            z, margin = rows["z"], _z(scores) * rows["z_se"]
+            z, margin = rows["z"], critical_value(scores.settings.level) * rows["z_se"]
             label = " " + short(group, 20)  # a legend would skip a name that starts with "_"
             row_dots(ax, z, (n, len(groups)), colours[group], label, (z - margin, z + margin))
         name_rows(ax, [short(scale, 17) for scale in scores.scales])
@@ -144,7 +146,3 @@ def _pair(scores: Scores, view: View) -> tuple[str, str]:
         return scores.scales[view.items[0]], scores.scales[view.items[1]]
     strongest = strongest_pairs(scores, 1).iloc[0]
     return strongest["first"], strongest["second"]
-
-
-def _z(scores: Scores) -> float:
-    return float(PROBIT.quantile(np.array((1 + scores.settings.level) / 2)))

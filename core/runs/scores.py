@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..analysis.design_notes import scale_note
 from ..analysis.score_checks import held_out_check, recovery_check
 from ..analysis.scores import Scores, compute_scores
 from ..data.files import Source
@@ -40,7 +41,9 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
     files = {name: table_csv(table) for name, table in tables.items()}
     files[MODEL] = json_bytes(scores.summary())
     verdicts = [check.verdict for check in (held_out, recovery) if check]
-    notes = [*scores.notes, *verdicts, *formula_note(tables.values())]
+    answers = scores.responses.answers
+    scale = scale_note(answers.scale, answers.category)
+    notes = [scale, *scores.notes, *verdicts, *formula_note(tables.values())]
     if settings.xlsx:
         files[WORKBOOK] = workbook(tables)
     if settings.figures:

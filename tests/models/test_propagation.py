@@ -16,8 +16,9 @@ from likertnorms.core.data.reading import read_study
 from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.errors import InputError
 from likertnorms.core.models.design import Design
-from likertnorms.core.models.ep.sites import normal_nodes, tilt, without
+from likertnorms.core.models.ep.sites import tilt, without
 from likertnorms.core.models.fitting import fit_model
+from likertnorms.core.models.normal import normal_nodes
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.model import MODELS
 
@@ -139,6 +140,7 @@ def awkward(seed):
     )
     n = frame["participant"].nunique()
     group, slope = rng.integers(pick(0, -1), pick(2, 3, 5), n), rng.exponential(20, n)
+    group[group < 0] = group.max() + 1
     covariates = pick(
         {}, {}, {}, {"group": group}, {"slope": slope}, {"group": group, "slope": slope}
     )

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr, softmax
 
 from ...arrays import Floats
-from .sites import normal_nodes
+from ..normal import normal_nodes
 from .spread import Scoring
 from .sweep import Solution
 from .terms import Term
@@ -19,7 +19,8 @@ from .terms import Term
 OTHER_NODES, OTHER_WEIGHTS = normal_nodes(3)
 # A level's grid has 5 values of its scale, and at each of them 5 locations.
 NODES, WEIGHTS = normal_nodes(5)
-LOG_WEIGHTS = np.add.outer(*[np.log(WEIGHTS) + NODES**2 / 2] * 2).ravel()
+_LOG_WEIGHTS = np.log(WEIGHTS) + NODES**2 / 2  # without the normal density that they assume
+LOG_WEIGHTS = np.add.outer(_LOG_WEIGHTS, _LOG_WEIGHTS).ravel()
 CHUNK = 256
 MOST_PASSES, MOST_STEPS = 4, 5
 SETTLED = 0.3  # a change in a log variance that is small enough for the same grid to serve

@@ -14,19 +14,13 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.polynomial.hermite_e import hermegauss
 
 from ...arrays import Floats
 from ..likelihood import Likelihood
 from ..links import LINKS
+from ..normal import normal_nodes
 
 Role = Literal["scale", "width"] | None  # what t does, if the model has one
-
-
-def normal_nodes(n: int) -> tuple[Floats, Floats]:
-    """Gauss–Hermite nodes and weights, for averages over a standard normal."""
-    nodes, weights = hermegauss(n)
-    return nodes, weights / weights.sum()
 
 
 NODES, WEIGHTS = normal_nodes(5)

@@ -30,8 +30,9 @@ def solve(model: Model) -> Solution:
         with failures, np.errstate(over="raise", invalid="raise", divide="raise"):
             if solution := _iterate(model, damping=0.5 if attempt else 1.0):
                 return refined(solution) if model.role == "scale" else solution
-        for term in model.terms.values():
-            term.limits[1:] /= 2 if attempt else 1
+        if attempt:  # the first retry only adds damping
+            for term in model.terms.values():
+                term.limits[1:] /= 2
     simplest = {"model": "equal-variance", "group": None, "slope": None, "group_thresholds": False}
     raise FitError(
         "The model didn't converge: these ratings may be too few or too uniform for it.",

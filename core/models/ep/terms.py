@@ -42,11 +42,8 @@ class Term:
         self.rows = slice(0, 2) if priors else slice(0, 3, 2)
         self.rated = np.bincount(level, minlength=n_levels) > 0
         if variant is None:
-            self.cell, self.level, self.variant = (
-                level,
-                np.arange(n_levels),
-                np.zeros(n_levels, int),
-            )
+            self.cell = level
+            self.level, self.variant = np.arange(n_levels), np.zeros(n_levels, int)
         else:
             n_variants = variant.max() + 1
             keys, self.cell = np.unique(level * n_variants + variant, return_inverse=True)
