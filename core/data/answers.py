@@ -9,14 +9,14 @@ import pandas as pd
 
 from .. import limits
 from ..arrays import Floats, Ints
-from ..errors import InputError
+from ..errors import InputError, Remedy
 from ..notes import Note, counted
 from ..settings.reading import BY_FILE, BY_ROW
 from . import properties, rows
 from .coding import MISSING, UNKNOWN, Coder, answer_cells
 from .ratings import Account, Scale
-from .roles import S, found_columns, row_ids
-from .table import Table, named
+from .roles import NUMBERED, S, found_columns, numbering, row_ids
+from .table import Table, named, quoted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +44,9 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
     items = set(columns)
     others = [column for column in table.columns if column not in items]
     person = settings.participant or row_ids(table, settings, others, never=items)
+    if person == BY_ROW and not settings.participant:
+        _check_no_ids(table, [c for c in others if c not in (settings.group, settings.time)])
+        table = table.noting(NUMBERED)
     settings = settings.changed(participant=person, sheet=settings.sheet or table.sheet)
     # With no IDs, people are known by their order, so someone who answered nothing keeps a row.
     if person != BY_ROW:
@@ -85,3 +88,16 @@ def read_answers(table: Table, columns: Sequence[str], settings: S) -> Answers[S
         personal_rules=rows.personal_rules(whole, settings),
         settings=settings,
     )
+
+
+def _check_no_ids(table: Table, others: Sequence[str]) -> None:
+    """Scores merged on row numbers that were taken for IDs would go to the wrong people."""
+    if len(table) >= 10 and (found := list(numbering(table, others))):
+        raise InputError(
+            f"Which column holds the participants' IDs? It may be {named(found, last='or')}.",
+            [
+                *(Remedy(f"Use {quoted(column)}", {"participant": column}) for column in found[:5]),
+                Remedy("None: number the rows", {"participant": BY_ROW}),
+            ],
+            asks="participant",
+        )

@@ -12,15 +12,24 @@ from ..errors import InputError
 from ..notes import Note, listed
 from ..settings.reading import Reading
 from .grid import EMPTY
-from .labels import key, known_order
-from .misfits import Found, OrderNeeded, check_columns_alike, check_one_label_set, misfit
+from .labels import is_known, key, known_order, unsupported
+from .misfits import (
+    Found,
+    OrderNeeded,
+    check_columns_alike,
+    check_one_label_set,
+    misfit,
+    short_or_whole,
+)
 from .ratings import Scale
-from .scales import Span, declared_span, infer_span, span_around
+from .scales import Span, declared_span, infer_span, lone_ends, span_around
 from .table import Codebook, Table, named, quoted
 from .values import (
+    FALSE,
     NO_ANSWER,
     NO_NUMBER,
     OFF_SCALE,
+    TRUE,
     anchor,
     fold,
     for_dimension,
@@ -159,7 +168,7 @@ class Coder:
         folded = {place: fold(self.texts[place]) for place in np.flatnonzero(np.isnan(values))}
         marks = NO_ANSWER
         if all(word in NO_ANSWER | NO_NUMBER for place, word in folded.items() if rated[place]):
-            marks |= NO_NUMBER
+            marks |= NO_NUMBER - ({"none"} if self._lacks_lowest(values[rated]) else set())
         marks -= {fold(label) for label in declared}
         blank = np.zeros(len(values), bool)
         blank[[place for place, word in folded.items() if word in marks]] = True
@@ -167,6 +176,12 @@ class Coder:
         if spelled := [text for text in spelled if fold(text) not in ("", "na", "nan")]:
             self.notes.append(Note(f"Read {named(spelled)} as no answer."))
         return blank
+
+    @staticmethod
+    def _lacks_lowest(values: Floats) -> bool:
+        """Beside 2 to 5, or 1 to 3, 'None' may well be the scale's first point."""
+        found = sorted(set(values[~np.isnan(values)]))
+        return found[:2] == [2, 3] or found == [1, 2, 3]
 
     # Numbers
 
@@ -180,12 +195,26 @@ class Coder:
             found = anchor(self.texts[place], bool(is_bare.any()))
             if found and key(seen.setdefault(found[0], found[1])) == key(found[1]):
                 values[place], words[found[0]] = found
+        self._worded_ends(values, rated, words)
         has_number = rated & ~np.isnan(values)
         if has_number.sum() < (rated & ~has_number).sum() and (
             2 * self.counts[has_number].sum() < self.counts[rated].sum()
         ):
             return None
         return words
+
+    def _worded_ends(self, values: Floats, rated: Bools, words: dict[float, str]) -> None:
+        """Fill in 1 and 5 for the ends of 'Strongly disagree, 2, 3, 4, Strongly agree'."""
+        places = np.flatnonzero(rated & np.isnan(values))[:20]
+        keys = [key(self.texts[place]) for place in places]
+        between = np.unique(values[rated & ~np.isnan(values)]).tolist()
+        top = len(between) + 2
+        order = known_order(keys) if top in (5, 7, 9) and between == [*range(2, top)] else None
+        if order and set(keys) == {order[0], order[-1]}:
+            for place, label in zip(places, keys, strict=True):
+                values[place] = 1 if label == order[0] else top
+                words[values[place]] = self.texts[place]
+            self.notes.append(Note(f"Read {named([words[1], words[top]])} as 1 and {top}."))
 
     def _on_numbers(self, values: Floats, rated: Bools, words: dict[float, str]) -> Scale:
         if (is_text := rated & np.isnan(values)).any():
@@ -209,6 +238,13 @@ class Coder:
                 self.found, rated & np.isin(values, distinct[odd]), why, self.settings, around
             )
         points = span.points(distinct)
+        for end in [] if given else lone_ends(span, distinct, counts):
+            if end not in words:
+                text = (
+                    f"Only one rating{self.of} is {written(end)}, and the scale is taken to run "
+                    f"from {span}. If it is a slip, declare the scale."
+                )
+                self.notes.append(Note(text, caution=True))
         if len(distinct) > len(points):
             self.notes.append(
                 Note(
@@ -244,7 +280,8 @@ class Coder:
                 self.found, [k if r else "" for k, r in zip(keys, rated, strict=True)]
             )
         labels = declared or self._order(keys, rated)
-        points = np.arange(1.0, len(labels) + 1)
+        is_truth = len(labels) == 2 and key(labels[0]) in FALSE and key(labels[1]) in TRUE
+        points = np.arange(float(len(labels))) + (0 if is_truth else 1)  # then M is a share
         if given := self._own(self.settings.scale):
             span = declared_span(given[-1], points, np.ones(len(points), int))
             points = replace(span, step=span.step or 1).points(points)
@@ -288,8 +325,16 @@ class Coder:
         all_but_one = [[k for k in likely if k != stray] for stray in reversed(likely[:12])]
         commonest = [likely[:n] for n in range(min(len(likely), 11), 3, -1)]
         for trial in [likely, *all_but_one, *commonest]:
+            # A well-known label that many chose is a point of the scale, and no stray.
+            if any(is_known(k) and uses[k] > 2 for k in likely if k not in trial):
+                continue
             if len(trial) >= min(len(likely), 4) and trial and (order := known_order(trial)):
-                return [spelling.get(k, k.capitalize()) for k in order]
+                spelled = {k: spelling.get(k, k.capitalize()) for k in order}
+                labels, absent = list(spelled.values()), unsupported(order, uses)
+                if absent and trial == likely and not self._own(self.settings.scale):
+                    absent = [spelled[k] for k in absent]
+                    raise short_or_whole(labels, absent, self.prefix, self.settings)
+                return labels
         if len(spelling) > limits.CATEGORIES.most:
             raise self._not_ratings(rated)
         labels = [spelling[k] for k in dict.fromkeys(keys) if k in spelling]

@@ -73,11 +73,13 @@ def read_delimited(text: str) -> Grid:
     check_size(data.count(b"\n"), width)
     # A last empty record, which only a quotation mark that is never closed can swallow
     blank = separator.encode() * (width - 1)
-    has_blank_records = b"\n" + blank + b"\n" in data
+    has_blank_records = b"\n" + blank + b"\n" in data or data.endswith(b"\n" + blank)
     data += b"\n" + blank + b"\n"
     grid = _read_regular(data, separator, width) or grid_of_rows(_records(data, separator))
     _check_quotes(grid, data, separator, width)
-    return Grid(grid.texts, grid.cells, lengths=grid.lengths, empty_lines=not has_blank_records)
+    assert grid.lengths is not None
+    cells, lengths = grid.cells[:-1], grid.lengths[:-1]
+    return Grid(grid.texts, cells, lengths=lengths, empty_lines=not has_blank_records)
 
 
 def _records(data: bytes, separator: str, strict: bool = False) -> Any:

@@ -136,9 +136,15 @@ def _read_text(data: bytes, settings: Reading) -> Table:
 
 
 def _table_of_frame(frame: pd.DataFrame) -> Table:
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
+    index = frame.index
+    is_renumbered = (
+        index.inferred_type == "integer"
+        and index.is_unique
+        and not index.equals(pd.RangeIndex(len(frame)))
+    )
+    if any(name is not None and name not in frame.columns for name in index.names):
         frame = frame.reset_index([n for n in frame.index.names if n and n not in frame.columns])
-    elif frame.index.inferred_type == "string":
+    elif index.inferred_type == "string" or (is_renumbered and index.name is None):
         frame = frame.reset_index(names="", allow_duplicates=True)
     columns, unnamed = name_columns([as_text(name).strip(SPACES) for name in frame.columns])
     grid = grid_of_frame(frame)

@@ -96,7 +96,9 @@ def grid_of_frame(frame: pd.DataFrame) -> Grid:
         lists.append(_as_texts(values))
     texts, renumbered = pool_texts(lists)
     for place, numbers in enumerate(renumbered):
-        cells[:, place] = np.append(numbers, EMPTY)[cells[:, place]]  # missing values are -1
+        cells[:, place] = np.append(numbers, np.int32(EMPTY))[
+            cells[:, place]
+        ]  # missing values are -1
     return Grid(texts, cells)
 
 

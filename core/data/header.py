@@ -26,7 +26,9 @@ def table_of_grid(grid: Grid, header_row: int | None) -> Table:
     filled = grid.filled_rows()
     if not filled.any():
         raise EmptyFile("The file is empty.")
-    end = len(filled) - int(filled[::-1].argmax())
+    # A last record of empty fields may be someone who answered nothing.
+    has_records = grid.lengths is not None and not grid.empty_lines
+    end = len(filled) - (0 if has_records else int(filled[::-1].argmax()))
     top = _find_header(grid, filled) + 1 if header_row is None else header_row
     if not 0 <= top <= end:
         raise InputError(f"The header can't be in row {top}: there are {end:,}.", asks="header_row")
@@ -104,8 +106,9 @@ def _row_names(grid: Grid, top: int, end: int) -> int:
     raise InputError(
         f"Row {row + 1} has {grid.lengths[row]} values, but the header in row {top} names "
         f"{counted(width, 'column')}. A value may hold the separator, such as a comma, without "
-        "quotation marks around it.",
-        asks="header_row",
+        "quotation marks around it. Add them, or save the file again from a spreadsheet.",
+        # Where other rows fit the header, it is the right one.
+        asks=None if 2 * beyond.sum() < len(body) else "header_row",
     )
 
 

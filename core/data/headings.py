@@ -32,7 +32,7 @@ ONLY_AN_ID = re.compile(
     rf"(participant|rater|subj|ppt|pid){_ID}|(subject|item)(id|no|nr|num|number)"
 )
 # What no participant is called
-SUMMARY = re.compile(r"(grand |sub)?total|mean|average|sum|median|std|stdev|gesamt|mittelwert")
+SUMMARY = re.compile(r"(grand |sub)?total|mean|average|avg|sum|median|std|stdev|gesamt|mittelwert")
 
 
 def untwinned(name: str) -> str:

@@ -13,10 +13,12 @@ from ..arrays import Bools, Ints
 from ..errors import InputError
 from ..limits import SCALES
 from ..notes import counted, listed
+from .values import FALSE, TRUE
 
 COLUMNS = ("item", "scale", "reversed")
-_YES = {"1", "1.0", "true", "yes", "y", "r", "reversed"}
-_NO = {"0", "0.0", "false", "no", "n", ""}
+# Spreadsheets write TRUE and FALSE in their own language.
+_YES = {"1", "1.0", "yes", "y", "ja", "oui", "sí", "r", "reversed", *TRUE}
+_NO = {"0", "0.0", "no", "n", "nein", "nee", "non", "", *FALSE}
 # A scale's name, the item's number, and perhaps a mark of reversal: EXT1, nat_2r, bfi.10_rev
 _NAME = re.compile(
     r"(?P<scale>.*?[^\W_])[\W_]*(?P<number>\d+)[\W_]*(?P<mark>r|rev|reversed?)?\W*", re.IGNORECASE

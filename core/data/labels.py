@@ -1,9 +1,10 @@
 """The order of well-known sets of labels. Any other set needs the user's order."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
-from .values import fold
+from .values import FALSE, TRUE, fold
 
 OPPOSITES = [
     pair.split("/")
@@ -26,6 +27,7 @@ STRENGTHS = {
 SETS = [
     labels.split("|")
     for labels in (
+        *map("|".join, zip(FALSE, TRUE, strict=True)),
         "no|yes",
         "n|y",
         "no|maybe|yes",
@@ -91,6 +93,21 @@ def known_order(keys: Collection[str]) -> list[str] | None:
     """The whole scale that holds these labels, from low to high, if it is a well-known one."""
     labels = set(keys)
     return next((scale for scale in _scales(labels) if labels <= set(scale)), None)
+
+
+def unsupported(order: Sequence[str], uses: Mapping[str, int]) -> list[str]:
+    """Labels of a known set that nobody chose, though so many chose their neighbours that the
+    survey may have lacked them. On a scale of opposites, the other side vouches for a label."""
+    if list(order) not in SETS and not order[0].startswith("not at all"):
+        return []
+    used = [place for place, label in enumerate(order) if label in uses]
+    absent: list[str] = []
+    if uses[order[used[0]]] >= max(20, 0.2 * sum(uses.values())):
+        absent += order[: used[0]]
+    for below, above in pairwise(used):
+        if uses[order[below]] * uses[order[above]] >= 16:  # about 4 would have chosen it
+            absent += order[below + 1 : above]
+    return absent
 
 
 def _scales(labels: set[str]) -> Iterator[list[str]]:

@@ -158,6 +158,25 @@ def check_one_label_set(found: Found, keys: Sequence[str]) -> None:
             )
 
 
+def short_or_whole(
+    labels: Sequence[str], absent: Sequence[str], prefix: str, settings: Reading
+) -> InputError:
+    """The labels that were used may be a scale of their own, or part of a longer one."""
+    short = [label for label in labels if label not in absent]
+    return InputError(
+        f"Nobody chose {named(absent, last='or')}, which usually goes with {named(short)}. The "
+        "labels' values, and so the results, depend on whether it was offered. What was the scale?",
+        [
+            Remedy(
+                f"{len(one)} points: {', '.join(one)}",
+                {"labels": with_option(settings.labels, prefix, "|".join(one))},
+            )
+            for one in (short, labels)
+        ],
+        asks="labels",
+    )
+
+
 def _leaving_out(columns: Sequence[str], settings: Reading) -> list[Remedy]:
     if not isinstance(settings, Layout):
         return []

@@ -3,19 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from .. import limits
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..errors import InputError, Remedy
 from ..notes import counted
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
-from .grid import EMPTY, TEXT
+from .grid import EMPTY
 from .table import Table, combinations, count, first_rows, named, quoted
 from .values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
 
@@ -37,10 +35,7 @@ def with_file_ids(table: Table, column: str | None) -> Table:
     has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.origins)) > 0
     if not (rows := ~has_id[table.file] & table.filled_rows()).any():
         return table
-    cells = table.cells.copy(order="F")
-    cells[rows, table.places[column]] = len(table.texts) + table.file[rows]
-    texts = pa.concat_arrays([table.texts, pa.array(file_ids(table), TEXT)])
-    return replace(table, cells=cells, texts=texts).noting(
+    return table.written(column, rows, table.file[rows], file_ids(table)).noting(
         f"{counted(len(np.unique(table.file[rows])), 'file')} had no ID, so the name is used."
     )
 
@@ -136,10 +131,13 @@ def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | 
     each = _one_each(table, column, index, participant, "participant", drop)
     names = [words[place] for place in np.unique(each[each >= 0])]
     if not 2 <= len(names) <= limits.GROUPS.most:
+        remedies = [drop]
+        if isinstance(settings, Settings) and names[2:] and not np.isnan(numbers(names)).any():
+            remedies.insert(0, Remedy("Use it as a slope", {"group": None, "slope": column}))
         raise InputError(
             f"The column {quoted(column)} has {counted(len(names), 'value')} ({named(names)}). "
             f"Comparing needs from 2 up to the limit of {limits.GROUPS.most} {limits.GROUPS.what}.",
-            [drop],
+            remedies,
         )
     order = table.codebooks[column].order if column in table.codebooks else ()
     as_numbers = numbers(names)
@@ -175,12 +173,39 @@ def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series |
             f"{quoted(word)} in {table.where(int(odd[index].argmax()))}. What is it?",
             [Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
         )
+    if column not in settings.trust and (far := _far_from_the_rest(values)).any():
+        rest, odd_words = values[~far], [words[place] for place in np.flatnonzero(far)]
+        missing = (*settings.missing, *(f"{column}={word}" for word in odd_words))
+        raise InputError(
+            f"The column {quoted(column)} has {named(odd_words)}, first in "
+            f"{table.where(int(far[index].argmax()))}, while the rest run from "
+            f"{written(np.nanmin(rest))} to {written(np.nanmax(rest))}. That alone would decide "
+            "every slope. Is it right?",
+            [
+                Remedy("No: count it as not given", {"missing": missing}),
+                Remedy("Yes: use it", {"trust": (*settings.trust, column)}),
+                drop,
+            ],
+        )
     level, levels = pd.factorize(values)
     each = _one_each(table, column, level[index], participant, "participant", drop)
     if len(levels) < 2:
         same = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
         raise InputError(f"The column {quoted(column)} {same}, so it gives no slope.", [drop])
     return pd.Series(np.append(levels, np.nan)[each], name=column)
+
+
+def _far_from_the_rest(values: Floats) -> Bools:
+    """A few values of another order of size, beyond a gap that dwarfs the spread of the rest:
+    a year among ages, or an age among years."""
+    levels = np.unique(values[~np.isnan(values)])
+    for n in range(len(levels) // 4, 0, -1):
+        for rest, near in ((levels[:-n], levels[-n]), (levels[n:], levels[n - 1])):
+            low, high = rest[0], rest[-1]
+            is_apart = max(near - high, low - near) > 3 * (high - low)
+            if is_apart and (abs(near) > 3 * max(-low, high) or 3 * near < low):
+                return (values < low) | (values > high)
+    return np.zeros(len(values), bool)
 
 
 def times_of(table: Table, settings: Reading) -> Floats | None:

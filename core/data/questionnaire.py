@@ -11,6 +11,7 @@ from ..errors import InputError, Remedy
 from ..notes import Note, counted, listed
 from ..settings import ScoreSettings
 from .answers import Answers, read_answers
+from .ends import check_ends
 from .files import Source, read_table
 from .key import Key, attention_checks, matched, parse_key
 from .keying import Keying, check_keying, shorter_ranges
@@ -51,6 +52,8 @@ def read_responses(source: Source, key: Source | Key, settings: ScoreSettings) -
     answers = read_answers(table, list(key.items), settings)
     category, last = answers.category, len(answers.scale.values) - 1
     notes = [*answers.notes, *_one_response_scale(answers, key, settings)]
+    if key.reverse.any() and last < MOST_CATEGORIES:
+        check_ends(answers)
     if settings.reverse_scored == "yes":
         category = np.where(key.reverse & (category >= 0), last - category, category)
         notes.append(Note("Reversed items were turned back into the answers that people gave."))

@@ -17,8 +17,8 @@ from . import properties, rows
 from .dimension import RowFacts, ratings_of
 from .files import Source, read_table
 from .ratings import Study
-from .roles import with_roles
-from .shapes import Part, across, parts_of, unused_raters
+from .roles import NUMBERED, with_roles
+from .shapes import Part, across, check_all_rated, parts_of, unused_raters
 from .table import Table, named, quoted
 from .values import fold
 
@@ -34,6 +34,9 @@ def read_study(source: Source, settings: Settings) -> Study:
     settings = with_roles(table, settings.changed(sheet=settings.sheet or table.sheet))
     parts = parts_of(table, settings)
     table = _usable_rows(table, parts, settings)
+    if across(settings):
+        for part in parts:
+            check_all_rated(table, part.columns, settings)
     facts = _row_facts(table, parts, settings)
     facts = replace(facts, personal_rules=rows.personal_rules(whole, settings))
     table = _checked(table, parts, facts, guessed, settings)
@@ -95,6 +98,8 @@ def _checked(
     """The table with remarks on what was taken for granted."""
     if settings.participant == BY_FILE and len(table.origins) > 1:
         table = table.noting("Each file is one participant, named after it.")
+    if settings.participant == BY_ROW:
+        table = table.noting(NUMBERED)
     names = [] if facts.items is None else [column for _, column in facts.items.items()]
     pairs = (_alike(column.unique().tolist()) for column in names)
     if alike := next((pair for pair in pairs if pair), None):
@@ -106,14 +111,6 @@ def _checked(
     if settings.participant != BY_ROW and _alike(facts.ids):
         table = table.noting(
             "Some participants' IDs differ only in case or spacing, and count as different people.",
-            caution=True,
-        )
-    heads = [head for part in parts for head in part.heads or ()]
-    outermost = heads if len(heads) <= 6 else heads[:3] + heads[-3:]
-    if about := [h for h in outermost if fold(h) in ("age", "sex", "gender")]:
-        table = table.noting(
-            f"{named(about)} counts among the columns of ratings. If it describes the raters, "
-            "leave it out.",
             caution=True,
         )
     keys = [key for key in (facts.item, facts.participant) if key is not None]

@@ -1,6 +1,6 @@
 """Which column is what. Only what the header makes plain is guessed; the rest is asked."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -11,13 +11,24 @@ from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
 from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain, untwinned
-from .shapes import LONG, across, answer_columns, is_distinct, like_answers, matching, wide_remedies
+from .labels import is_known, key
+from .shapes import (
+    BACKGROUND,
+    LONG,
+    across,
+    answer_columns,
+    is_distinct,
+    like_answers,
+    matching,
+    wide_remedies,
+)
 from .table import Table, combinations, count, named, quoted
 from .values import numbers
 
 S = TypeVar("S", bound=Reading)
 ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
 REPEATING = ("item", "rating", "carry")  # these may have several columns
+NUMBERED = "No column holds IDs, so participants are numbered from 1, in the order of the rows."
 QUESTIONS = {
     "participant": "says who gave each rating",
     "item": "names the item",
@@ -66,20 +77,50 @@ def with_roles(table: Table, settings: Settings) -> Settings:
         return _long_roles(table, settings)
     _check_wide(settings, way)
     chosen = set(matching(table, settings))
-    heads = [untwinned(column) for column in chosen]
-    if len(set(heads)) < 0.9 * len(heads) and not np.isnan(numbers(heads)).any():
+    if _are_answers(table, [column for column in table.columns if column in chosen]):
         _check_first_row(table, settings)
     others = [column for column in _free(table, settings) if column not in chosen]
     if way == "item":
-        return settings.changed(
-            participant=settings.participant or row_ids(table, settings, others)
-        )
+        person = settings.participant or row_ids(table, settings, others)
+        if settings.wide and not settings.participant and headed([person], "item"):
+            raise _which_way(person, "participant", {"wide": None, "raters": settings.wide})
+        return settings.changed(participant=person)
     if settings.item:
         return settings
     candidates = _naming_rows(table, _free(table, settings), others, "item")
     if len(candidates) != 1:
         raise _which("item", table, candidates)
+    if settings.raters and headed(candidates, "participant"):
+        raise _which_way(candidates[0], "item", {"raters": None, "wide": settings.raters})
     return settings.changed(item=candidates[0])
+
+
+def _which_way(column: str, role: str, turned: dict[str, Any]) -> InputError:
+    """The rows were said to be of one kind, but the column that names them suggests the other."""
+    other, given = ("item", "--wide") if role == "participant" else ("participant", "--raters")
+    return InputError(
+        f"With {given}, the table has a row per {role}, but its rows are named under "
+        f"{quoted(column)}. Which way round is it?",
+        [
+            Remedy(f"A row per {other} (in place of {given})", turned),
+            Remedy(f"A row per {role}", {role: column}),
+        ],
+    )
+
+
+def _are_answers(table: Table, columns: Sequence[str]) -> bool:
+    """Whether a wide table's headers are a first row of ratings. Items numbered in order aren't."""
+    heads = [untwinned(column) for column in columns]
+    values = numbers(heads)
+    rated = [h for h, v in zip(heads, values, strict=True) if not np.isnan(v) or is_known(key(h))]
+    if 2 * len(rated) <= len(heads):
+        return False
+    if len(set(rated)) < 0.9 * len(rated):
+        return True
+    below = set(table.words(np.unique(table.block(columns)[:200])))
+    values = values[~np.isnan(values)]
+    is_shuffled = np.any(np.diff(values) < 0) and not np.all(np.diff(np.sort(values)) == 1)
+    return bool(is_shuffled and np.mean([head in below for head in rated]) > 0.7)
 
 
 def likely_roles(table: Table, settings: Settings) -> Settings:
@@ -111,12 +152,35 @@ def row_ids(
     free = [column for column in _free(table, settings) if column not in never]
     if candidates := _naming_rows(table, free, others, "participant"):
         return candidates[0]
-    return BY_FILE if len(table.origins) == len(table) > 1 else BY_ROW
+    if len(table.origins) == len(table) > 1:
+        return BY_FILE
+    # Whole numbers in front that never recur are IDs under any name, and better than an index.
+    for column in numbering(table, [c for c in _front(table, 1)[::-1] if c in others]):
+        if len(set(table.distinct(column)) - {""}) == table.filled_rows().sum():
+            return column
+    return BY_ROW
+
+
+def numbering(table: Table, columns: Sequence[str]) -> Iterator[str]:
+    """Columns whose whole numbers tell the rows apart, and aren't just 1, 2, 3 under no header."""
+    for column in columns:
+        if BACKGROUND.fullmatch(plain(column)) or not is_distinct(table, column):
+            continue
+        words = table.words(table.codes(column)[:1000])
+        counts_rows = words == [str(n) for n in range(1, len(words) + 1)]
+        is_whole = np.all(numbers([word for word in words if word]) % 1 == 0)
+        if is_whole and not (counts_rows and column in table.unnamed):
+            yield column
+
+
+def _front(table: Table, n: int) -> Sequence[str]:
+    """The first columns, and an index before them."""
+    return table.columns[: n + (table.columns[0] in table.unnamed)]
 
 
 def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
     """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
-    front, apart = table.columns[:2], set(others)
+    front, apart = _front(table, 2), set(others)
     for tier in headed(free, role):
         rated = like_answers(table, [c for c in tier if c not in apart])
         found = [
@@ -193,7 +257,7 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
         raise _which("rating", table, [c for c in answer_columns(table) if c in free])
     for role in ("rating", "item"):
         if role in guesses and not _is_settled(table, guesses[role]):
-            raise _which(role, table, guesses[role])
+            raise _which(role, table, guesses[role], _other_ways(table, settings, guesses, role))
     settled = {role: found[0] for role, found in guesses.items() if len(found) == 1}
     if "time" in settled and _is_text(table, settled["time"]):
         del settled["time"]
@@ -204,10 +268,38 @@ def _long_roles(table: Table, settings: Settings) -> Settings:
     return settings
 
 
+def _recurring(table: Table, columns: Sequence[str]) -> list[str]:
+    """Columns that sort the rows into several sets, as a long table's IDs do."""
+    return [c for c in columns[:50] if 1 < len(np.unique(table.codes(c))) < 0.9 * len(table)]
+
+
+def _other_ways(
+    table: Table, settings: Settings, guesses: dict[str, list[str]], role: str
+) -> list[tuple[str, ...]]:
+    """Names for items that the header doesn't suggest: a column left over, or a verb in a frame."""
+    if role != "item":
+        return []
+    suggested = {column for columns in guesses.values() for column in columns}
+    left = _recurring(table, [c for c in _free(table, settings) if c not in suggested])
+    if not guesses[role]:
+        return [(column,) for column in left]
+
+    def splits(column: str, whole: str) -> bool:
+        codes = table.codes(whole)
+        return count(combinations([codes, table.codes(column)])) > 1.5 * len(np.unique(codes))
+
+    people = [
+        c for c in (settings.participant, *guesses.get("participant", ())) if c in table.places
+    ]
+    words = [c for c in left if _is_text(table, c) and all(splits(c, p) for p in people)]
+    parts = [column for column in guesses[role] if plain(column) in DOUBTFUL_ITEM]
+    return [(part, column) for part in parts for column in words if splits(column, part)]
+
+
 def _is_settled(table: Table, candidates: list[str]) -> bool:
     if len(candidates) != 1:
         return False
-    return plain(candidates[0]) not in DOUBTFUL_ITEM or len(table.columns) <= 3
+    return plain(candidates[0]) not in DOUBTFUL_ITEM or len(table.columns) - len(table.unnamed) <= 3
 
 
 def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
@@ -230,7 +322,8 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
     if len(candidates) != 1:
         if many_files and not candidates and _is_one_rater_a_file(table, settings):
             return BY_FILE
-        raise _which("participant", table, candidates)
+        left = [] if candidates else _recurring(table, _free(table, settings))
+        raise _which("participant", table, candidates, [(column,) for column in left])
     column = candidates[0]
     codes = table.codes(column)
     if many_files and len(np.unique(codes[codes != EMPTY])) == 1:
@@ -275,8 +368,13 @@ def _check_first_row(table: Table, settings: Settings) -> None:
         )
 
 
-def _which(role: str, table: Table, candidates: Sequence[str]) -> InputError:
+def _which(
+    role: str, table: Table, candidates: Sequence[str], more: Sequence[tuple[str, ...]] = ()
+) -> InputError:
     remedies = [Remedy(f"Use {quoted(column)}", {role: column}) for column in candidates[:8]]
+    for columns in more[:8]:
+        label = "Use " + " with ".join(map(quoted, columns))
+        remedies.append(Remedy(label, {role: columns if role in REPEATING else columns[0]}))
     if 1 < len(candidates) <= 8 and role != "participant":
         together = "as separate dimensions" if role == "rating" else "together"
         remedies.append(Remedy(f"Use {named(candidates, 8)} {together}", {role: tuple(candidates)}))

@@ -14,6 +14,7 @@ from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .grid import EMPTY
 from .headings import SUMMARY, plain, untwinned
+from .shapes import across
 from .table import Table, combinations, count, named, quoted
 from .values import NO_ANSWER, NO_NUMBER, fold, matches, numbers
 
@@ -161,13 +162,20 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
         blank = ~np.asarray(table.block(names).any(axis=1))
         rated = blank.copy()
         rated[blank] = answered(table, columns, np.flatnonzero(blank))
+        is_own_row = names == [settings.participant] and across(settings) == "item"
+        if is_own_row and settings.blank_ids == "number":
+            words = [f"({table.where(row)})" for row in np.flatnonzero(rated).tolist()]
+            table = table.written(names[0], rated, np.arange(len(words)), words)
+            blank, rated = blank & ~rated, np.zeros_like(rated)
         if rated.any() and settings.blank_ids != "drop":
             n = int(rated.sum())
+            number = Remedy("Each is a participant: number them", {"blank_ids": "number"})
             more = f" and {counted(n - 1, 'more row')}" if n > 1 else ""
             raise InputError(
                 f"There is a rating but nothing under {named(names)} in "
                 f"{table.where(int(rated.argmax()))}{more}. What are such rows?",
                 [
+                    *([number] if is_own_row else []),
                     Remedy("Leave them out", {"blank_ids": "drop"}),
                     Remedy("An empty cell repeats the one above", {"blank_ids": "fill"}),
                 ],

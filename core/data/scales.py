@@ -85,7 +85,9 @@ def infer_span(values: Floats, counts: Ints) -> tuple[Span, Bools]:
     fits = ~_far_codes(values)
     step = _step(values[fits], counts[fits])
     top_eleven = np.sort(counts[fits])[-11:].sum() / counts[fits].sum()
-    if step is None or (_on_steps(values[fits], step).sum() >= SLIDER and top_eleven < 0.97):
+    n = _on_steps(values[fits], step).sum() if step else 0
+    # People give percentages in fives and tens, and now and then a 75 or a 99.
+    if step is None or (n >= SLIDER and top_eleven < 0.97) or (step >= 5 and n >= 9):
         fits[fits] = _slider(values[fits], counts[fits])
         step = step if step and step > 1 and np.all(_on_steps(values[fits], step)) else None
     else:
@@ -99,6 +101,17 @@ def infer_span(values: Floats, counts: Ints) -> tuple[Span, Bools]:
         )
         fits, step = (fits, None) if is_scattered else (points, step)
     return Span(float(values[fits][0]), float(values[fits][-1]), step), ~fits
+
+
+def lone_ends(span: Span, values: Floats, counts: Ints) -> list[float]:
+    """Ends that a single rating holds, beside a well-used point. No scale starts at 2, so a lone 1
+    is none."""
+    if span.step is None or len(values) < 3 or span.low == -span.high:
+        return []
+    ends = ((0, 1), (-1, -2))
+    return [
+        values[e] for e, near in ends if counts[e] == 1 and counts[near] >= 8 and values[e] != 1
+    ]
 
 
 def _far_codes(values: Floats) -> Bools:
@@ -143,7 +156,10 @@ def _points(places: Floats, counts: Ints) -> Bools:
         for end, neighbour in ((inner[0], inner[1]), (inner[-1], inner[-2])):
             apart = abs(places[end] - places[neighbour]) > 1.5
             is_zero = end == inner[0] and places[end] == 0
-            fits[end] = counts[end] * (8 if is_zero or apart else 100) >= counts[neighbour]
+            least = counts[neighbour] / (8 if is_zero or apart else 100)
+            if is_zero and not apart:  # a tail that already falls steeply goes on falling
+                least *= min(1, 2 * counts[neighbour] / counts[inner[2]])
+            fits[end] = counts[end] >= least
     return fits
 
 

@@ -170,6 +170,34 @@ def _wide_columns(table: Table, settings: Settings) -> list[str]:
     )
 
 
+def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) -> None:
+    """A consent box, a gender code or a total looks like a rating. Yet 'total' may be a rated word,
+    so a name alone counts only at either end of the columns."""
+
+    def is_named(column: str) -> bool:
+        name = plain(column)
+        return bool(BACKGROUND.fullmatch(name) or SUMMARY.fullmatch(name)) and "check" not in name
+
+    odd = {*takewhile(is_named, columns), *takewhile(is_named, reversed(columns))}
+    if len(table) >= 8 and len(columns) >= 4:
+        has = {c: set(pd.unique(table.codes(c)[:2000]).tolist()) - {EMPTY} for c in columns}
+        shared = Counter(code for codes in has.values() for code in codes)
+        usual = np.median([len(codes) for codes in has.values()])
+        for column, codes in has.items() if usual > 2 else ():
+            is_alone = len(codes) == 1 and shared[min(codes)] == 1 and table.codes(column).all()
+            if is_alone or (0 < len(codes) <= 2 and is_named(column)):
+                odd.add(column)
+    if found := [c for c in columns if c in odd and c not in settings.trust]:
+        raise InputError(
+            f"The columns of ratings include {named(found)}, which may be something else, such as "
+            "a total or a fact about the rater. Are these ratings?",
+            [
+                Remedy(f"Leave out {named(found, 3)}", {"ignore": (*settings.ignore, *found)}),
+                Remedy("They are ratings", {"trust": (*settings.trust, *found)}),
+            ],
+        )
+
+
 def unused_raters(table: Table, parts: Sequence[Part], settings: Settings) -> tuple[str, ...]:
     """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
     if across(settings) != "participant" or not (settings.ignore or settings.carry):

@@ -8,11 +8,12 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ..arrays import Bools, Ints
 from ..errors import InputError, Remedy
 from ..notes import Note, listed
-from .grid import Grid
+from .grid import TEXT, Grid
 from .ratings import Account
 
 
@@ -87,6 +88,13 @@ class Table(Grid):
             place=None if self.place is None else self.place[~drop],
             left_out={**self.left_out, reason: self.left_out.get(reason, 0) + n},
         )
+
+    def written(self, column: str, rows: Bools, index: Ints, words: Sequence[str]) -> "Table":
+        """The table with `words[index]` in some rows of a column."""
+        cells = self.cells.copy(order="F")
+        cells[rows, self.places[column]] = len(self.texts) + index
+        texts = pa.concat_arrays([self.texts, pa.array(words, TEXT)])
+        return replace(self, cells=cells, texts=texts)
 
     def account(
         self, width: int = 1, cells: Mapping[str, int] | None = None, unit: str = "row"

@@ -13,6 +13,8 @@ from ..arrays import Floats
 NO_ANSWER = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "undefined"})
 # Among numbers these mean no answer too; among labels they may be points of the scale.
 NO_NUMBER = frozenset({"none", ".", "-", "–", "—", "[]"})
+FALSE = ("false", "falsch", "faux", "falso", "falso", "onwaar")
+TRUE = ("true", "wahr", "vrai", "verdadero", "vero", "waar")
 # Numbers that are often codes for something other than a rating
 CODES = frozenset({-9999, -999, -99, -98, -88, -77, -66, -9, -8, -7, -1, 9, 99, 999, 9999})
 OFF_SCALE = re.compile(

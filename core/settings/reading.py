@@ -1,5 +1,6 @@
 """How a file is read."""
 
+import re
 from dataclasses import dataclass
 
 from .option import Options, option
@@ -37,6 +38,14 @@ class Reading(Options):
     group: str | None = option(None, "a column that sorts participants into groups", "COL")
     time: str | None = option(None, "the column of response times", "COL")
 
+    def __post_init__(self) -> None:
+        """The library may give labels=["low", "mid", "high"] and scale=(1, 7)."""
+        super().__post_init__()
+        if len(self.labels) > 1 and not any("|" in label for label in self.labels):
+            object.__setattr__(self, "labels", ("|".join(self.labels),))
+        if len(self.scale) == 2 and all(re.fullmatch(r"-?\d+(\.\d+)?", end) for end in self.scale):
+            object.__setattr__(self, "scale", ("..".join(self.scale),))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Layout(Options):
@@ -49,13 +58,14 @@ class Layout(Options):
     raters: str | None = option(None, "a row per item; these columns are participants", "PATTERN")
     columns: str | None = option(None, 'wide headers, such as "{item}-{dimension}"', "TEMPLATE")
     ignore: tuple[str, ...] = option((), "wide columns that hold no ratings; repeats", "PATTERN")
+    trust: tuple[str, ...] = option((), "use this column although it looks odd; repeats", "COL")
     reverse: tuple[str, ...] = option((), "turn this dimension's scale round; repeats", "NAME")
     carry: tuple[str, ...] = option((), "copy this column into the item norms; repeats", "COL")
     slope: str | None = option(None, "a number per rater, on which items get a slope", "COL")
     blank_ids: str | None = option(
         None,
-        "ratings with no item or participant: drop them, or fill in the one above",
-        choices=("drop", "fill"),
+        "ratings with no item or participant: drop them, fill in the one above, or number them",
+        choices=("drop", "fill", "number"),
     )
     shared_ids: str | None = option(
         None, "whether one ID in several files is one person", choices=("same", "different")

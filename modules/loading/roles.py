@@ -20,7 +20,10 @@ SHAPES = {"long": "One rating", "wide": "One participant", "raters": "One item"}
 # Answers to questions, shown once given so that they can be taken back
 ANSWERS = {
     "duplicates": ("Copies of a row", {"drop": "Use each once", "keep": "Keep them all"}),
-    "blank_ids": ("Rows with no ID", {"drop": "Leave them out", "fill": "Use the one above"}),
+    "blank_ids": (
+        "Rows with no ID",
+        {"drop": "Leave them out", "fill": "Use the one above", "number": "Number them"},
+    ),
     "shared_ids": (
         "One ID in several files",
         {"same": "One person", "different": "Several people"},
@@ -140,6 +143,7 @@ class _Form:
                 for name, (label, options) in ANSWERS.items()
                 if getattr(now, name)
             ),
+            field("Used although they look odd", chips("trust", now.trust)) if now.trust else None,
             controls.switch("skip_files", "Leave out files that lack the columns", True)
             if now.skip_files
             else None,

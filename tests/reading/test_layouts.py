@@ -278,3 +278,78 @@ def test_a_misspelt_column_to_ignore_does_not_stay_among_the_ratings(kit):
     given = [[*header, "fluency"], *([*row, 3] for row in rows)]
     mended = kit.remedy(given, "no column 'Fluency' to ignore", "Leave", wide="*", ignore="Fluency")
     assert kit.got(given, **mended) == kit.truth
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("Finished", lambda *row: 1),
+        ("agreed", lambda *row: 0),
+        ("gender", lambda p, *r: 1 + int(p[1:]) % 2),
+        ("total", lambda p, *r: round(np.mean(r))),
+    ],
+)
+def test_a_wide_column_that_only_looks_like_ratings(kit, name, value):
+    rows = with_column(kit.wide(), name, value)
+    assert kit.got(rows, **kit.remedy(rows, name, "Leave out", wide="*")) == kit.truth
+    trusted = kit.remedy(rows, name, "are ratings", wide="*", scale="0..5")
+    assert kit.read(rows, **trusted).item_names()[-1] == name
+
+
+def test_total_may_be_a_rated_word(kit):
+    rows = kit.wide()
+    rows[0][2] = "total"
+    assert "total" in kit.read(rows, wide="*").item_names()
+
+
+def test_a_wide_table_the_other_way_round(kit):
+    by_item = [list(row) for row in zip(*kit.wide(), strict=True)]
+    by_item[0][0] = "word"
+    assert kit.got(by_item, **kit.remedy(by_item, "way round", "per item", wide="p*")) == kit.truth
+    turned = kit.remedy(kit.wide(), "way round", "per participant", raters="*")
+    assert kit.got(kit.wide(), **turned) == kit.truth
+
+
+def test_a_wide_table_with_no_header(kit):
+    rows = kit.wide()[1:]
+    ratings = kit.read(rows, **kit.remedy(rows, "looks like ratings", "no header", wide="*"))
+    assert ratings.value.tolist() == [rating for *_, rating in kit.rows]
+    assert kit.read([["id", 3, 1, 2, 6, 4, 5], *rows], wide="*").account.used == 48
+
+
+def test_wide_rows_with_no_id_can_be_numbered(kit):
+    rows = kit.wide()
+    rows[1][0] = rows[2][0] = ""
+    ratings = kit.read(rows, **kit.remedy(rows, "nothing under", "number them", wide="*"))
+    assert ratings.participant_names()[:3] == ["(row 2)", "(row 3)", "p3"]
+    assert ratings.account.used == 48
+
+
+@pytest.mark.parametrize(("usual", "slip"), [(20, 1998), (1990, 25), (20, 250)])
+def test_one_mistyped_covariate_is_a_question(kit, usual, slip):
+    rows = with_column(kit.long(), "age", lambda p, *r: slip if p == "p1" else usual + int(p[1:]))
+    ask = (rows, f"'{slip}', first in row 2")
+    without = kit.read(rows, **kit.remedy(*ask, "not given", slope="age"))
+    assert without.slope.tolist() == [usual + n for n in range(2, 9)]
+    assert kit.read(rows, **kit.remedy(*ask, "use it", slope="age")).slope[0] == slip
+
+
+def test_an_older_rater_is_no_slip_and_ages_are_no_groups(kit):
+    ages = [*range(18, 31), 70]
+    rows = [(*kit.header, "age"), *((f"p{a}", i, r, a) for a in ages for _, i, r in kit.rows[:6])]
+    options = kit.remedy(rows, "14 values", "as a slope", group="age")
+    assert kit.read(rows, **options).slope.tolist() == ages
+
+
+def test_columns_that_are_left_are_offered(kit):
+    for header, question in ((("who", "item"), "who gave"), (("participant", "thing"), "names")):
+        rows = [(*header, "rating"), *kit.rows]
+        assert kit.got(rows, **kit.remedy(rows, question, "Use")) == kit.truth
+    rows = [("participant", "verb", "rating", "frame")]
+    rows += [(*row, frame) for row in kit.rows for frame in ("NP V", "NP V NP")]
+    assert len(kit.read(rows, **kit.remedy(rows, "names", "'verb' with 'frame'")).items) == 12
+
+
+def test_an_unquoted_comma_is_not_blamed_on_the_header(kit):
+    error = kit.refusal(kit.text(kit.long()) + "p9,well, yes,2", "Row 50 has 4 values")
+    assert error.asks is None

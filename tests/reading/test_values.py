@@ -121,7 +121,11 @@ def test_labels_may_name_numbers(kit):
 
 def test_none_is_a_label_among_labels_and_no_answer_among_numbers(kit):
     assert kit.read(having(even(["None", "Mild", "Moderate", "Severe"]))).account.used == 120
-    assert kit.read(having(even(["None", 1, 2, 3]))).account.left_out == {"no answer": 30}
+    assert kit.read(having(even(["None", *range(1, 6)]))).account.left_out == {"no answer": 30}
+    for rest in ([2, 3, 4, 5], [1, 2, 3]):  # unless the scale seems to lack its first point
+        frame = having(even(["None", *rest]))
+        ratings = kit.read(frame, **kit.remedy(frame, "'None' in row 1", "lowest"))
+        assert ratings.scale.values == (rest[0] - 1, *rest)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +140,8 @@ def test_none_is_a_label_among_labels_and_no_answer_among_numbers(kit):
         (even(range(1, 6)) | {7: 1}, "7"),
         (even(range(1, 6), 200) | {6: 1}, "6"),
         (even(range(1, 6), 200) | {0: 11}, "0"),
+        (even(range(2, 6), 270) | {1: 180, 0: 15}, "0"),
+        (even(range(0, 101, 10)) | {110: 1}, "110"),
         (even(range(6)) | {-1: 30}, "-1"),
         (even(range(11)) | {77: 9, 88: 9}, "77"),
         (even([0, 1]) | {9: 5}, "9"),
@@ -159,6 +165,8 @@ def test_a_value_that_doesnt_fit_stops_the_run(kit, counts, odd):
     ("counts", "n_points"),
     [
         (even(range(7)), 7),
+        ({0: 1, 1: 11, 2: 44, 3: 102, 4: 140, 5: 180, 6: 122}, 7),
+        (even(range(0, 101, 10)) | {75: 1, 99: 1}, 101),
         ({0: 8, 1: 30, 2: 70, 3: 60, 4: 20, 5: 4}, 6),
         ({0: 2, 1: 200}, 2),
         (even([1, 2, 4, 5, 6]), 6),
@@ -250,3 +258,52 @@ def test_one_dimensions_unknown_code_leaves_anothers_missing_value_missing(kit):
     fives = (frame["valence"] == 5).sum()
     lost = [one.account.left_out for one in study.dimensions]
     assert lost == [{"item not known": fives}, {"no answer": fives}]
+
+
+@pytest.mark.parametrize(
+    ("labels", "in_whole"),
+    [
+        (["Never", "Sometimes", "Always"], [1, 2, 4]),
+        (["Not at all", "Somewhat", "Very much"], [1, 3, 5]),
+        (["Never", "Rarely", "Sometimes", "Always"], [1, 2, 3, 5]),
+        (["Rarely", "Sometimes", "Often"], [2, 3, 4]),
+    ],
+)
+def test_a_short_set_of_labels_gets_no_invented_categories(kit, labels, in_whole):
+    frame = having(even(labels))
+    short, whole = (kit.read(frame, **r.change) for r in kit.refusal(frame, "Nobody").remedies)
+    assert sorted(set(short.value)) == list(range(1, len(labels) + 1))
+    assert sorted(set(whole.value)) == in_whole
+
+
+def test_a_gap_in_a_thin_tail_is_no_question(kit):
+    ratings = kit.read(having({"Never": 60, "Rarely": 20, "Sometimes": 4, "Always": 1}))
+    assert ratings.value.max() == 5
+
+
+def test_a_well_used_label_is_no_stray(kit):
+    labels = ["Never", "Occasionally", "Sometimes", "Frequently", "Always"]
+    kit.refusal(having(even(labels)), "What is their order")
+
+
+def test_well_known_ends_around_numbers(kit):
+    rows = kit.long(rating=lambda r: AGREE[r - 1] if r in (1, 5) else r)
+    assert kit.got(rows) == kit.truth
+    kit.refusal(having(even([AGREE[0], 2, 3, 4, 5, AGREE[4]])), "text among")  # of 6, or of 7?
+
+
+@pytest.mark.parametrize("no_yes", [(False, True), ("FALSCH", "WAHR")])
+def test_true_and_false_average_to_a_share(kit, no_yes):
+    assert kit.read(having(dict(zip(no_yes, (30, 10), strict=True)))).value.mean() == 0.25
+
+
+def test_an_end_with_one_rating_gets_a_caution(kit):
+    frame = having(even(range(1, 6), 15) | {6: 1})
+    assert kit.says(kit.read(frame), "Only one rating is 6")
+    assert not kit.read(frame, scale="1..7").notes
+    assert not kit.read(having(even(range(2, 6), 15) | {1: 1})).notes
+
+
+def test_the_library_takes_a_list_of_labels_and_a_pair_of_ends(kit):
+    assert kit.got(kit.long(rating=lambda r: OWN[r - 1]), labels=OWN) == kit.truth
+    assert kit.read(kit.long(), scale=(-1, 7)).scale.values == tuple(range(-1, 8))
