@@ -15,6 +15,7 @@ from .headings import headed, plain
 from .table import Table
 
 HEAD = 100  # the rows that are searched for the header
+QUALTRICS = {"recordeddate", "durationinseconds", "distributionchannel", "userlanguage"}
 PREVIEWS = {"survey preview", "survey test", "survey preview spam", "1", "2", "9"}
 
 
@@ -143,7 +144,9 @@ def without_survey_rows(table: Table) -> Table:
         # Headers are no rows of data, so they aren't counted as left out.
         table = replace(table.without(is_header, ""), titles=titles, left_out=table.left_out)
     spelled = {plain(column): column for column in table.columns[:30]}
-    if not (extra or table.titles or {"status", "responseid"} <= spelled.keys()):
+    # Other software has a status and a response ID too, and there 1 may mean complete.
+    is_qualtrics = {"status", "responseid"} <= spelled.keys() and spelled.keys() & QUALTRICS
+    if not (extra or table.titles or is_qualtrics):
         return table
     for name, marks in (("status", PREVIEWS), ("distributionchannel", {"preview", "test"})):
         if column := spelled.get(name):

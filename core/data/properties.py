@@ -215,6 +215,8 @@ def times_of(table: Table, settings: Reading) -> Floats | None:
     index, codes = pd.factorize(table.codes(column))
     values = numbers(table.texts.take(codes))
     values[values < 0] = np.nan
+    if book := table.codebooks.get(column):
+        values[np.isin(table.words(codes), list(book.missing))] = np.nan
     if np.isnan(values).all():
         raise InputError(
             f"The column {quoted(column)} holds no numbers, so it can't be response times.",

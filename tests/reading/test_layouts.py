@@ -353,3 +353,14 @@ def test_columns_that_are_left_are_offered(kit):
 def test_an_unquoted_comma_is_not_blamed_on_the_header(kit):
     error = kit.refusal(kit.text(kit.long()) + "p9,well, yes,2", "Row 50 has 4 values")
     assert error.asks is None
+
+
+def test_a_status_of_1_is_a_preview_only_in_qualtrics(kit):
+    rows = [("response_id", "item", "rating", "status"), *((*row, 1) for row in kit.rows)]
+    assert kit.got(rows) == kit.truth
+
+
+def test_a_time_that_spss_declares_missing_is_none(kit):
+    frame = pd.DataFrame(kit.rows, columns=kit.header).assign(rt=[9999, *range(500, 547)])
+    times = kit.read(kit.sav(frame, missing_ranges={"rt": [9999]})).time
+    assert np.isnan(times).tolist() == [True] + [False] * 47
