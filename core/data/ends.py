@@ -62,6 +62,6 @@ def _stray_end(scale: Scale, counts: Ints) -> tuple[str, str] | None:
         # By chance, n answers would fall on about this many items.
         if 3 * items < n_items * -np.expm1(-n / n_items):
             return end, f"{end} occurs in only {items} of the {counted(n_items, 'item')}"
-        if place == 0 and 5 * n < totals[-1] and 2 * n < totals[1]:
+        if place == 0 and 3 * n < totals[-1] and 2 * n < totals[1]:
             return end, f"0 is far rarer than {scale.labels[-1]} ({n:,} against {totals[-1]:,})"
     return None
