@@ -18,7 +18,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import psutil
 from websockets.sync.client import connect
 
-PATIENCE = 300  # seconds, after which anything awaited counts as failed
+PATIENCE = 120  # seconds, after which anything awaited counts as failed
 UPLOAD = "norms-loading-source-upload"
 DOWNLOAD = "norms-overview-items-link"
 TABLE = "norms-items-table"
@@ -35,9 +35,10 @@ class Server:
     log: Path
 
     def workers(self) -> list[psutil.Process]:
-        """On Linux they are children of the process that they are forked from."""
+        """Forked workers are grandchildren of the server, and spawned ones its children."""
         children = self.process.children()
-        return [one for one in self.process.children(recursive=True) if one not in children]
+        forked = [one for one in self.process.children(recursive=True) if one not in children]
+        return forked or children
 
 
 @contextmanager
@@ -132,7 +133,13 @@ class Visitor:
         """Take in the server's messages until `condition()` gives something."""
         deadline = time.monotonic() + PATIENCE
         while not (found := condition()):
-            message = json.loads(self._socket.recv(deadline - time.monotonic()))
+            try:
+                message = json.loads(self._socket.recv(deadline - time.monotonic()))
+            except TimeoutError as error:
+                error.add_note(
+                    f"On show: { {k: str(v)[:300] for k, v in self.values.items() if v} }"
+                )
+                raise
             assert not message.get("errors"), message["errors"]
             self.values |= message.get("values", {})
             if reply := message.get("response"):

@@ -28,7 +28,9 @@ from likertnorms.core.errors import UserError
 Outcome = tuple[Literal["result", "refused", "time", "memory", "fault", "died"], Any]
 _PRELOAD = "likertnorms.hosting.preload"
 # Forking from a process that has imported everything takes milliseconds, but is safe only on Linux.
-START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
+# That process listens on a socket in the temporary folder, and a socket's path must be short.
+_CAN_FORK = sys.platform == "linux" and len(os.fsencode(tempfile.gettempdir())) <= 75
+START_METHOD = "forkserver" if _CAN_FORK else "spawn"
 
 
 class Worker:

@@ -9,6 +9,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import module, ui
 
 from likertnorms.core.arrays import Ints
+from likertnorms.core.data.values import signed
 from likertnorms.core.notes import Note, counted
 
 Kind = Literal["info", "good", "caution", "error"]
@@ -140,7 +141,7 @@ def _shown(value: object, decimals: int) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return f"{value:z,.{decimals}f}".replace("-", "−")
+        return signed(float(value), decimals)
     return f"{value:,}" if isinstance(value, int | np.integer) else str(value)
 
 

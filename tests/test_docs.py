@@ -18,14 +18,14 @@ TEXT = {name: path.read_text(encoding="utf-8") for name, path in PAGES.items()}
 BLOCKS = {name: re.findall(r"```(sh|python)\n(.*?)```", text, re.S) for name, text in TEXT.items()}
 
 
-@pytest.mark.parametrize("page", [name for name, blocks in BLOCKS.items() if blocks])
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("title", [name for name, blocks in BLOCKS.items() if blocks])
+def test_examples_run(title, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("ratings.csv").write_bytes(example_csv())
     example_answers().to_csv("answers.csv", index=False)
     example_key().to_csv("key.csv", index=False)
     names = {}
-    for language, block in BLOCKS[page]:
+    for language, block in BLOCKS[title]:
         if language == "python":
             exec(block, names)
             continue
@@ -39,10 +39,10 @@ def test_examples_run(page, tmp_path, monkeypatch):
                 assert main(words) == 0, line
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXT[page]):
-        path = PAGES[page].parent / target if target else PAGES[page]
+@pytest.mark.parametrize("title", PAGES)
+def test_links_lead_somewhere(title):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", TEXT[title]):
+        path = PAGES[title].parent / target if target else PAGES[title]
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)

@@ -1,6 +1,5 @@
 """Norms: one dimension's ratings, a fit to them, and the tables that are published."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import pairwise
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Ints
+from ..data.headings import giving_way
 from ..data.ratings import Ratings
 from ..models.design import Design
 from ..models.fit import Estimate, Fit
@@ -86,7 +86,7 @@ def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
         ratings.items,
         raw_statistics(ratings.item, ratings.value, len(ratings.items)),
         fit.item_columns() | _predictions(fit, ratings),
-        dict(ratings.item_details.items()),
+        ratings.item_details,
         _by_group(ratings, fit.design) | {"flags": item_flags(ratings)},
     )
     about_raters = [one for one in (ratings.group, ratings.slope) if one is not None]
@@ -94,7 +94,7 @@ def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
         ratings.participants,
         raw_statistics(ratings.participant, ratings.value, len(ratings.participants)),
         fit.participant_columns(),
-        {one.name: one for one in about_raters},
+        pd.DataFrame({one.name: one for one in about_raters}),
         {},
     )
     notes = (*ratings.notes, *design_notes(ratings, fit.design), *fit.notes)
@@ -143,19 +143,15 @@ def _table(
     names: pd.DataFrame,
     raw: dict[str, Any],
     modelled: dict[str, Any],
-    details: dict[str, pd.Series],
+    details: pd.DataFrame,
     last: dict[str, Any],
 ) -> pd.DataFrame:
     if not (rated := raw["N"] > 0).all():
         # Without a rating the model has only its prior, which would pass for an estimate.
         modelled = {name: pd.Series(values).where(rated) for name, values in modelled.items()}
     ours = {*raw, *modelled, *last, "flags"}
-
-    def theirs(columns: Iterable[tuple[Any, pd.Series]]) -> dict[str, pd.Series]:
-        """Our columns' names are fixed, so a column of the user's that shares one gives way."""
-        return {f"{name}_input" if name in ours else name: values for name, values in columns}
-
-    return pd.DataFrame(theirs(names.items()) | raw | modelled | theirs(details.items()) | last)
+    names, details = (giving_way(theirs, ours) for theirs in (names, details))
+    return pd.DataFrame(dict(names.items()) | raw | modelled | dict(details.items()) | last)
 
 
 def _plain(estimate: Estimate, name: str) -> dict[str, Any]:

@@ -57,4 +57,5 @@ def headed(columns: Sequence[str], role: str) -> list[list[str]]:
 
 def giving_way(theirs: pd.DataFrame, ours: Iterable[str]) -> pd.DataFrame:
     """Our columns' names are fixed, so a column of the user's that shares one gets a suffix."""
-    return theirs.rename(columns={name: f"{name}_input" for name in ours})
+    clashes = {name: f"{name}_input" for name in set(ours).intersection(theirs.columns)}
+    return theirs.rename(columns=clashes) if clashes else theirs

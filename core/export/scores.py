@@ -5,12 +5,10 @@ from fnmatch import fnmatchcase
 
 import pandas as pd
 
-from .. import progress
 from ..analysis.score_checks import HeldOut, Recovery
 from ..analysis.scores import Scores
 from ..data.values import signed
-from ..errors import InputError
-from .tables import csv_bytes, xlsx_bytes
+from .tables import xlsx_bytes
 
 PERSONS = "person_scores.csv"
 POPULATION = "population.csv"
@@ -21,8 +19,6 @@ RECOVERED_SCORES = "recovery_scores.csv"
 RECOVERED_CORRELATIONS = "recovery_correlations.csv"
 MODEL = "model.json"
 WORKBOOK = "scores.xlsx"
-SHEET_ROWS = 2**20 - 1
-AT_A_TIME = 50_000  # rows
 
 _PAIR = {"first": "One scale.", "second": "The other scale."}
 _ENDS = {"*_lower": "The lower end of its interval.", "*_upper": "The upper end of its interval."}
@@ -134,19 +130,7 @@ def score_tables(
     return {name: x for name, x in tables.items() if isinstance(x, pd.DataFrame) and len(x)}
 
 
-def table_csv(table: pd.DataFrame) -> bytes:
-    """A part at a time, since a million people's scores as text would take gigabytes more."""
-    header = csv_bytes(table[:0])
-    parts = []
-    for start in range(0, len(table), AT_A_TIME):
-        progress.report("Writing the scores", start / len(table))
-        parts.append(csv_bytes(table[start : start + AT_A_TIME])[len(header) :])
-    return b"".join([header, *parts])
-
-
 def workbook(tables: Mapping[str, pd.DataFrame]) -> bytes:
-    if len(tables[PERSONS]) > SHEET_ROWS:
-        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} people at most. Use the CSV file.")
     return xlsx_bytes({name.removesuffix(".csv"): table for name, table in tables.items()})
 
 

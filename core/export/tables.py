@@ -1,5 +1,6 @@
 """Tables and summaries as bytes that Excel, R and pandas all read as meant."""
 
+import csv
 import io
 import json
 import re
@@ -8,11 +9,15 @@ from datetime import datetime
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
+from .. import progress
 from ..errors import InputError
 from ..notes import Note, counted, listed
 
 DECIMALS = 8  # far finer than any estimate, and coarser than rounding errors
+AT_A_TIME = 50_000  # rows, so that a million people's scores need little memory
 SHEET_ROWS = 2**20
 _FORMULA = r"(?s)\s*[=+\-@].+"
 _NUMBER = r"\s*[+\-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?\s*"
@@ -20,10 +25,16 @@ _NUMBER = r"\s*[+\-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+\-]?[0-9]+)?\s*"
 
 def csv_bytes(frame: pd.DataFrame) -> bytes:
     """UTF-8, with the mark by which Excel knows it. Text that would run gets an apostrophe."""
-    columns = {n: _for_csv(column) for n, (_, column) in enumerate(frame.items())}
-    header = _for_csv(pd.Series(frame.columns, dtype="str")).tolist()
-    text = pd.DataFrame(columns).to_csv(index=False, header=header, lineterminator="\r\n")
-    return text.encode("utf-8-sig")
+    header = io.StringIO()
+    csv.writer(header).writerow(_for_csv(pd.Series(frame.columns, dtype="str")).to_pylist())
+    buffer = io.BytesIO()
+    buffer.write(f"{header.getvalue()[:-2]}\n".encode("utf-8-sig"))  # Arrow's line end
+    for start in range(0, len(frame), AT_A_TIME):
+        progress.report("Writing the table", start / len(frame))
+        columns = [_for_csv(column) for _, column in frame.iloc[start : start + AT_A_TIME].items()]
+        rows = pa.table(columns, names=[""] * len(columns))
+        pyarrow.csv.write_csv(rows, buffer, pyarrow.csv.WriteOptions(include_header=False))
+    return buffer.getvalue()
 
 
 def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Note, ...]:
@@ -95,12 +106,10 @@ def _would_run(text: pd.Series) -> pd.Series:
     return text.str.fullmatch(_FORMULA, na=False) & ~text.str.fullmatch(_NUMBER, na=False)
 
 
-def _for_csv(column: pd.Series) -> pd.Series:
+def _for_csv(column: pd.Series) -> pa.Array:
     if pd.api.types.is_float_dtype(column):
-        # Adding zero turns −0.0 into 0.0. Arrow spells numbers several times faster than Python.
-        numbers = column.astype(float).round(DECIMALS) + 0.0
-        return numbers.astype("double[pyarrow]").astype("string[pyarrow]")
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    text = column.astype("str")
-    return text.mask(_would_run(text), "'" + text)
+        column = column.astype(float).round(DECIMALS) + 0.0  # which turns −0.0 into 0.0
+    elif not pd.api.types.is_numeric_dtype(column):
+        text = column.astype("str")
+        column = text.mask(_would_run(text), "'" + text).mask(text == "")
+    return pa.array(column, from_pandas=True)

@@ -49,9 +49,14 @@ class Crossed:
         self.pattern = (self.column.astype(np.int32), self.starts.astype(np.int32))
 
     @property
+    def largest(self) -> int:
+        """The order of the largest matrix to invert."""
+        return max(block.n_columns for block in self.blocks)
+
+    @property
     def costly(self) -> bool:
         """Whether inverting S takes much longer than a pass over the ratings."""
-        return any(block.n_columns > 150 for block in self.blocks)
+        return self.largest > 150
 
     def spread(self, b: Floats) -> Floats:
         """Zb: each rating's two effects, added."""

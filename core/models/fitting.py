@@ -14,6 +14,7 @@ from .ep.summary import Summary
 from .fit import Fit
 from .laplace import fit_equal_variance
 from .person import MOST_FREE_CATEGORIES, OwnThresholds, Stretched, person_fit
+from .threads import blas_threads
 from .unequal import Unequal, unequal_fit
 
 _PLAIN_WORDS = {
@@ -41,7 +42,8 @@ def fit_model(design: Design, settings: Settings) -> Fit:
     elif settings.model == "person-thresholds":
         definition = OwnThresholds if design.n_categories <= MOST_FREE_CATEGORIES else Stretched
     model = definition(design, "participant" in fitted, Coding(design, settings.group_thresholds))
-    summary = Summary(solve(model), settings.level)
+    with blas_threads():
+        summary = Summary(solve(model), settings.level)
     if settings.model == "equal-variance":
         return Fit(**summary.fields(notes))
     return (unequal_fit if definition is Unequal else person_fit)(summary, notes)

@@ -16,6 +16,7 @@ from .fit import Convergence, Estimate, Fit
 from .links import LINKS
 from .newton import ABSENT, ZERO, minimise, spreads, variance_slopes, variances
 from .objective import Laplace, Modes, Problem
+from .threads import blas_threads
 from .thresholds import structure_matrix
 
 
@@ -39,9 +40,10 @@ def _fit(
     structure = structure_matrix(design.n_categories - 1, settings.thresholds)
     problem = Problem(crossed, design.category, LINKS[settings.link], structure)
     free = np.array([True] * structure.shape[1] + [name in fitted for name in crossed.factors])
-    theta, b = starting_values(problem, free[-2:])
-    start = Laplace(problem, theta, Modes(problem, theta, b, 0.1), rough=crossed.costly)
-    point, optimum = minimise(start, free)
+    with blas_threads(crossed.largest):
+        theta, b = starting_values(problem, free[-2:])
+        start = Laplace(problem, theta, Modes(problem, theta, b, 0.1), rough=crossed.costly)
+        point, optimum = minimise(start, free)
 
     # The last step is too small to need checking, so it is taken to first order.
     theta, b = point.theta + optimum.step, point.effects(optimum.step)

@@ -15,6 +15,7 @@ from .crossed import Crossed, Curvature
 from .design import Design
 from .effects import identified_effects, thinnest_effect
 from .newton import ABSENT, ZERO, minimise, variance_slopes, variances
+from .threads import blas_threads
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def _fit(design: Design, values: Floats, fitted: tuple[str, ...]) -> LinearFit:
     free = np.array([True, *(name in fitted for name in crossed.factors)])
     start = np.array([0, *np.where(free[1:], 0.2, ABSENT)])
     y = (values[crossed.order] - centre) / unit
-    point, _ = minimise(_Profile(crossed, y, start, crossed.costly), free)
+    with blas_threads(crossed.largest):
+        point, _ = minimise(_Profile(crossed, y, start, crossed.costly), free)
     noise = unit * np.sqrt(point.noise)
     relative = np.sqrt(np.where(point.theta[1:] < 2 * ZERO, 0, variances(point.theta)))
     sds = dict(zip(crossed.factors, (noise * relative).tolist(), strict=True))

@@ -12,8 +12,8 @@ from ..data.key import Key
 from ..data.questionnaire import read_responses
 from ..errors import InputError
 from ..export.outputs import Outputs
-from ..export.scores import MODEL, WORKBOOK, score_tables, table_csv, workbook
-from ..export.tables import formula_note, json_bytes
+from ..export.scores import MODEL, WORKBOOK, score_tables, workbook
+from ..export.tables import csv_bytes, formula_note, json_bytes
 from ..settings import ScoreSettings
 
 
@@ -38,7 +38,7 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
     held_out = held_out_check(scores) if settings.held_out else None
     recovery = recovery_check(scores, settings.recovery) if settings.recovery else None
     tables = score_tables(scores, held_out, recovery)
-    files = {name: table_csv(table) for name, table in tables.items()}
+    files = {name: csv_bytes(table) for name, table in tables.items()}
     files[MODEL] = json_bytes(scores.summary())
     verdicts = [check.verdict for check in (held_out, recovery) if check]
     answers = scores.responses.answers

@@ -3,6 +3,7 @@
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
+from likertnorms.core.data.values import signed
 from likertnorms.core.notes import counted
 
 from ..widgets import advanced, card, grid, small_table, stat, stats
@@ -47,7 +48,7 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
         return stats(
             *(stat(f"{fit.sd(sd):.2f}", *words) for sd, words in SPREADS.items() if sd in fit.sds),
             stat(
-                f"{fit.log_likelihood:,.1f}".replace("-", "−"),
+                signed(fit.log_likelihood, 1),
                 "Log-likelihood",
                 "How well the model fits these ratings. Higher is better.",
             ),

@@ -81,11 +81,14 @@ def answers_server(
             ),
             field(label, select("reverse_scored", label, scored, now.reverse_scored or "")),
             field("Rows kept", chips("keep", now.keep)) if now.keep else None,
+            field("Rows left out", chips("drop", now.drop)) if now.drop else None,
         )
 
     def edit(name: str, value: str) -> None:
         if name == "remove keep":
             change(keep=edited_list(settings().keep, "remove", value))
+        elif name == "remove drop":
+            change(drop=edited_list(settings().drop, "remove", value))
         elif name in ("participant", "reverse_scored"):
             change(**{name: value or None})
 

@@ -11,7 +11,7 @@ from likertnorms.core.data import example_questionnaire as example
 from likertnorms.core.data.files import File
 from likertnorms.core.data.questionnaire import read_responses
 from likertnorms.core.errors import UserError
-from likertnorms.core.export.scores import PERSONS, table_csv
+from likertnorms.core.export.scores import PERSONS
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.notes import counted, listed
 from likertnorms.core.settings import ScoreSettings
@@ -124,7 +124,7 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
     people_server("people", scores)
     styles_server("styles", scores, columns.result, change)
     publish_server("publish", scores, checks_server("checks", scores))
-    download_server("scores", lambda: PERSONS, lambda: partial(table_csv, scores().persons))
+    download_server("scores", lambda: PERSONS, lambda: partial(csv_bytes, scores().persons))
 
     @reactive.calc
     def has_results() -> bool:

@@ -11,7 +11,7 @@ from likertnorms.core.analysis.score_checks import HeldOut, Recovery, held_out_c
 from likertnorms.core.export import scores as files
 from likertnorms.core.export.outputs import command_line
 from likertnorms.core.export.scores_report import methods_paragraph, scores_report
-from likertnorms.core.export.tables import json_bytes
+from likertnorms.core.export.tables import csv_bytes, json_bytes
 from likertnorms.core.notes import Note
 from likertnorms.core.plots.scores import HELD_OUT_PLOT, RECOVERY_PLOT
 
@@ -92,7 +92,7 @@ def publish_server(
     input: Inputs, output: Outputs, session: Session, scores: Result, checks: Checks
 ) -> None:
     def table(id: str, name: str, frame: Callable[[], pd.DataFrame]) -> None:
-        download_server(id, lambda: name, lambda: partial(files.table_csv, frame()))
+        download_server(id, lambda: name, lambda: partial(csv_bytes, frame()))
 
     table("persons", files.PERSONS, lambda: scores().persons)
     table("population", files.POPULATION, lambda: scores().population)

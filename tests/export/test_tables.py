@@ -40,7 +40,12 @@ def test_any_text_survives_the_csv(texts):
 
 def test_numbers_and_blanks():
     frame = pd.DataFrame({"N": pd.array([1, None], "Int64"), "x": [1 / 3, -1e-12], "y": np.nan})
-    assert csv_bytes(frame) == b"\xef\xbb\xbfN,x,y\r\n1,0.33333333,\r\n,0.0,\r\n"
+    assert csv_bytes(frame) == b"\xef\xbb\xbfN,x,y\n1,0.33333333,\n,0,\n"
+
+
+def test_a_long_table_is_written_whole():
+    frame = pd.DataFrame({"item": np.arange(120_001).astype(str)}, index=np.arange(120_001)[::-1])
+    assert read_back(frame).item.tolist() == frame.item.tolist()
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R isn't installed")

@@ -71,6 +71,12 @@ def test_an_upload_is_deleted_once_read(load, host):
         assert not [path for path in host.temporary.rglob("*") if path.is_file()]
 
 
+def test_a_temporary_folder_with_a_long_path(load, tmp_path):
+    with load.server(tmp_path / ("long" * 25)) as deep:
+        load.visit(deep.url, load.own_study(0))  # which compares the bytes
+        assert deep.log.read_text() == ""
+
+
 def test_cancel_ends_the_process(fitting):
     visitor, worker = fitting
     visitor.set("norms-fit-cancel", "")

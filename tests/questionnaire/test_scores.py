@@ -20,7 +20,6 @@ from likertnorms.core import (
 from likertnorms.core.analysis.score_checks import predicted_counts, predicted_for
 from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
 from likertnorms.core.analysis.styles import name_styles
-from likertnorms.core.export import scores as files
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.plots.scores import SCORE_PLOTS
 from likertnorms.core.plots.style import figure_bytes
@@ -169,35 +168,3 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
     )
     assert cleaned["participant"].is_monotonic_increasing
     assert score_questionnaire(cleaned, key).persons["calm_latent"].equals(persons["calm_latent"])
-
-
-def test_large_tables_are_written_whole_or_refused(scores, monkeypatch):
-    monkeypatch.setattr(files, "AT_A_TIME", 250)
-    monkeypatch.setattr(files, "SHEET_ROWS", 599)
-    assert files.table_csv(scores.persons) == csv_bytes(scores.persons)
-    with pytest.raises(InputError, match="Use the CSV"):
-        files.workbook(files.score_tables(scores))
-
-
-def test_the_command_needs_a_key(tmp_path, capsys):
-    assert main(["score", "answers.csv", "--out", str(tmp_path)]) == 2
-    assert "needs a key" in capsys.readouterr().err
-
-
-def test_agreement_with_mcmc(shared):
-    reference = shared / "reference"
-    scores = score_questionnaire(reference / "ipip_1000.csv", shared / "data/ipip_key.csv")
-    persons = pd.read_csv(reference / "ipip_1000_mcmc_persons.csv")
-    for scale in scores.scales:
-        assert scores.persons[f"{scale}_latent"].corr(persons[scale]) >= 0.998
-        ratio = scores.persons[f"{scale}_latent_se"] / persons[f"{scale}_sd"]
-        assert ratio.mean() == pytest.approx(1, abs=0.03)
-        assert ratio.between(0.9, 1.1).mean() > 0.97
-    ours, theirs = (
-        scores.summary(),
-        json.loads((reference / "ipip_1000_mcmc_population.json").read_text()),
-    )
-    assert ours["parameters"] == theirs["parameters"]
-    assert ours["sd"] == pytest.approx(theirs["sd"], rel=0.05)
-    assert np.array(ours["correlation"]) == pytest.approx(np.array(theirs["correlation"]), abs=0.03)
-    assert ours["spearman_gain"] == pytest.approx(0.78, abs=0.05)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ... import progress
 from ...arrays import Bools, Floats, Ints
 from ...errors import InputError
 from ...notes import counted
+from ..threads import blas_threads
 from .person import PersonModel
 from .population import PopulationFit, fit_population
 from .posterior import Draws, Population, in_blocks, summarise
@@ -90,7 +90,7 @@ def set_aside(counts: Ints) -> Bools:
 def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
     """From the table that `count_answers` makes. Raises FitError if the fit doesn't converge."""
     # The matrices are tiny, so the cores are better spent on separate blocks of people.
-    with threadpool_limits(1):
+    with blas_threads():
         estimate = estimate_population(model_for(counts), counts)
         return QuestionnaireFit(estimate, score_persons(estimate.population, counts))
 

@@ -15,6 +15,7 @@ from scipy import linalg
 from ... import progress
 from ...arrays import Floats, Ints
 from ...errors import FitError
+from ..ep.spread import symmetric
 from .person import PROBIT, SIGNS, PersonModel
 from .posterior import Draws, Guess, Population, draw, guess, in_blocks, normal_points, widened
 
@@ -179,18 +180,13 @@ def _trace_form(matrix: Floats) -> Floats:
     return np.outer(half, half) * sum(x[a, c] * y[b, d] + x[a, d] * y[b, c] for x, y in orders)
 
 
-def _of_eigenvalues(function: Callable[[Floats], Floats], matrix: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(matrix)
-    return (vectors * function(values)) @ vectors.T
-
-
 def _moved(population: Population, step: Floats) -> Population:
     """Take the step (δ, Δ), but change no variance by more than a factor of e."""
     size, root = population.model.size, population.root
     change = np.zeros((size, size))
     rows, columns = np.triu_indices(size)
     change[rows, columns] = change[columns, rows] = step[size:]
-    factor = _of_eigenvalues(lambda x: np.exp(x.clip(-1, 1)), change)
+    factor = symmetric(lambda x: np.exp(x.clip(-1, 1)), change)
     mean = population.mean + root @ step[:size].clip(-2, 2)
     return Population(population.model, mean, root @ factor @ root.T)
 
@@ -205,7 +201,7 @@ class _Anderson:
 
     def next(self, current: Population, proposed: Population, size: float) -> Population:
         here, target = (
-            np.concatenate([one.mean, _of_eigenvalues(np.log, one.covariance).ravel()])
+            np.concatenate([one.mean, symmetric(np.log, one.covariance).ravel()])
             for one in (current, proposed)
         )
         kept = MEMORY if size < 1.5 * self.size else 1  # after a bad step, the older ones mislead
@@ -216,5 +212,5 @@ class _Anderson:
         leap = -mix @ np.diff(self.targets, axis=0)
         target = target + leap * 0.5 / max(np.abs(leap).max(), 0.5)
         n = current.model.size
-        covariance = _of_eigenvalues(np.exp, target[n:].reshape(n, n))
+        covariance = symmetric(np.exp, target[n:].reshape(n, n))
         return Population(current.model, target[:n], covariance)
