@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from likertnorms.core import progress
-from likertnorms.core.errors import FitError, UserError
+from likertnorms.core.findings import FitError, UserError
 from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
 from likertnorms.core.settings.option import Options, arguments, flag
@@ -108,7 +108,7 @@ def _write_results(given: argparse.Namespace) -> None:
     key = [Path(given.key)] if "key" in given else []
     left_over = write_outputs(outputs, given.out, [*files, *key])
     for note in (*outputs.notes, *left_over):
-        _say(f"{'Caution' if note.caution else 'Note'}: {note.text}")
+        _say(f"{'Caution' if note.caution else 'Note'}: {note.worded(flag)}")
     for name in outputs.files:
         _say(f"Wrote {given.out / name}")
 
@@ -127,7 +127,7 @@ def _progress_printer() -> progress.Listener:
 
 
 def _explained(error: UserError) -> str:
-    lines = [f"Error: {error}"]
+    lines = [f"Error: {error.finding.worded(flag)}"]
     for remedy in error.remedies:
         if words := arguments(dict(remedy.change)):
             lines.append(f"  {remedy.label}: {shlex.join(words)}")

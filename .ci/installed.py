@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.error import URLError
 from urllib.request import ProxyHandler, build_opener
 
-from likertnorms.core.data.example import example_csv
+from likertnorms.core.simulation.example import example_csv
 
 COMMAND = Path(sys.executable).with_name("likertnorms")
 

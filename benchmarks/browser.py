@@ -24,8 +24,8 @@ from playwright.sync_api import Browser, sync_playwright
 from tab import Tab, Times, visit
 from visitor import server
 
-from likertnorms.core.data.key import guess_key
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.data.questionnaire.key import guess_key
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 STUDIES = [(120, 45, 20), (1900, 900, 42), (20_000, 3000, 40)]  # items, raters, ratings an item
 PEOPLE = [600, 20_000, 200_000]

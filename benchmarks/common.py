@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 # The folder of real data, which isn't part of the project. Rows that need it are left out without.
 SHARED = Path(os.environ.get("LIKERTNORMS_SHARED", Path(__file__).resolve().parents[2] / "shared"))

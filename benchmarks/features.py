@@ -20,12 +20,12 @@ from common import print_table, ratings, seconds
 from questionnaire import write_study
 
 from likertnorms import core
-from likertnorms.core.data.simulated import simulate_ratings
-from likertnorms.core.export import scores as score_files
 from likertnorms.core.export.figures import drawn, figure_outputs
-from likertnorms.core.export.norms import norms_outputs, workbook
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.scores import score_figures
+from likertnorms.core.export.norms.files import norms_outputs, workbook
+from likertnorms.core.export.questionnaire import files as score_files
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
+from likertnorms.core.plots.questionnaire.catalogue import score_figures
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 COMMAND = Path(sys.executable).with_name("likertnorms")
 SPREADS = {"item_scale_sd": 0.3, "participant_scale_sd": 0.4}

@@ -5,11 +5,11 @@ import time
 import numpy as np
 
 from likertnorms.core import fit_norms
-from likertnorms.core.analysis.norms import Norms
-from likertnorms.core.data.simulated import simulate_ratings
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
+from likertnorms.core.analysis.norms.result import Norms
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 from likertnorms.core.plots.registry import Plot, View
 from likertnorms.core.plots.style import figure_bytes
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 SEVEN = np.linspace(-2, 2, 6)
 DESIGNS = {

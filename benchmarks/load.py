@@ -15,8 +15,8 @@ from common import SEVEN, print_table, ratings, seconds
 from visitor import TABLE, Server, Visitor, server
 
 from likertnorms.core import fit_norms
-from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 Rows = Iterator[tuple[str, str]]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 from common import print_table, seconds
 
-from likertnorms.core.data.reading import read_study
+from likertnorms.core.data.study import read_study
 from likertnorms.core.models.design import Design
 from likertnorms.core.models.fitting import fit_model
 from likertnorms.core.settings import Settings

@@ -14,10 +14,10 @@ from common import SHARED, print_table
 from scipy.special import ndtr, softmax
 
 from likertnorms.core import fit_norms
-from likertnorms.core.analysis.norms import Norms
+from likertnorms.core.analysis.norms.result import Norms
 from likertnorms.core.arrays import Bools, Floats
-from likertnorms.core.data.simulated import STYLES, Simulated, simulate_ratings
 from likertnorms.core.models.estimate import Estimate
+from likertnorms.core.simulation.ratings import STYLES, Simulated, simulate_ratings
 
 REFERENCE = Path(__file__).parents[1] / "tests" / "reference"
 SDS = ("item_sd", "item_scale_sd", "participant_sd", "participant_scale_sd")

@@ -9,8 +9,8 @@ from common import SHARED, print_table
 from questionnaire_study import asked, population
 
 from likertnorms.core import held_out_check, score_questionnaire
-from likertnorms.core.analysis.population import correlation, pairs, population_tables
-from likertnorms.core.analysis.score_checks import recover
+from likertnorms.core.analysis.questionnaire.checks import recover
+from likertnorms.core.analysis.questionnaire.population import correlation, pairs, population_tables
 from likertnorms.core.models.questionnaire.fit import estimate_population
 
 VALUES = np.array([[1, 2, 3, 4, 5], [5, 4, 3, 2, 1]])

@@ -17,8 +17,8 @@ import xlsxwriter
 import xlwt
 from common import alone, print_table
 
-from likertnorms.core.data.questionnaire import read_responses
-from likertnorms.core.data.reading import read_study
+from likertnorms.core.data.questionnaire.responses import read_responses
+from likertnorms.core.data.study import read_study
 from likertnorms.core.settings import ScoreSettings, Settings
 
 Case = tuple[str, list[Path], dict[str, Any]]

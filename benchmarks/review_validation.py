@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from common import print_table
 
-from likertnorms.core.analysis.checks import check_model
-from likertnorms.core.analysis.review import reviewed_norms
-from likertnorms.core.analysis.screening import screen
-from likertnorms.core.data.reading import read_study
-from likertnorms.core.data.simulated import STYLES, simulate_ratings
+from likertnorms.core.analysis.norms.checks import check_model
+from likertnorms.core.analysis.norms.review import reviewed_norms
+from likertnorms.core.analysis.norms.screening import screen
+from likertnorms.core.data.study import read_study
 from likertnorms.core.settings import Settings
+from likertnorms.core.simulation.ratings import STYLES, simulate_ratings
 
 FLOOR = (1.2, 1.8, 2.4, 3)
 SLIDER = np.linspace(-2.5, 2.5, 100)

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
 
-from likertnorms.core.errors import UserError
-from likertnorms.core.notes import counted
+from likertnorms.core.findings import UserError
+from likertnorms.core.words import counted
 
 from . import policy
 from .lane import Lane

@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 
 from likertnorms.core import limits
-from likertnorms.core.errors import InputError
+from likertnorms.core.findings import InputError
 
 MB = 1_000_000
 _MEMORY_MB = psutil.virtual_memory().total // MB

@@ -9,7 +9,7 @@ from threading import Thread
 
 import uvicorn
 
-from likertnorms.core.errors import InputError
+from likertnorms.core.findings import InputError
 
 from . import jobs, policy
 

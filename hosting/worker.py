@@ -23,7 +23,7 @@ from typing import Any, Literal
 import psutil
 
 from likertnorms.core import progress
-from likertnorms.core.errors import UserError
+from likertnorms.core.findings import UserError
 
 Outcome = tuple[Literal["result", "refused", "time", "memory", "fault", "died"], Any]
 _PRELOAD = "likertnorms.hosting.preload"

@@ -15,7 +15,7 @@ from shiny import reactive
 from shiny.session import require_active_session
 from shiny.types import SilentException
 
-from likertnorms.core.errors import UserError
+from likertnorms.core.findings import UserError
 from likertnorms.hosting import jobs
 
 from .wiring import attempt, changing, detached
@@ -33,7 +33,7 @@ class _Outcome:
     cancelled: bool = False
 
 
-class Workshop:
+class JobCache:
     """Runs what its jobs want, stops what they no longer want, and keeps the last few outcomes.
 
     Jobs that share one never do the same work twice. `brief` work is left to finish and runs one
@@ -126,11 +126,11 @@ class Job(Generic[T]):
     """The outcome of `call()`, kept up to date. One that isn't `automatic` waits to be asked."""
 
     def __init__(
-        self, call: Call[T], workshop: Workshop | None = None, automatic: bool = True
+        self, call: Call[T], cache: JobCache | None = None, automatic: bool = True
     ) -> None:
         self.call = reactive.calc(lambda: attempt(call))
-        self._workshop, self._automatic = workshop or Workshop(), automatic
-        self._workshop.join(self)
+        self._cache, self._automatic = cache or JobCache(), automatic
+        self._cache.join(self)
         self._asked = reactive.value[partial[T] | None](None, name="asked")
 
     def value(self) -> T | None:
@@ -156,7 +156,7 @@ class Job(Generic[T]):
         return self.pending() and (self._automatic or _key(self._asked()) == _key(self.call()))
 
     def status(self) -> jobs.Status:
-        return self._workshop.status(self.call())
+        return self._cache.status(self.call())
 
     def ask(self) -> None:
         """Run the current call, unless it has an outcome."""
@@ -165,15 +165,15 @@ class Job(Generic[T]):
     def start(self) -> None:
         """Run the current call, or run it again."""
         self.ask()
-        self._workshop.forget(self.call())
+        self._cache.forget(self.call())
 
     def cancel(self) -> None:
         if self.running():
-            self._workshop.file(_Outcome(self.call(), cancelled=True))
+            self._cache.file(_Outcome(self.call(), cancelled=True))
 
     def _outcome(self) -> _Outcome:
         call = self.call()
-        return _Outcome(error=call) if isinstance(call, UserError) else self._workshop.outcome(call)
+        return _Outcome(error=call) if isinstance(call, UserError) else self._cache.outcome(call)
 
 
 def _key(value: object) -> Hashable:

@@ -15,8 +15,8 @@ from shiny.session import require_active_session
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
-from likertnorms.core.errors import UserError
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.findings import UserError
 from likertnorms.hosting import jobs
 
 from .background import REFRESH

@@ -14,7 +14,7 @@ from likertnorms.core.plots.registry import Plot, View
 from likertnorms.core.plots.style import Figure, Points, figure_bytes
 from likertnorms.core.settings.results import FIGURE_FORMATS
 
-from .background import Job, Workshop
+from .background import Job, JobCache
 from .download import Content, Name, download_route
 from .selection import Selection
 from .widgets import card
@@ -108,7 +108,7 @@ def figure_server(
         fitted = replace(view(), width=min(max(pixels, 240), 1600) / CSS_DPI)
         return partial(screen_image, plot.draw, result(), fitted, min(max(density, 1), 2))
 
-    job = Job(call, Workshop(keep=4, brief=True))
+    job = Job(call, JobCache(keep=4, brief=True))
 
     marked = selection.view if selection else view
     links = {

@@ -6,10 +6,10 @@ from typing import TypeVar
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.errors import InputError, UserError
+from likertnorms.core.findings import InputError, UserError
 from likertnorms.hosting import jobs
 
-from .background import Call, Job, Workshop
+from .background import Call, Job, JobCache
 from .widgets import PRIMARY, SMALL, actions, event_button, message
 from .wiring import Change, on
 
@@ -27,7 +27,7 @@ def job_server(
     output: Outputs,
     session: Session,
     call: Call[T],
-    workshop: Workshop | None = None,
+    cache: JobCache | None = None,
     change: Change | None = None,
     start: str | None = None,
     when_seen: bool = False,
@@ -35,7 +35,7 @@ def job_server(
 ) -> Job[T]:
     """It runs at once, or at a button labelled `start`, or `when_seen`. Once begun, it goes on out
     of sight. `change` applies a remedy."""
-    job = Job(call, workshop, automatic=not (start or when_seen))
+    job = Job(call, cache, automatic=not (start or when_seen))
 
     @render.ui
     def state() -> TagChild:

@@ -10,7 +10,8 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import module, ui
 
 from likertnorms.core.arrays import Ints
-from likertnorms.core.notes import Note, counted, signed
+from likertnorms.core.findings import Finding
+from likertnorms.core.words import counted, signed
 
 Kind = Literal["info", "good", "caution", "error"]
 PRIMARY, QUIET, SMALL = "btn btn-primary", "btn btn-quiet", "btn btn-quiet btn-sm"
@@ -74,7 +75,7 @@ def message(text: str, *more: TagChild, kind: Kind = "info") -> Tag:
     )
 
 
-def notes(remarks: Sequence[Note], unfolded: int = 2) -> TagList:
+def notes(remarks: Sequence[Finding], unfolded: int = 2) -> TagList:
     """Cautions in full view. Other remarks too if they are few, and otherwise folded."""
     cautions = [message(note.text, kind="caution") for note in remarks if note.caution]
     others = [message(note.text) for note in remarks if not note.caution]

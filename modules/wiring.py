@@ -11,7 +11,7 @@ from shiny import reactive, ui
 from shiny.render.renderer import Renderer
 from shiny.types import SilentException
 
-from likertnorms.core.errors import UserError
+from likertnorms.core.findings import UserError
 from likertnorms.core.settings.option import Options
 from likertnorms.hosting.worker import describe
 

@@ -9,8 +9,8 @@ import pytest
 import likertnorms.core
 
 ROOT = Path(__file__).parents[1]
-BASICS = ["arrays", "errors", "notes", "progress", "limits"]
-CORE = [*BASICS, "settings", "data", "models", "analysis", "plots", "export", "runs"]
+BASICS = ["arrays", "words", "findings", "progress", "limits"]
+CORE = [*BASICS, "settings", "data", "simulation", "models", "analysis", "plots", "export", "runs"]
 ORDER = [*(f"core.{part}" for part in CORE), "core", "hosting", "modules", "app", "cli"]
 SOURCE = [path for part in ("core", "hosting", "modules") for path in (ROOT / part).rglob("*.py")]
 

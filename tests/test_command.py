@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose
 
 from likertnorms.cli import main
 from likertnorms.core import fit_norms
-from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export.outputs import command_line
-from likertnorms.core.models import newton
+from likertnorms.core.models.laplace import newton
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 FILES = {"item_norms_rating.csv", "participant_norms_rating.csv", "model_rating.json"}
 
@@ -106,7 +106,7 @@ def test_a_plain_run_loads_no_interface_and_nothing_slow(frame):
         "main(['norms', 'ratings.csv', '--out', 'out']); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "likertnorms.core.models.laplace" in loaded
+    assert "likertnorms.core.models.laplace.fit" in loaded
     assert not loaded & {"shiny", "matplotlib", "statsmodels", "scipy.stats", "joblib"}
 
 

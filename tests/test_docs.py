@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from likertnorms.cli import COMMANDS, build_parser, main
-from likertnorms.core.data.example import example_csv
-from likertnorms.core.data.example_questionnaire import example_answers, example_key
 from likertnorms.core.settings.option import flag
+from likertnorms.core.simulation.example import example_csv
+from likertnorms.core.simulation.example_questionnaire import example_answers, example_key
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}

@@ -8,16 +8,16 @@ import pandas as pd
 
 from .. import limits
 from ..arrays import Floats, Ints
-from ..errors import InputError
-from ..notes import counted
+from ..findings import InputError
 from ..settings import Settings
-from .coding import MISSING, code_answers, reversed_coding
-from .disguised import check_not_disguised
-from .found import find_answers
-from .headings import giving_way
-from .participants import apart_by_file, id_frame
+from ..words import counted
+from .checks.sentinel_codes import check_not_disguised
+from .layout.headings import rename_clashes
+from .layout.shapes import Part
 from .ratings import Ratings, Unknowns
-from .shapes import Part
+from .rows.participants import apart_by_file, id_frame
+from .scale.coding import MISSING, code_answers, reversed_coding
+from .scale.responses import find_answers
 from .table import Table, quoted
 
 
@@ -67,7 +67,7 @@ def ratings_of(
     unknown = None
     if found.own(settings.unknown):
         unknown = Unknowns(item[~is_rating], place[rater[~is_rating]])
-        details = giving_way(details, ["share_known"])
+        details = rename_clashes(details, ["share_known"])
         details["share_known"] = unknown.share_known(item[is_rating], len(items))
         row, text, item, rater = (each[is_rating] for each in (row, text, item, rater))
     if not found.own(settings.scale + settings.labels):

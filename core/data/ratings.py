@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..notes import Note, counted
+from ..findings import Finding, uncoded
 from ..settings import Settings
-from .values import written
+from ..words import counted
+from .scale.values import written
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Account:
         reasons = "".join(f", {n:,} left out ({why})" for why, n in self.left_out.items())
         return f"Read {counted(self.read, self.unit)}: {self.used:,} used{reasons}."
 
-    def notes(self) -> tuple[Note, ...]:
-        return (Note(self.describe()),) if self.left_out else ()
+    def notes(self) -> tuple[Finding, ...]:
+        return (uncoded(self.describe()),) if self.left_out else ()
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Ratings:
     group: pd.Series | None = None  # categorical, named for its column
     slope: pd.Series | None = None  # numeric, named for its column
     account: Account
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Finding, ...] = ()
     other_dimensions: tuple[str, ...] = ()  # the names of the study's others
     unused_raters: tuple[str, ...] = ()  # ignored or carried columns that may be a rater's
     personal_rules: tuple[str, ...] = ()  # those of --keep and --drop that may name someone

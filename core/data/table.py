@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ..arrays import Bools, Ints
-from ..errors import InputError, Remedy
-from ..notes import Note, listed
-from .grid import TEXT, Grid
+from ..findings import Finding, InputError, Remedy, uncoded
+from ..words import listed, quoted
 from .ratings import Account
-from .values import matches, number
+from .read.grid import TEXT, Grid
+from .scale.values import matches, number
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Table(Grid):
     sheets: tuple[str, ...] = ()  # the workbook's sheets
     sheet: str | None = None  # the one that was read, where there was a choice
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by reason
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -116,7 +116,7 @@ class Table(Grid):
         return Account(read, dict(with_rows + Counter(cells)), unit)
 
     def noting(self, text: str, caution: bool = False) -> "Table":
-        return replace(self, notes=(*self.notes, Note(text, caution)))
+        return replace(self, notes=(*self.notes, uncoded(text, caution)))
 
     def where(self, row: int) -> str:
         """A row as its reader would look for it."""
@@ -146,12 +146,6 @@ class Table(Grid):
 
     def _in_any_case(self, name: str) -> list[str]:
         return [column for column in self.columns if column.casefold() == name.strip().casefold()]
-
-
-def quoted(text: str) -> str:
-    """A user's text inside a message."""
-    text = " ".join(text.split())
-    return f"'{text if len(text) <= 60 else text[:59] + '…'}'"
 
 
 def named(texts: Sequence[str], most: int = 5, last: str = "and") -> str:

@@ -13,8 +13,9 @@ import jinja2
 import pandas as pd
 
 from .. import progress
-from ..analysis.verdicts import Verdict
-from ..notes import Note, signed
+from ..analysis.norms.verdicts import Verdict
+from ..findings import Finding
+from ..words import signed
 from .figures import Drawing, drawn
 from .privacy import PLACEHOLDER
 from .tables import csv_bytes, formula_note, json_bytes
@@ -41,7 +42,7 @@ class Chapter:
     methods: str
     references: Sequence[str]
     facts: Mapping[str, str] = field(default_factory=dict)
-    notes: Sequence[Note] = ()
+    notes: Sequence[Finding] = ()
     verdicts: Sequence[Verdict] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # short ones, by caption
     figures: Sequence[Drawing] = ()
@@ -109,7 +110,7 @@ def bundle(
 
 def _figures(
     chapters: Sequence[Chapter], formats: Sequence[str]
-) -> tuple[dict[str, bytes], Sequence[Note]]:
+) -> tuple[dict[str, bytes], Sequence[Finding]]:
     figures = drawn([one for chapter in chapters for one in chapter.figures], ["png", *formats])
     return {f"figures/{name}": data for name, data in figures.files.items()}, figures.notes
 

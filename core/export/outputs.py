@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import InputError
-from ..notes import Note, listed
+from ..findings import Finding, InputError, uncoded
 from ..settings.option import Options
+from ..words import listed
 
 REPORT = "report.zip"
 
@@ -19,12 +19,12 @@ class Outputs:
     """Every file is complete before any is written."""
 
     files: Mapping[str, bytes]
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
     @classmethod
     def joined(cls, parts: Iterable["Outputs"]) -> "Outputs":
         files: dict[str, bytes] = {}
-        notes: dict[Note, None] = {}
+        notes: dict[Finding, None] = {}
         for part in parts:
             files |= part.files
             notes |= dict.fromkeys(part.notes)
@@ -36,7 +36,9 @@ def command_line(command: str, files: Sequence[str], settings: Options) -> str:
     return shlex.join(["likertnorms", command, *names, "--out", "results", *settings.arguments()])
 
 
-def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -> tuple[Note, ...]:
+def write_outputs(
+    outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()
+) -> tuple[Finding, ...]:
     """Write all of the files or none, and never over one of the run's own inputs.
 
     Gives a caution if an earlier run's other results may be left beside them.
@@ -65,9 +67,9 @@ def write_outputs(outputs: Outputs, folder: Path, inputs: Sequence[Path] = ()) -
     return _left_over(folder, [*targets, *inputs]) if replaced else ()
 
 
-def _left_over(folder: Path, own: Sequence[Path]) -> tuple[Note, ...]:
+def _left_over(folder: Path, own: Sequence[Path]) -> tuple[Finding, ...]:
     kinds = {".csv", ".json", ".xlsx", ".zip", ".png", ".svg", ".pdf"}
     others = {path.resolve() for path in folder.iterdir() if path.suffix in kinds}
     names = sorted(path.name for path in others - {path.resolve() for path in own})
     text = f"Left as they were, and so perhaps from other data or settings: {listed(names)}."
-    return (Note(text, caution=True),) if names else ()
+    return (uncoded(text, caution=True),) if names else ()

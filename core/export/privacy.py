@@ -8,9 +8,9 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ..data.headings import headed, plain
-from ..data.shapes import across
-from ..notes import Note
+from ..data.layout.headings import headed, plain
+from ..data.layout.shapes import across
+from ..findings import Finding, uncoded
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
 from .outputs import command_line
@@ -61,8 +61,8 @@ def _names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -
 
 
 def shared_notes(
-    notes: Iterable[Note], files: Sequence[str], settings: Reading, ids: Collection[str]
-) -> tuple[Note, ...]:
+    notes: Iterable[Finding], files: Sequence[str], settings: Reading, ids: Collection[str]
+) -> tuple[Finding, ...]:
     """Notes count participants, but may quote a file, sheet or column that is named for one."""
     files = files if _names_tell(files, settings, ids) else ()
     names = re.compile("|".join(map(re.escape, sorted(files, key=len, reverse=True))) or "(?!)")
@@ -74,7 +74,7 @@ def shared_notes(
     def shared(text: str) -> str:
         return re.sub(r"(?<!\w)'(.+?)'(?!\w)", hidden, names.sub("[a file]", text))
 
-    return tuple(Note(shared(note.text), note.caution) for note in notes)
+    return tuple(uncoded(shared(note.text), note.caution) for note in notes)
 
 
 def _suffix(name: str) -> str:

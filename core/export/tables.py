@@ -15,8 +15,8 @@ import pyarrow.csv
 
 from .. import progress
 from ..arrays import Bools
-from ..errors import InputError
-from ..notes import Note, counted, listed
+from ..findings import Finding, InputError, uncoded
+from ..words import counted, listed
 
 DECIMALS = 8  # far finer than any estimate, and coarser than rounding errors
 AT_A_TIME = 50_000  # rows, so that a million people's scores need little memory
@@ -39,7 +39,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Note, ...]:
+def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Finding, ...]:
     """A note for the user, if the CSV of any of these tables differs from their text."""
     found: dict[str, None] = {}
     for frame in frames:
@@ -50,7 +50,7 @@ def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Note, ...]:
     if not found:
         return ()
     return (
-        Note(
+        uncoded(
             f"In the CSV files, a leading apostrophe was added to {counted(len(found), 'name')} "
             f"that a spreadsheet would run as a formula: {listed(list(found), most=3)}. "
             "The Excel workbook has every name exactly as it was."

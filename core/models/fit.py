@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import logsumexp, ndtr
 
 from ..arrays import Floats, Ints
-from ..notes import Note
+from ..findings import Finding
 from .covariates import Covariates, Groups, Slopes
 from .design import Design
 from .estimate import Estimate
@@ -43,7 +43,7 @@ class Fit:
     approximation: str  # how the log-likelihood was approximated
     n_parameters: int
     convergence: Convergence
-    notes: tuple[Note, ...] = ()
+    notes: tuple[Finding, ...] = ()
     covariates: Covariates | None = None  # what raters' groups and slopes add
 
     @property

@@ -1,21 +1,21 @@
 """From the settings to the model that they name."""
 
-from ..errors import InputError, Remedy
-from ..notes import listed
+from ..findings import InputError, Remedy
 from ..settings import Settings
 from ..settings.model import PLAIN
 from ..settings.option import flag
-from .coding import Coding
+from ..words import listed
+from .contrasts import Coding
 from .design import Design
-from .effects import identified_effects
 from .ep.model import Model
+from .ep.person_thresholds import MOST_FREE_CATEGORIES, OwnThresholds, Stretched, person_fit
 from .ep.solver import solve
 from .ep.summary import Summary
+from .ep.unequal import Unequal, unequal_fit
 from .fit import Fit
-from .laplace import fit_equal_variance
-from .person import MOST_FREE_CATEGORIES, OwnThresholds, Stretched, person_fit
+from .identification import identified_effects
+from .laplace.fit import fit_equal_variance
 from .threads import blas_threads
-from .unequal import Unequal, unequal_fit
 
 RICH_COST = 8  # a richer model takes about this many times as long as the default one
 _PLAIN_WORDS = {

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..errors import InputError, Remedy
+from ..findings import InputError, Remedy
 
 
 def modelled_categories(used: Bools, structure: str) -> Bools:

@@ -6,7 +6,8 @@ from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
-from ..notes import Note, listed
+from ..findings import Finding, uncoded
+from ..words import listed
 
 # Both come with matplotlib, so a figure is the same on every machine. The second has only boxes.
 FONT = "DejaVu Sans"
@@ -19,12 +20,12 @@ def families_for(text: str) -> list[str]:
     return sorted({FONT, *others}, key=lambda family: (family != FONT, family == BOXES, family))
 
 
-def font_note(texts: Iterable[str]) -> Note | None:
+def font_note(texts: Iterable[str]) -> Finding | None:
     """What to install, if no font on this machine has some character of these texts."""
     missing = sorted({c for c in "".join(texts) if not c.isascii() and _family_with(c) == BOXES})
     if not missing:
         return None
-    return Note(
+    return uncoded(
         f"No installed font has {listed(missing)}, so figures show boxes instead; tables are not "
         "affected. Install the Noto font for that script from fonts.google.com/noto (on Debian or "
         "Ubuntu: fonts-noto-core, fonts-noto-cjk and, for emoji, fonts-symbola). Then delete the "

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from ..errors import InputError
-from ..notes import listed
+from ..findings import InputError
+from ..words import listed
 
 if TYPE_CHECKING:
     from .style import Figure

@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from ..analysis.recovery import METHODS, NUMERIC
-from ..analysis.simulation import Simulation
-from ..data.scenarios import THRESHOLDS
+from ..analysis.simulation.recovery import METHODS, NUMERIC
+from ..analysis.simulation.repeated import Simulation
 from ..models.links import LINKS
-from .latent import Density, cut_density, name_regions
+from ..simulation.scenarios import THRESHOLDS
 from .marks import dots, legend_below, message, smooth, trend
+from .norms.latent import Density, cut_density, name_regions
 from .registry import WHOLE, Plot, View
 from .style import FAINT, LATENT, MUTED, PALETTE, RAW, Figure, heading, new_figure
 

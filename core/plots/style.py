@@ -19,7 +19,7 @@ from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 
 from ..arrays import Floats
-from ..notes import Note
+from ..findings import Finding
 from .fonts import families_for, font_note
 from .registry import View
 
@@ -68,7 +68,7 @@ class Figure(matplotlib.figure.Figure):
                 _style_text(artist)
         super().draw(renderer)
 
-    def font_note(self) -> Note | None:
+    def font_note(self) -> Finding | None:
         return font_note(text.get_text() for text in self.findobj(Text))
 
 

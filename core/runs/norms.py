@@ -5,22 +5,22 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..analysis.checks import Checks, check_model
-from ..analysis.compare import compare_models
-from ..analysis.consistency import Consistency, split_consistency
-from ..analysis.design_notes import scale_note
-from ..analysis.norms import Norms, compute_norms
-from ..analysis.review import ReviewedNorms, reviewed_norms
+from ..analysis.norms.checks import Checks, check_model
+from ..analysis.norms.compare import compare_models
+from ..analysis.norms.consistency import Consistency, split_consistency
+from ..analysis.norms.design_notes import scale_note
+from ..analysis.norms.result import Norms, compute_norms
+from ..analysis.norms.review import ReviewedNorms, reviewed_norms
 from ..data.ratings import Study
-from ..data.reading import Source, read_study
-from ..errors import InputError
-from ..export.norms import WORKBOOK, file_names, named_notes, norms_outputs, workbook
+from ..data.study import Source, read_study
+from ..export.norms.files import WORKBOOK, file_names, named_notes, norms_outputs, workbook
+from ..export.norms.review import check_outputs, screening_outputs, split_outputs
 from ..export.outputs import REPORT, Outputs
-from ..export.review import check_outputs, screening_outputs, split_outputs
 from ..export.tables import csv_bytes
-from ..notes import Note, listed
+from ..findings import InputError, uncoded
 from ..settings import Settings
 from ..settings.screening import Screening
+from ..words import listed
 from .library import library_settings
 
 
@@ -67,7 +67,7 @@ def run(paths: Sequence[Path], settings: Settings) -> Outputs:
     if settings.xlsx:
         parts.append(Outputs({WORKBOOK: workbook(results)}))
     if settings.report:
-        from ..export.report import norms_report  # matplotlib is slow to import
+        from ..export.norms.report import norms_report  # matplotlib is slow to import
 
         parts.append(Outputs({REPORT: norms_report(results, study.files, compared, checked)}))
     return Outputs.joined(parts)
@@ -91,11 +91,11 @@ def _extras(
     if settings.compare:
         comparison = compare_models(norms.ratings, settings)
         table = {f"comparison_{stem}.csv": csv_bytes(comparison.table)}
-        yield Outputs(table, (Note(comparison.verdict),))
+        yield Outputs(table, (uncoded(comparison.verdict),))
     if formats := settings.figures:
         from ..export.figures import figure_outputs  # matplotlib is slow to import
-        from ..plots.catalogue import NORMS_PLOTS, view_of
-        from ..plots.review import CHECK_PLOTS, SPLIT_PLOTS
+        from ..plots.norms.catalogue import NORMS_PLOTS, view_of
+        from ..plots.norms.review import CHECK_PLOTS, SPLIT_PLOTS
 
         view = view_of(norms, settings.show_item, settings.show_participant)
         yield figure_outputs(NORMS_PLOTS.values(), norms, formats, stem, view)

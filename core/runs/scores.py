@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..analysis.design_notes import scale_note
-from ..analysis.score_checks import held_out_check, recovery_check
-from ..analysis.scores import Scores, compute_scores
-from ..data.files import Source
-from ..data.key import Key
-from ..data.questionnaire import read_responses
-from ..errors import InputError
+from ..analysis.norms.design_notes import scale_note
+from ..analysis.questionnaire.checks import held_out_check, recovery_check
+from ..analysis.questionnaire.result import Scores, compute_scores
+from ..data.questionnaire.key import Key
+from ..data.questionnaire.responses import read_responses
+from ..data.read.files import Source
 from ..export.outputs import REPORT, Outputs
-from ..export.scores import MODEL, WORKBOOK, score_tables, workbook
+from ..export.questionnaire.files import MODEL, WORKBOOK, score_tables, workbook
 from ..export.tables import csv_bytes, formula_note, json_bytes
+from ..findings import InputError
 from ..settings import ScoreSettings
 from .library import library_settings
 
@@ -50,13 +50,13 @@ def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
     if settings.figures:
         # Imported here and below, as matplotlib is slow to load and most runs draw nothing.
         from ..export.figures import drawn
-        from ..plots.scores import score_figures
+        from ..plots.questionnaire.catalogue import score_figures
 
         figures = drawn(score_figures(scores, held_out, recovery), settings.figures)
         files |= figures.files
         notes += figures.notes
     if settings.report:
-        from ..export.scores_report import scores_report
+        from ..export.questionnaire.report import scores_report
 
         files[REPORT] = scores_report(scores, held_out, recovery, settings.keep_ids)
     return Outputs(files, tuple(dict.fromkeys(notes)))

@@ -2,13 +2,13 @@
 
 import pandas as pd
 
-from ..analysis.simulation import Simulation, simulate
-from ..data.scenarios import study_table
+from ..analysis.simulation.repeated import Simulation, simulate
 from ..export.figures import figure_outputs
 from ..export.outputs import Outputs
 from ..export.tables import csv_bytes
 from ..plots.simulation import SIMULATION_PLOTS
 from ..settings import SimulationSettings
+from ..simulation.scenarios import study_table
 
 
 def run(settings: SimulationSettings) -> Outputs:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
-from ..errors import InputError
-from ..notes import listed
+from ..findings import InputError
+from ..words import listed
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,9 @@ def option(
     return field(default=default, metadata={"option": Option(help, metavar, choices, parse)})
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+def flag(name: str, value: Any = None) -> str:
+    """A setting as the command's users type it."""
+    return "--" + name.replace("_", "-") + ("" if value is None or value is True else f"={value}")
 
 
 @dataclass(frozen=True, kw_only=True)

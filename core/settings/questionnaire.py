@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import InputError
+from ..findings import InputError
 from ..limits import REPEATS
 from .option import Options, option
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import InputError
+from ..findings import InputError
 from .option import Options, option
 
 FIGURE_FORMATS = ("png", "svg", "pdf")

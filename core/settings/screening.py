@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import InputError
+from ..findings import InputError
 from .option import Options, option
 
 RULES = ("failed-checks", "too-fast", "constant", "reversed", "disagrees")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 
 from .. import limits
-from ..errors import InputError
+from ..findings import InputError
 from .option import Options, flag, option
 from .results import FIGURE_FORMATS
 

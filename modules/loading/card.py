@@ -10,11 +10,11 @@ import pandas as pd
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.data.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv
-from likertnorms.core.data.files import File
 from likertnorms.core.data.ratings import Ratings, Study
-from likertnorms.core.data.values import written
+from likertnorms.core.data.read.files import File
+from likertnorms.core.data.scale.values import written
 from likertnorms.core.settings import Settings
+from likertnorms.core.simulation.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv
 
 from ..download import download_server, download_ui
 from ..job_card import job_server, job_ui

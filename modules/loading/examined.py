@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from likertnorms.core.data.guesses import likely_roles
-from likertnorms.core.data.layouts import wide_remedies
+from likertnorms.core.data.layout.guesses import likely_roles
+from likertnorms.core.data.layout.proposals import wide_remedies
+from likertnorms.core.data.layout.roles import given_roles
+from likertnorms.core.data.layout.shapes import across, parts_of
 from likertnorms.core.data.ratings import Study
-from likertnorms.core.data.reading import read_study
-from likertnorms.core.data.roles import given_roles
-from likertnorms.core.data.shapes import across, parts_of
+from likertnorms.core.data.study import read_study
 from likertnorms.core.data.table import Table
-from likertnorms.core.errors import InputError, Remedy
+from likertnorms.core.findings import InputError, Remedy
 from likertnorms.core.settings import Settings
 
 from .scale import Tally

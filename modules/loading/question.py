@@ -6,9 +6,9 @@ from functools import partial
 from htmltools import Tag, TagChild
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.data.misfits import OrderNeeded
-from likertnorms.core.data.prefixes import with_option
-from likertnorms.core.errors import InputError, UserError
+from likertnorms.core.data.checks.off_scale_values import OrderNeeded
+from likertnorms.core.data.scale.prefixes import with_option
+from likertnorms.core.findings import InputError, UserError
 from likertnorms.core.settings.reading import Reading
 
 from ..form import Form, render_form

@@ -6,8 +6,8 @@ from typing import Any
 from htmltools import Tag, TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.data.layouts import LONG, NO_ROLES
-from likertnorms.core.errors import Remedy
+from likertnorms.core.data.layout.proposals import LONG, NO_ROLES
+from likertnorms.core.findings import Remedy
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import BY_FILE, BY_ROW
 

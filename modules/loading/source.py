@@ -6,10 +6,10 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.data.files import File, read_table
+from likertnorms.core.data.read.files import File, read_table
 from likertnorms.core.data.table import Table
-from likertnorms.core.notes import counted, listed
 from likertnorms.core.settings.reading import ALL_SHEETS, Reading
+from likertnorms.core.words import counted, listed
 
 from ..form import Form, field, fields, render_form, setting
 from ..job_card import job_server, job_ui

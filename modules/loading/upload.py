@@ -11,8 +11,8 @@ from htmltools import Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core import limits
-from likertnorms.core.data.files import File
-from likertnorms.core.errors import InputError
+from likertnorms.core.data.read.files import File
+from likertnorms.core.findings import InputError
 from likertnorms.hosting import policy
 
 from ..wiring import changing, detached, on

@@ -5,9 +5,9 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.analysis.compare import COLUMNS, compare_models
+from likertnorms.core.analysis.norms.compare import COLUMNS, compare_models
 
-from ..background import Workshop
+from ..background import JobCache
 from ..download import download_ui, serve_csv
 from ..form import Form, render_form
 from ..job_card import job_server, job_ui
@@ -41,7 +41,7 @@ def comparison_server(input: Inputs, output: Outputs, session: Session, results:
     job = job_server(
         "job",
         lambda: partial(compare_models, results.norms().ratings, results.norms().settings),
-        Workshop(keep=4),
+        JobCache(keep=4),
         start="Compare the models",
     )
     serve_csv("file", lambda: f"comparison_{results.stem()}.csv", lambda: job.result().table)

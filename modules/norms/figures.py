@@ -5,8 +5,8 @@ from functools import partial
 
 from htmltools import Tag, TagChild
 
-from likertnorms.core.analysis.norms import Norms
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
+from likertnorms.core.analysis.norms.result import Norms
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 
 from ..figure import figure_server, figure_ui
 from ..selection import Selection

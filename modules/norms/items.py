@@ -5,10 +5,10 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.norms import Norms
-from likertnorms.core.errors import InputError
-from likertnorms.core.export.codebook import item_meanings
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
+from likertnorms.core.analysis.norms.result import Norms
+from likertnorms.core.export.norms.codebook import item_meanings
+from likertnorms.core.findings import InputError
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 from likertnorms.core.settings.results import FIGURE_FORMATS
 
 from ..download import download_server, download_ui, serve_csv

@@ -3,7 +3,7 @@
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.notes import counted, signed
+from likertnorms.core.words import counted, signed
 
 from ..widgets import advanced, card, grid, small_table, stat, stats
 from .choices import choices_server, choices_ui

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.screening import Screened
+from likertnorms.core.analysis.norms.screening import Screened
 from likertnorms.core.data.ratings import Ratings
 from likertnorms.core.export.tables import formula_note
-from likertnorms.core.notes import counted, listed
 from likertnorms.core.plots.style import short
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import BY_FILE, BY_ROW
+from likertnorms.core.words import counted, listed
 
 from ..download import download_ui, serve_csv
 from ..form import Form, render_form

@@ -6,13 +6,13 @@ from functools import partial
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.consistency import PAPER_SPLITS
-from likertnorms.core.analysis.norms import Norms
-from likertnorms.core.export.methods import methods_paragraph
-from likertnorms.core.export.norms import COMBINED, WORKBOOK, combined_table, workbook
+from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS
+from likertnorms.core.analysis.norms.result import Norms
+from likertnorms.core.export.norms.files import COMBINED, WORKBOOK, combined_table, workbook
+from likertnorms.core.export.norms.methods import methods_paragraph
+from likertnorms.core.export.norms.report import norms_report
 from likertnorms.core.export.outputs import command_line
 from likertnorms.core.export.references import RATING_NORMS
-from likertnorms.core.export.report import norms_report
 from likertnorms.core.export.tables import csv_bytes, json_bytes
 
 from ..download import download_server, serve_csv

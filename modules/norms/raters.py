@@ -5,7 +5,7 @@ from functools import partial
 from htmltools import TagList
 from shiny import Inputs, Outputs, Session, module
 
-from likertnorms.core.export.codebook import participant_meanings
+from likertnorms.core.export.norms.codebook import participant_meanings
 
 from ..download import download_ui, serve_csv
 from ..review.screening import screening_server, screening_ui

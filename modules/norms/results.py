@@ -8,15 +8,15 @@ from typing import Any
 from shiny import reactive, req
 from shiny.types import SilentException
 
-from likertnorms.core.analysis.checks import Checks, check_model
-from likertnorms.core.analysis.consistency import Consistency, split_consistency
-from likertnorms.core.analysis.review import ReviewedNorms, reviewed_norms
+from likertnorms.core.analysis.norms.checks import Checks, check_model
+from likertnorms.core.analysis.norms.consistency import Consistency, split_consistency
+from likertnorms.core.analysis.norms.review import ReviewedNorms, reviewed_norms
 from likertnorms.core.data.ratings import Ratings, Study
-from likertnorms.core.export.norms import FileNames, file_names
+from likertnorms.core.export.norms.files import FileNames, file_names
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import Layout, Reading
 
-from ..background import Job, Workshop
+from ..background import Job, JobCache
 from ..job_card import job_server
 from ..wiring import Change
 
@@ -36,13 +36,13 @@ class Results:
         self._study, self._reread = study, reread
         self._choices = reactive.value[dict[str, Any]]({}, name="choices")
         self._dimension = reactive.value("", name="dimension")
-        self._workshop = Workshop()
+        self._cache = JobCache()
         # Run on the Quality tab, and reused by the report
-        self.splits, self.checks = Workshop(keep=3), Workshop(keep=3)
+        self.splits, self.checks = JobCache(keep=3), JobCache(keep=3)
         self.settings = reactive.calc(self._settings)
-        self.fit = job_server("fit", self._shown_call, self._workshop, self.change)
-        self.sds_fit = job_server("sds", self._sds_call, self._workshop)
-        self._other_fits = Job(self._next_call, self._workshop)
+        self.fit = job_server("fit", self._shown_call, self._cache, self.change)
+        self.sds_fit = job_server("sds", self._sds_call, self._cache)
+        self._other_fits = Job(self._next_call, self._cache)
         self._tidier = reactive.effect(priority=2)(self._drop_old_fits)
 
     def study(self) -> Study:
@@ -85,7 +85,7 @@ class Results:
 
     def every_norms(self) -> list[ReviewedNorms]:
         """Of all dimensions, once all are fitted."""
-        return [req(self._workshop.outcome(call).value) for call in self._calls()]
+        return [req(self._cache.outcome(call).value) for call in self._calls()]
 
     def splits_done(self) -> list[Consistency]:
         """Every dimension's split-sample comparison, or none if any is yet to be run."""
@@ -97,13 +97,13 @@ class Results:
         with reactive.isolate():
             return self._done(self.checks, checking)
 
-    def _done(self, workshop: Workshop, call: Callable[[ReviewedNorms], object]) -> list[Any]:
-        done = [workshop.outcome(call(norms)).value for norms in self.every_norms()]
+    def _done(self, cache: JobCache, call: Callable[[ReviewedNorms], object]) -> list[Any]:
+        done = [cache.outcome(call(norms)).value for norms in self.every_norms()]
         return done if all(done) else []
 
     def failures(self) -> dict[str, str]:
         """Why dimensions have no norms, by name."""
-        outcomes = {call.args[0].name: self._workshop.outcome(call) for call in self._calls()}
+        outcomes = {call.args[0].name: self._cache.outcome(call) for call in self._calls()}
         return {
             name: str(outcome.error or "Its fit was cancelled.")
             for name, outcome in outcomes.items()
@@ -136,13 +136,13 @@ class Results:
 
     def _next_call(self) -> partial[ReviewedNorms] | None:
         self.norms()
-        return next((one for one in self._calls() if not self._workshop.outcome(one).call), None)
+        return next((one for one in self._calls() if not self._cache.outcome(one).call), None)
 
     def _drop_old_fits(self) -> None:
-        self._workshop.clear()
+        self._cache.clear()
         if study := self._study():
             size = sum(len(ratings.item) for ratings in study.dimensions)
-            self._workshop.keep = len(study.dimensions) * min(max(KEPT_RATINGS // size, 3), 12)
+            self._cache.keep = len(study.dimensions) * min(max(KEPT_RATINGS // size, 3), 12)
 
 
 def checking(norms: ReviewedNorms) -> partial[Checks]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 from shiny import reactive
 
-from likertnorms.core.analysis.norms import Norms
+from likertnorms.core.analysis.norms.result import Norms
 from likertnorms.core.export.bundle import meaning
 from likertnorms.core.plots.style import Kind
 

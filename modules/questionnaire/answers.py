@@ -7,9 +7,9 @@ from functools import partial
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.data.columns import answer_columns
-from likertnorms.core.data.key import Key, attention_checks, guess_key
-from likertnorms.core.data.questionnaire import Responses
+from likertnorms.core.data.layout.columns import answer_columns
+from likertnorms.core.data.questionnaire.key import Key, attention_checks, guess_key
+from likertnorms.core.data.questionnaire.responses import Responses
 from likertnorms.core.data.table import Table
 from likertnorms.core.limits import GROUPS
 from likertnorms.core.settings import ScoreSettings

@@ -6,9 +6,14 @@ from functools import partial
 from htmltools import Tag, TagList
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.score_checks import HeldOut, Recovery, held_out_check, recovery_check
-from likertnorms.core.notes import Note
-from likertnorms.core.plots.scores import HELD_OUT_PLOT, RECOVERY_PLOT
+from likertnorms.core.analysis.questionnaire.checks import (
+    HeldOut,
+    Recovery,
+    held_out_check,
+    recovery_check,
+)
+from likertnorms.core.findings import Finding
+from likertnorms.core.plots.questionnaire.catalogue import HELD_OUT_PLOT, RECOVERY_PLOT
 
 from ..figure import figure_server, figure_ui
 from ..job_card import job_server, job_ui
@@ -19,7 +24,7 @@ REPEATS = 3
 Checks = Callable[[], tuple[HeldOut | None, Recovery | None]]
 
 
-def _verdict(note: Note) -> Tag:
+def _verdict(note: Finding) -> Tag:
     return message(note.text, kind="caution" if note.caution else "good")
 
 

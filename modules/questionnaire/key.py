@@ -7,10 +7,10 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
-from likertnorms.core.data.key import Key
-from likertnorms.core.data.questionnaire import KEY_FILE, Responses, read_key
+from likertnorms.core.data.questionnaire.key import Key
+from likertnorms.core.data.questionnaire.responses import KEY_FILE, Responses, read_key
 from likertnorms.core.export.tables import csv_bytes
-from likertnorms.core.notes import counted, listed
+from likertnorms.core.words import counted, listed
 
 from ..background import Job
 from ..download import download_server, download_ui

@@ -5,16 +5,16 @@ from functools import partial
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
-from likertnorms.core.analysis.scores import Scores, compute_scores
-from likertnorms.core.data import example_questionnaire as example
-from likertnorms.core.data.files import File
-from likertnorms.core.data.questionnaire import Responses, read_responses
-from likertnorms.core.errors import UserError
-from likertnorms.core.export.scores import PERSONS
+from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
+from likertnorms.core.analysis.questionnaire.result import Scores, compute_scores
+from likertnorms.core.data.questionnaire.responses import Responses, read_responses
+from likertnorms.core.data.read.files import File
+from likertnorms.core.export.questionnaire.files import PERSONS
 from likertnorms.core.export.tables import csv_bytes
-from likertnorms.core.notes import counted, listed
+from likertnorms.core.findings import UserError
 from likertnorms.core.settings import ScoreSettings
+from likertnorms.core.simulation import example_questionnaire as example
+from likertnorms.core.words import counted, listed
 
 from ..download import download_ui, serve_csv
 from ..job_card import job_server, job_ui

@@ -5,9 +5,9 @@ from functools import partial
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.export import scores as files
 from likertnorms.core.export.outputs import command_line
-from likertnorms.core.export.scores_report import methods_paragraph, scores_report
+from likertnorms.core.export.questionnaire import files
+from likertnorms.core.export.questionnaire.report import methods_paragraph, scores_report
 from likertnorms.core.export.tables import json_bytes
 
 from ..download import download_server, serve_csv

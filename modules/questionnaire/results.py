@@ -6,12 +6,12 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.score_notes import OVERSTATED, UNIT
-from likertnorms.core.analysis.scores import Scores
-from likertnorms.core.export import scores as files
+from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
+from likertnorms.core.analysis.questionnaire.result import Scores
+from likertnorms.core.export.questionnaire import files
+from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
+from likertnorms.core.plots.questionnaire.traits import strongest_pairs
 from likertnorms.core.plots.registry import View
-from likertnorms.core.plots.score_traits import strongest_pairs
-from likertnorms.core.plots.scores import SCORE_PLOTS
 
 from ..figure import figure_server, figure_ui
 from ..form import Form, field, fields, render_form, setting

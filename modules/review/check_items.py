@@ -5,8 +5,8 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.check_items import right_answers
-from likertnorms.core.errors import InputError
+from likertnorms.core.analysis.norms.check_items import right_answers
+from likertnorms.core.findings import InputError
 
 from ..form import Form, field, render_form, toggled
 from ..widgets import SMALL, message

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from htmltools import Tag, TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.checks import Checks
-from likertnorms.core.export.codebook import MISFIT_COLUMNS
-from likertnorms.core.plots.review import CHECK_PLOTS
+from likertnorms.core.analysis.norms.checks import Checks
+from likertnorms.core.export.norms.codebook import MISFIT_COLUMNS
+from likertnorms.core.plots.norms.review import CHECK_PLOTS
 
-from ..background import Call, Workshop
+from ..background import Call, JobCache
 from ..figure import figure_server, figure_ui
 from ..job_card import job_server, job_ui
 from ..table import table_server, table_ui
@@ -38,10 +38,10 @@ def checks_server(
     output: Outputs,
     session: Session,
     call: Call[Checks],
-    workshop: Workshop,
+    cache: JobCache,
     stem: Callable[[], str],
 ) -> None:
-    job = job_server("job", call, workshop, when_seen=True)
+    job = job_server("job", call, cache, when_seen=True)
 
     @render.ui
     def verdicts() -> TagChild:

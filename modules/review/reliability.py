@@ -7,15 +7,15 @@ import pandas as pd
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.review import ReviewedNorms
-from likertnorms.core.analysis.verdicts import (
+from likertnorms.core.analysis.norms.review import ReviewedNorms
+from likertnorms.core.analysis.norms.verdicts import (
     coefficient,
     linking_verdict,
     planning_verdict,
     reliability_verdict,
 )
-from likertnorms.core.export.codebook import ITEM_COLUMNS
-from likertnorms.core.plots.review import PLANNING
+from likertnorms.core.export.norms.codebook import ITEM_COLUMNS
+from likertnorms.core.plots.norms.review import PLANNING
 
 from ..download import download_ui, serve_csv
 from ..figure import figure_server, figure_ui

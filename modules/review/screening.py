@@ -7,12 +7,12 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.screening import MEANINGS
-from likertnorms.core.analysis.verdicts import screening_verdict
-from likertnorms.core.export.codebook import PARTICIPANT_COLUMNS
-from likertnorms.core.notes import counted
-from likertnorms.core.plots.review import AGREEMENT
+from likertnorms.core.analysis.norms.screening import MEANINGS
+from likertnorms.core.analysis.norms.verdicts import screening_verdict
+from likertnorms.core.export.norms.codebook import PARTICIPANT_COLUMNS
+from likertnorms.core.plots.norms.review import AGREEMENT
 from likertnorms.core.settings.screening import ANY_FLAG
+from likertnorms.core.words import counted
 
 from ..figure import figure_server, figure_ui
 from ..form import Form, render_form

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from htmltools import TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.consistency import PAPER_SPLITS, Consistency
-from likertnorms.core.plots.review import SPLIT_PLOTS
+from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS, Consistency
+from likertnorms.core.plots.norms.review import SPLIT_PLOTS
 
-from ..background import Call, Workshop
+from ..background import Call, JobCache
 from ..download import download_ui, serve_csv
 from ..figure import figure_server, figure_ui
 from ..job_card import job_server, job_ui
@@ -34,10 +34,10 @@ def splits_server(
     output: Outputs,
     session: Session,
     call: Call[Consistency],
-    workshop: Workshop,
+    cache: JobCache,
     stem: Callable[[], str],
 ) -> None:
-    job = job_server("job", call, workshop, start=f"Run {PAPER_SPLITS} splits")
+    job = job_server("job", call, cache, start=f"Run {PAPER_SPLITS} splits")
     serve_csv("table", lambda: f"consistency_{stem()}.csv", lambda: job.result().table)
     for plot in SPLIT_PLOTS:
         figure_server(plot.name, plot, job.result, stem)

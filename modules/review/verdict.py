@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from htmltools import Tag, tags
 
-from likertnorms.core.analysis.review import ReviewedNorms
-from likertnorms.core.analysis.verdicts import Verdict
+from likertnorms.core.analysis.norms.review import ReviewedNorms
+from likertnorms.core.analysis.norms.verdicts import Verdict
 
 Shown = Callable[[], ReviewedNorms]  # silent while there is no current result
 _MARKS = {"good": "✓", "info": "i", "caution": "!"}  # so that colour isn't the only sign

@@ -6,7 +6,6 @@ from dataclasses import asdict
 from htmltools import Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
-from likertnorms.core.data.scenarios import PAPER_CONDITIONS
 from likertnorms.core.settings.simulation import (
     PATTERNS,
     RANGES,
@@ -14,6 +13,7 @@ from likertnorms.core.settings.simulation import (
     Scenario,
     SimulationSettings,
 )
+from likertnorms.core.simulation.scenarios import PAPER_CONDITIONS
 
 from ..widgets import SMALL, advanced, card, event_button
 from ..wiring import on

@@ -5,12 +5,12 @@ from functools import partial
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.simulation import Simulation, simulate
+from likertnorms.core.analysis.simulation.repeated import Simulation, simulate
 from likertnorms.core.plots.simulation import SIMULATION_PLOTS
 from likertnorms.core.runs.simulation import ratings_csv
 from likertnorms.core.settings import SimulationSettings
 
-from ..background import Workshop
+from ..background import JobCache
 from ..download import download_server, download_ui
 from ..figure import figure_server, figure_ui
 from ..job_card import job_server, job_ui
@@ -44,7 +44,7 @@ def simulation_ui() -> TagList:
 @module.server
 def simulation_server(input: Inputs, output: Outputs, session: Session) -> None:
     settings = controls_server("controls")
-    job = job_server("job", lambda: partial(simulate, settings()), Workshop(keep=8), when_seen=True)
+    job = job_server("job", lambda: partial(simulate, settings()), JobCache(keep=8), when_seen=True)
 
     def result() -> Simulation:
         return job.result()[0]

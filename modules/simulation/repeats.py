@@ -6,13 +6,13 @@ from functools import partial
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
-from likertnorms.core.analysis.simulation import Simulation, simulate
+from likertnorms.core.analysis.simulation.repeated import Simulation, simulate
 from likertnorms.core.export.outputs import command_line
 from likertnorms.core.plots.simulation import SIMULATION_PLOTS
 from likertnorms.core.runs.simulation import summary_csv
 from likertnorms.core.settings.simulation import RANGES, SimulationSettings
 
-from ..background import Workshop
+from ..background import JobCache
 from ..download import download_server, download_ui
 from ..figure import figure_server, figure_ui
 from ..job_card import job_server, job_ui
@@ -56,7 +56,7 @@ def repeats_server(
         base = study() if input.what() == "own" else SimulationSettings(paper=input.what())
         return partial(simulate, base.changed(repeats=input.repeats()))
 
-    job = job_server("job", call, Workshop(keep=4), start="Run the repeats")
+    job = job_server("job", call, JobCache(keep=4), start="Run the repeats")
 
     def result() -> Simulation:
         return job.result()[0]

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 FRAME = simulate_ratings(12, 15, 15, seed=3).frame
 FRAME = FRAME.assign(

@@ -7,11 +7,11 @@ from playwright.sync_api import expect
 
 from likertnorms.cli import main
 from likertnorms.core import fit_norms
-from likertnorms.core.data.example import EXAMPLE_NAME, example_csv
-from likertnorms.core.data.simulated import simulate_ratings
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.style import figure_bytes
+from likertnorms.core.simulation.example import EXAMPLE_NAME, example_csv
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 ODD_NAMES = ["<img src=x onerror=alert(1)>", "$5 or $6", "=1+1", "007", "NA", "猫"]
 

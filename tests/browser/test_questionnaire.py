@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from likertnorms.core import score_questionnaire
-from likertnorms.core.data.example_questionnaire import example_answers, example_key
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.simulation.example_questionnaire import example_answers, example_key
 
 ANSWERS, KEY = "#questionnaire-source-upload", "#questionnaire-key-file-upload"
 

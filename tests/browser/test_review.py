@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from likertnorms.core import fit_norms
-from likertnorms.core.data.simulated import simulate_ratings
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 
 @pytest.fixture

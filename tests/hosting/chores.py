@@ -9,7 +9,7 @@ import joblib
 import numpy as np
 
 from likertnorms.core import progress
-from likertnorms.core.errors import InputError, Remedy
+from likertnorms.core.findings import InputError, Remedy
 
 
 def wait(seconds=60):

@@ -11,8 +11,8 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import Table, TableCell, TableRow
 
 from likertnorms.core import fit_norms, score_questionnaire
-from likertnorms.core.data.files import File
-from likertnorms.core.data.reading import read_study
+from likertnorms.core.data.read.files import File
+from likertnorms.core.data.study import read_study
 from likertnorms.core.settings import Settings, SimulationSettings
 
 HEADER = b"participant,item,rating\n"

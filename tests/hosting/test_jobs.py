@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from likertnorms.core.errors import InputError
+from likertnorms.core.findings import InputError
 from likertnorms.hosting import jobs, policy, worker
 from likertnorms.hosting.lane import Lane
 

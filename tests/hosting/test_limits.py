@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from likertnorms.core import limits
-from likertnorms.core.errors import InputError
+from likertnorms.core.findings import InputError
 from likertnorms.hosting import jobs
 
 CASES = {

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from likertnorms.core.data.simulated import simulate_ratings
-from likertnorms.core.errors import InputError
+from likertnorms.core.findings import InputError
+from likertnorms.core.simulation.ratings import simulate_ratings
 from likertnorms.hosting.server import serve
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="looks at Linux's processes")

@@ -1,7 +1,12 @@
 import numpy as np
 
 from likertnorms.core import fit_norms
-from likertnorms.core.data.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv, example_frame
+from likertnorms.core.simulation.example import (
+    EXAMPLE_ABOUT,
+    EXAMPLE_NAME,
+    example_csv,
+    example_frame,
+)
 
 
 def test_the_example_is_what_it_says():

@@ -7,15 +7,15 @@ from matplotlib.collections import PolyCollection
 from matplotlib.text import Text
 
 from likertnorms.core import InputError, fit_norms, plot_norms
-from likertnorms.core.analysis.norms import compute_norms
-from likertnorms.core.data.example import example_frame
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.analysis.norms.result import compute_norms
 from likertnorms.core.export.figures import figure_outputs
 from likertnorms.core.models.links import LINKS
-from likertnorms.core.plots.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.detail import response_shares
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
+from likertnorms.core.plots.norms.detail import response_shares
+from likertnorms.core.plots.norms.sides import Side
 from likertnorms.core.plots.registry import View
-from likertnorms.core.plots.sides import Side
+from likertnorms.core.simulation.example import example_frame
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 FIVE = (-1.4, -0.3, 0.2, 1.5)
 SIX = (-1.6, -0.9, 0.1, 0.6, 1.7)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from likertnorms.core.data.simulated import simulate_ratings
+from likertnorms.core.simulation.ratings import simulate_ratings
 
 HERE = Path(__file__).parent
 

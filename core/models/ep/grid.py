@@ -12,7 +12,7 @@ from scipy.special import ndtr, softmax
 
 from ...arrays import Floats
 from ..normal import normal_nodes
-from .spread import Scoring
+from .covariance import Scoring
 from .sweep import Solution
 from .terms import Term
 

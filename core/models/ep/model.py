@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ..coding import Coding
+from ..contrasts import Coding
 from ..design import Design
 from ..likelihood import FAR
 from ..links import LINKS

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from ... import progress
-from ...errors import FitError, Remedy
+from ...findings import FitError, Remedy
 from ..anderson import Anderson
 from ..fit import Convergence
 from ..matrices import symmetric

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...notes import Note
+from ...findings import Finding, uncoded
 from ..covariates import Covariates, Groups, Slopes, group_pairs
 from ..estimate import Estimate
-from .spread import Scoring
+from .covariance import Scoring
 from .sweep import Solution
 
 APPROXIMATION = "expectation propagation"
@@ -193,10 +193,10 @@ class Summary:
             slopes=None if coding.design.slope is None else self._slopes(),
         )
 
-    def _limit_notes(self) -> Iterator[Note]:
+    def _limit_notes(self) -> Iterator[Finding]:
         for name, sigma in self.solution.sigmas.items():
             if np.any(np.sqrt(np.diag(sigma)) > 0.98 * self.terms[name].limits):
-                yield Note(
+                yield uncoded(
                     f"The {LEVELS[name]} differ more than this model can estimate, so an SD of "
                     "their effects was held at a limit. That happens when many ratings can be "
                     "predicted exactly, as with repeated rows or raters who use one category, or "
@@ -204,7 +204,7 @@ class Summary:
                     caution=True,
                 )
 
-    def fields(self, notes: tuple[Note, ...]) -> dict[str, Any]:
+    def fields(self, notes: tuple[Finding, ...]) -> dict[str, Any]:
         """What every Fit holds."""
         coding = self.model.coding
         effects = {name: self.latent(name, np.ones(1))[:, 0] for name in self.covariances}

@@ -8,9 +8,9 @@ import numpy as np
 from ...arrays import Floats
 from ..fit import Convergence
 from ..matrices import symmetric
+from .covariance import Posterior, Scoring, posterior
 from .model import Model, Values
 from .sites import pulled, tilt, times, without
-from .spread import Posterior, Scoring, posterior
 from .step import System
 
 LONGEST_STEP = 2.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...errors import InputError
-from ...notes import counted
+from ...findings import InputError
+from ...words import counted
 from ..threads import blas_threads
 from .person import PersonModel
 from .population import PopulationFit, fit_population

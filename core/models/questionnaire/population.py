@@ -14,7 +14,7 @@ from scipy import linalg
 
 from ... import progress
 from ...arrays import Floats, Ints
-from ...errors import FitError
+from ...findings import FitError
 from ..anderson import Anderson
 from ..matrices import stepped, symmetric
 from .person import PROBIT, SIGNS, PersonModel

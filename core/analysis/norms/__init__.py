@@ -1,0 +1,1 @@
+"""Item norms, with screening, reliability and model checks."""

@@ -1,0 +1,1 @@
+"""Questionnaire scores, their population and their checks."""

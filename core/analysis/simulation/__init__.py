@@ -1,0 +1,1 @@
+"""How well each method recovers the truth of simulated studies."""

@@ -1,0 +1,1 @@
+"""Heuristics that question a reading of the data."""

@@ -1,0 +1,124 @@
+"""Which columns hold each dimension's ratings, and what their headers name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ... import limits
+from ...findings import InputError
+from ...settings import Settings
+from ..read.grid import EMPTY
+from ..read.vendors.qualtrics import item_words
+from ..rows.filters import filter_columns
+from ..table import Table, named, quoted
+from .columns import like_answers
+from .headings import BACKGROUND, SUMMARY, plain
+from .proposals import wide_remedies
+from .roles import ignored_columns
+from .templates import fits_pattern, header_pattern, template_fields
+
+
+@dataclass(frozen=True)
+class Part:
+    """One dimension's columns. In a wide table each also stands for an item or a participant."""
+
+    name: str
+    columns: list[str]
+    heads: list[str] | None = None
+
+
+def across(settings: Settings) -> str | None:
+    """What runs across a wide table's header: 'item', 'participant', or None in a long table."""
+    fields = template_fields(settings.columns) if settings.columns else []
+    ways = {"item"} if settings.wide else set()
+    ways |= {"participant"} if settings.raters else set()
+    ways |= set(fields) - {"dimension"}
+    if len(ways) > 1:
+        raise InputError(
+            "The columns can be items (--wide, {item}) or participants (--raters, {participant}), "
+            "but not both."
+        )
+    return next(iter(ways), None)
+
+
+def _fitting(table: Table, settings: Settings) -> list[str]:
+    """The columns that fit the pattern and the template of a wide table's headers."""
+    pattern = settings.wide or settings.raters or "*"
+    template = header_pattern(settings.columns) if settings.columns else None
+    by_item = across(settings) == "participant"
+    return [
+        name
+        for name in table.columns
+        if name not in table.unnamed
+        and not (by_item and SUMMARY.fullmatch(name.casefold()))
+        and fits_pattern(name, pattern)
+        and (template is None or template.fullmatch(name))
+    ]
+
+
+def matching(table: Table, settings: Settings) -> list[str]:
+    """The columns that the patterns choose, before those with a role are set aside."""
+    ignored = ignored_columns(table, settings)
+    return [column for column in _fitting(table, settings) if column not in ignored]
+
+
+def parts_of(table: Table, settings: Settings) -> list[Part]:
+    if not (way := across(settings)):
+        return [Part(column, [column]) for column in settings.rating]
+    columns = _wide_columns(table, settings)
+    if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
+        raise InputError("A wide table has several dimensions only if --columns names them.")
+    pattern = header_pattern(settings.columns or f"{{{way}}}")
+    only = settings.rating[0] if settings.rating else "rating"
+    heads: dict[str, dict[str, str]] = {}  # by dimension and column
+    for column in columns:
+        found = pattern.fullmatch(column)
+        assert found
+        dimension = found.groupdict().get("dimension", only).strip()
+        heads.setdefault(dimension, {})[column] = found[way].strip()
+    if absent := [name for name in settings.rating if name not in heads]:
+        raise InputError(
+            f"The headers name the dimensions {named(list(heads))}, and not {named(absent)}.",
+            asks="rating",
+        )
+    limits.DIMENSIONS.check(len(settings.rating or heads))
+    parts = []
+    for name in settings.rating or heads:
+        own, names = list(heads[name]), list(heads[name].values())
+        parts.append(Part(name, own, item_words(table, own, names) if way == "item" else names))
+    return parts
+
+
+def _wide_columns(table: Table, settings: Settings) -> list[str]:
+    roles = {settings.participant, settings.group, settings.slope, settings.dimension}
+    roles |= {*settings.item, *settings.carry, *filter_columns(table, settings)}
+    if columns := [column for column in matching(table, settings) if column not in roles]:
+        return columns
+    given = {"columns": settings.columns, "wide": settings.wide, "raters": settings.raters}
+    setting, pattern = next((name, value) for name, value in given.items() if value)
+    raise InputError(
+        f"No column of ratings matches {quoted(pattern)}. The columns are "
+        f"{named(table.columns, 12)}.",
+        list(wide_remedies(table)),
+        asks=setting,
+    )
+
+
+def unused_raters(table: Table, parts: Sequence[Part], settings: Settings) -> tuple[str, ...]:
+    """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
+    if across(settings) != "participant" or not (settings.ignore or settings.carry):
+        return ()
+    ignored = ignored_columns(table, settings)
+    aside = [c for c in _fitting(table, settings) if c in ignored or c in settings.carry]
+    rated = table.block([column for part in parts for column in part.columns])
+    answers = np.append(pd.unique(rated.ravel("K")), np.int32(EMPTY))
+    # A rater may have been ignored for using another scale.
+    other_scale = like_answers(table, [column for column in aside if column in ignored])
+    return tuple(
+        column
+        for column in aside
+        if not BACKGROUND.fullmatch(plain(column))
+        and (column in other_scale or np.isin(table.codes(column), answers).mean() >= 0.9)
+    )

@@ -1,0 +1,164 @@
+"""The roles in a table with a row per participant or per item."""
+
+from collections import Counter
+from collections.abc import Container, Sequence
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...findings import InputError, Remedy
+from ...settings import Settings
+from ...settings.reading import BY_FILE, BY_ROW, Reading
+from ..read.grid import EMPTY
+from ..scale.known_labels import is_known, key
+from ..scale.values import numbers
+from ..table import Table, named, quoted
+from .columns import has_digits, is_distinct, is_text, like_answers, numbering
+from .headings import (
+    BACKGROUND,
+    DOUBTFUL_PARTICIPANT,
+    ONLY_AN_ID,
+    SUMMARY,
+    headed,
+    plain,
+    untwinned,
+)
+from .roles import check_first_row, free_columns, given_roles, which_column
+from .shapes import matching
+
+
+def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
+    """`way` is what runs across the header."""
+    _check_wide(settings, way)
+    chosen = set(matching(table, settings))
+    if _are_answers(table, [column for column in table.columns if column in chosen]):
+        check_first_row(table, settings)
+    others = [column for column in free_columns(table, settings) if column not in chosen]
+    if way == "item":
+        person = settings.participant or row_ids(table, settings, others)
+        if settings.wide and not settings.participant and headed([person], "item"):
+            raise _which_way(person, "participant", {"wide": None, "raters": settings.wide})
+        return settings.changed(participant=person)
+    if settings.item:
+        return settings
+    candidates = _naming_rows(table, free_columns(table, settings), others, "item")
+    if len(candidates) != 1:
+        raise which_column("item", table, candidates)
+    if settings.raters and headed(candidates, "participant"):
+        raise _which_way(candidates[0], "item", {"raters": None, "wide": settings.raters})
+    return settings.changed(item=candidates[0])
+
+
+def _check_wide(settings: Settings, way: str) -> None:
+    row = "participant" if way == "item" else "item"
+    unusable = ("item", "carry") if way == "item" else ("participant", "group", "slope")
+    for role in (*unusable, "time"):
+        if role in given_roles(settings):
+            remedies = [Remedy("Do without it", {role: None})]
+            if role == "item" and settings.wide:
+                change = {"wide": None, "raters": settings.wide}
+                remedies.append(Remedy("A row per item; the columns are participants", change))
+            raise InputError(f"A table with a row per {row} has no column for --{role}.", remedies)
+
+
+def _which_way(column: str, role: str, turned: dict[str, Any]) -> InputError:
+    """The rows were said to be of one kind, but the column that names them suggests the other."""
+    other, given = ("item", "--wide") if role == "participant" else ("participant", "--raters")
+    return InputError(
+        f"With {given}, the table has a row per {role}, but its rows are named under "
+        f"{quoted(column)}. Which way round is it?",
+        [
+            Remedy(f"A row per {other} (in place of {given})", turned),
+            Remedy(f"A row per {role}", {role: column}),
+        ],
+    )
+
+
+def _are_answers(table: Table, columns: Sequence[str]) -> bool:
+    """Whether a wide table's headers are a first row of ratings. Items numbered in order aren't."""
+    heads = [untwinned(column) for column in columns]
+    values = numbers(heads)
+    rated = [h for h, v in zip(heads, values, strict=True) if not np.isnan(v) or is_known(key(h))]
+    if 2 * len(rated) <= len(heads):
+        return False
+    if len(set(rated)) < 0.9 * len(rated):
+        return True
+    below = set(table.words(np.unique(table.block(columns)[:200])))
+    values = values[~np.isnan(values)]
+    is_shuffled = np.any(np.diff(values) < 0) and not np.all(np.diff(np.sort(values)) == 1)
+    return bool(is_shuffled and np.mean([head in below for head in rated]) > 0.7)
+
+
+def row_ids(
+    table: Table, settings: Reading, others: Sequence[str], never: Container[str] = ()
+) -> str:
+    """The IDs of a table with a row per participant. With none, rows are told apart as they are."""
+    free = [column for column in free_columns(table, settings) if column not in never]
+    if candidates := _naming_rows(table, free, others, "participant"):
+        return candidates[0]
+    if len(table.origins) == len(table) > 1:
+        return BY_FILE
+    # Whole numbers in front that never recur are IDs under any name, and better than an index.
+    for column in numbering(table, [c for c in _front(table, 1)[::-1] if c in others]):
+        if len(set(table.distinct(column)) - {""}) == table.filled_rows().sum():
+            return column
+    return BY_ROW
+
+
+def _front(table: Table, n: int) -> Sequence[str]:
+    """The first columns, and an index before them."""
+    return table.columns[: n + (table.columns[0] in table.unnamed)]
+
+
+def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
+    """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
+    front, apart = _front(table, 2), set(others)
+    for tier in headed(free, role):
+        rated = like_answers(table, [c for c in tier if c not in apart])
+        found = [
+            column
+            for column in tier
+            if (column not in rated or column in front or ONLY_AN_ID.fullmatch(plain(column)))
+            and (is_distinct(table, column) or _may_recur(table, column, column in rated))
+        ]
+        if found:
+            return found
+    texts = [c for c in front if c in free and is_text(table, c) and is_distinct(table, c)]
+    return [c for c in texts if c in apart or not like_answers(table, [c])][:1]
+
+
+def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:
+    """Whether a column holds IDs although some are on several rows."""
+    if plain(column) in DOUBTFUL_PARTICIPANT.split("|") and not has_digits(table, column):
+        return False
+    return not like_ratings and 2 * int(np.count_nonzero(table.codes(column))) > len(table)
+
+
+def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) -> None:
+    """A consent box, a gender code or a total looks like a rating. Yet 'total' may be a rated word,
+    so a name alone counts only at either end of the columns."""
+
+    def is_named(column: str) -> bool:
+        name = plain(column)
+        return bool(BACKGROUND.fullmatch(name) or SUMMARY.fullmatch(name)) and "check" not in name
+
+    odd = {*takewhile(is_named, columns), *takewhile(is_named, reversed(columns))}
+    if len(table) >= 8 and len(columns) >= 4:
+        has = {c: set(pd.unique(table.codes(c)[:2000]).tolist()) - {EMPTY} for c in columns}
+        shared = Counter(code for codes in has.values() for code in codes)
+        usual = np.median([len(codes) for codes in has.values()])
+        for column, codes in has.items() if usual > 2 else ():
+            is_alone = len(codes) == 1 and shared[min(codes)] == 1 and table.codes(column).all()
+            if is_alone or (0 < len(codes) <= 2 and is_named(column)):
+                odd.add(column)
+    if found := [c for c in columns if c in odd and c not in settings.trust]:
+        raise InputError(
+            f"The columns of ratings include {named(found)}, which may be something else, such as "
+            "a total or a fact about the rater. Are these ratings?",
+            [
+                Remedy(f"Leave out {named(found, 3)}", {"ignore": (*settings.ignore, *found)}),
+                Remedy("They are ratings", {"trust": (*settings.trust, *found)}),
+            ],
+        )

@@ -1,0 +1,1 @@
+"""What each survey tool adds to its exports."""

@@ -1,0 +1,125 @@
+"""Rows that can't be used. Each one that is left out is counted, with its reason."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Bools, Ints
+from ...findings import InputError, Remedy
+from ...settings import Settings
+from ...words import counted
+from ..layout.headings import SUMMARY
+from ..layout.shapes import across
+from ..read.grid import EMPTY
+from ..scale.values import NO_ANSWER, NO_NUMBER, fold
+from ..table import Table, named, quoted
+
+
+def answered(table: Table, columns: Sequence[str], rows: Ints) -> Bools:
+    """Which of some rows have anything in these columns."""
+    cells = table.cells[rows[:, None], [table.places[column] for column in columns]]
+    codes = pd.unique(cells.ravel())
+    blank = [fold(word) in NO_ANSWER | NO_NUMBER for word in table.words(codes)]
+    return ~np.asarray(np.isin(cells, codes[np.array(blank, bool)]).all(axis=1))
+
+
+def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) -> Table:
+    """A file that lacks a column would otherwise lose all its ratings as 'no answer'."""
+    ratings = set(settings.rating) & set(needed)
+    lacking = [
+        place
+        for place, columns in enumerate(table.file_columns)
+        if not (set(needed) - ratings <= columns and (ratings & columns or not ratings))
+    ]
+    drop = np.isin(table.file, lacking)
+    if drop.any() and not settings.skip_files:
+        first = int(table.file[drop.argmax()])
+        absent = [column for column in needed if column not in table.file_columns[first]]
+        more = f", and nor {'has' if len(lacking) == 2 else 'have'} {len(lacking) - 1:,} more"
+        raise InputError(
+            f"{table.origins[first]} has no column {named(absent, last='or')}"
+            f"{more if len(lacking) > 1 else ''}. It may be an unfinished run or another kind of "
+            "file.",
+            [Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})],
+        )
+    return table.without(drop, "file lacks the columns")
+
+
+def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings: Settings) -> Table:
+    """The rows that say whose rating of what they are. Part of an item's name may be empty."""
+    if settings.blank_ids == "fill":
+        table = _filled(table, ids)
+    others = [[column] for column in ids if column not in settings.item]
+    for names in filter(None, [list(settings.item), *others]):
+        blank = ~np.asarray(table.block(names).any(axis=1))
+        if not blank.any():
+            continue
+        rated = blank.copy()
+        rated[blank] = answered(table, columns, np.flatnonzero(blank))
+        is_own_row = names == [settings.participant] and across(settings) == "item"
+        if is_own_row and settings.blank_ids == "number":
+            words = [f"({table.where(row)})" for row in np.flatnonzero(rated).tolist()]
+            table = table.written(names[0], rated, np.arange(len(words)), words)
+            blank, rated = blank & ~rated, np.zeros_like(rated)
+        if rated.any() and settings.blank_ids != "drop":
+            n = int(rated.sum())
+            number = Remedy("Each is a participant: number them", {"blank_ids": "number"})
+            more = f" and {counted(n - 1, 'more row')}" if n > 1 else ""
+            raise InputError(
+                f"There is a rating but nothing under {named(names)} in "
+                f"{table.where(int(rated.argmax()))}{more}. What are such rows?",
+                [
+                    *([number] if is_own_row else []),
+                    Remedy("Leave them out", {"blank_ids": "drop"}),
+                    Remedy("An empty cell repeats the one above", {"blank_ids": "fill"}),
+                ],
+            )
+        empty = blank & ~rated
+        table = table.without(empty, "no answer").without(rated[~empty], f"no {names[0]}")
+    return table
+
+
+def _filled(table: Table, columns: Sequence[str]) -> Table:
+    cells = table.cells.copy(order="F")
+    starts = np.diff(table.file, prepend=-1) != 0
+    for column in columns:
+        codes = cells[:, table.places[column]]
+        source = np.where((codes != EMPTY) | starts, np.arange(len(codes)), 0)
+        codes[:] = codes[np.maximum.accumulate(source)]
+    return replace(table, cells=cells)
+
+
+def without_summaries(table: Table, column: str | None) -> Table:
+    """Nobody is called 'Mean' or 'Total'. An item may be, so this looks only at participants."""
+    if column not in table.places:
+        return table
+    index, words = table.factor(column)
+    is_summary = np.array([bool(SUMMARY.fullmatch(w.casefold().rstrip(":"))) for w in words], bool)
+    return table.without(is_summary[index], "row of totals or means")
+
+
+def check_one_kind(table: Table, columns: Sequence[str], settings: Settings) -> None:
+    """jsPsych and Gorilla log every screen, and a 'Continue' button's 0 looks like a rating."""
+    is_jspsych = {"trial_type", "trial_index"} <= set(table.columns)
+    kinds = ["trial_type", "task"] if is_jspsych else ["Zone Type", "Response Type"]
+    if settings.keep or not (is_jspsych or "Event Index" in table.places):
+        return
+    rows = np.flatnonzero(answered(table, columns, np.arange(len(table))))
+    levels = {c: pd.Series(table.codes(c)[rows]).value_counts() for c in kinds if c in table.places}
+    remedies = []
+    for column, sizes in levels.items():
+        if len(sizes) > 1:
+            rules = [f"{column}={word}" for word in table.words(sizes.index.to_numpy())]
+            remedies += [
+                Remedy(f"Only {quoted(rule)} ({counted(n, 'row')})", {"keep": (rule,)})
+                for rule, n in zip(rules[:6], sizes, strict=False)
+            ]
+            everything = Remedy("All of them are ratings", {"keep": tuple(rules)})
+    if remedies:
+        raise InputError(
+            "The responses come from several kinds of screen. Which rows are the ratings?",
+            [*remedies, everything],
+            asks="keep",
+        )

@@ -1,0 +1,1 @@
+"""From the responses as written to places on a scale."""

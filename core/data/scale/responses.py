@@ -1,0 +1,114 @@
+"""The distinct answers of one dimension: where they are, and what is declared about them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from ...arrays import Ints
+from ...findings import InputError
+from ...settings.reading import Reading
+from ..read.grid import EMPTY
+from ..table import Codebook, Table, quoted
+from .prefixes import for_dimension
+from .values import matches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Found:
+    table: Table
+    columns: Sequence[str]
+    cells: Ints  # rows × columns
+    book: Codebook
+    settings: Reading
+    name: str  # the dimension's
+    names: Collection[str]  # all the dimensions'
+    # An entry per distinct answer
+    codes: Ints  # its place in the table's texts, rising
+    counts: Ints
+    typed: list[str]
+    texts: list[str]  # after --recode
+
+    @property
+    def prefix(self) -> str:
+        """What makes an option apply to this dimension alone."""
+        return f"{self.name}=" if len(self.names) > 1 else ""
+
+    @property
+    def of(self) -> str:
+        """For messages: 'The labels of valence'."""
+        return f" of {quoted(self.name)}" if len(self.names) > 1 else ""
+
+    def own(self, options: Sequence[str]) -> list[str]:
+        return for_dimension(options, self.name, self.names)
+
+    def by_column(self) -> Iterator[Ints]:
+        """Which of the distinct answers each column has."""
+        return (np.searchsorted(self.codes, pd.unique(cells)) for cells in self.cells.T)
+
+
+def find_answers(
+    table: Table,
+    columns: Sequence[str],
+    settings: Reading,
+    name: str = "",
+    names: Collection[str] = (),
+) -> Found:
+    cells = _answer_cells(table, columns, for_dimension(settings.unknown, name, names))
+    tally = pc.value_counts(cells.ravel("K"))
+    codes, counts = (part.to_numpy() for part in tally.flatten())
+    rising = np.argsort(codes)
+    typed = table.words(codes[rising])
+    return Found(
+        table=table,
+        columns=columns,
+        cells=cells,
+        book=_codebook(table, columns),
+        settings=settings,
+        name=name,
+        names=names,
+        codes=codes[rising],
+        counts=counts[rising],
+        typed=typed,
+        texts=_recoded(typed, for_dimension(settings.recode, name, names)),
+    )
+
+
+def _answer_cells(table: Table, columns: Sequence[str], unknown: Sequence[str]) -> Ints:
+    """The cells of some columns, less what the file declares missing and isn't `unknown`."""
+    cells = table.block(columns)
+    for place, column in enumerate(columns):
+        if (book := table.codebooks.get(column)) and book.missing:
+            codes = pd.unique(cells[:, place])
+            words = table.words(codes)
+            gone = np.array([word in book.missing for word in words], bool)
+            gone &= ~book.matches(words, unknown)
+            cells[np.isin(cells[:, place], codes[gone]), place] = EMPTY
+    return cells
+
+
+def _recoded(typed: Sequence[str], rules: Sequence[str]) -> list[str]:
+    texts = list(typed)
+    for rule in rules:
+        old, equals, new = rule.rpartition("=")
+        if not equals:
+            raise InputError(f"--recode takes OLD=NEW, such as 55=5, not {quoted(rule)}.")
+        for place in np.flatnonzero(matches(typed, [old])):
+            texts[place] = new.strip()
+    return texts
+
+
+def _codebook(table: Table, columns: Sequence[str]) -> Codebook:
+    """What the columns' codebooks agree on."""
+    books = [book for column in columns if (book := table.codebooks.get(column))]
+    of_ratings: dict[str, str] = {}
+    of_missing: dict[str, str] = {}
+    for book in books:
+        for value, label in book.labels.items():
+            labels = of_missing if value in book.missing else of_ratings
+            labels[value] = label if labels.get(value, label) == label else ""
+    missing = frozenset().union(*(book.missing for book in books)) - set(of_ratings)
+    orders = {book.order for book in books if book.order}
+    return Codebook(of_missing | of_ratings, missing, orders.pop() if len(orders) == 1 else ())

@@ -1,0 +1,117 @@
+"""The methods paragraph of a norming study, with that study's own numbers."""
+
+from importlib.metadata import version
+
+import numpy as np
+
+from ...analysis.norms.consistency import Consistency
+from ...analysis.norms.design_notes import count_lists
+from ...analysis.norms.review import ReviewedNorms
+from ...analysis.norms.screening import MEANINGS
+from ...analysis.norms.verdicts import coefficient, ratings_per_item
+from ...models.ep.summary import APPROXIMATION
+from ...words import counted, listed, signed
+
+_MODELS = {
+    "equal-variance": "",
+    "unequal-variance": " The latent variance was free to differ as well, with random effects on "
+    "its logarithm.",
+    "person-thresholds": " Each rater had their own thresholds, partially pooled towards the "
+    "population's.",
+}
+
+
+def methods_paragraph(norms: ReviewedNorms, splits: Consistency | None = None) -> str:
+    parts = [_screening(norms), _data(norms), _model(norms), _reliability(norms)]
+    if splits:
+        parts.append(splits.finding)
+    parts.append(f"All analyses used likertnorms {version('likertnorms')}.")
+    return " ".join(filter(None, parts))
+
+
+def _screening(norms: ReviewedNorms) -> str:
+    screened, log = norms.screened, norms.screened.log
+    text = (
+        f"We screened {counted(screened.n_raters, 'rater')} for those who "
+        f"{listed([MEANINGS[rule] for rule in screened.flags], last='or')}."
+    )
+    if checks := int(screened.check_items.sum()):
+        text += f" The {counted(checks, 'check item')} took no part in the norms."
+    if excluded := int(screened.excluded.sum()):
+        reasons = [
+            f"{n:,} who {MEANINGS[rule]}"
+            for rule, n in zip(log["rule"], log["raters_removed"], strict=True)
+            if n
+        ]
+        lost = counted(int(log["ratings_removed"].sum()), "rating")
+        text += f" We excluded {counted(excluded, 'rater')} ({lost}): {listed(reasons)}."
+    if kept := int(np.sum(screened.flagged & ~screened.excluded)):
+        others = "other " if excluded else ""
+        text += f" We kept {counted(kept, f'{others}rater')} whom the screening flagged."
+    return text if excluded or kept else f"{text} None was flagged."
+
+
+def _data(norms: ReviewedNorms) -> str:
+    ratings, design = norms.ratings, norms.fit.design
+    labels = [f"'{x}'" if any(map(str.isalpha, x)) else x for x in ratings.scale.labels]
+    text = (
+        f"The norms rest on {counted(len(ratings.item), 'rating')} of "
+        f"{counted(int(np.count_nonzero(design.item_counts)), 'item')} by "
+        f"{counted(int(np.count_nonzero(design.participant_counts)), 'rater')}, on a "
+        f"{len(labels)}-point scale from {labels[0]} to {labels[-1]}. "
+        f"The number of ratings per item was {ratings_per_item(norms)}."
+    )
+    if (lists := count_lists(design)) > 1:
+        text += f" The items fell into {lists:,} sets that shared no rater."
+    return text
+
+
+def _model(norms: ReviewedNorms) -> str:
+    fit, settings, ratings = norms.fit, norms.settings, norms.ratings
+    effects = [
+        f"{noun} (SD = {fit.sd(name):.2f})"
+        for noun, name in {"items": "item_sd", "raters": "participant_sd"}.items()
+        if name in fit.sds
+    ]
+    random = f"random effects of {listed(effects)}" if effects else "no random effects"
+    text = (
+        f"Following Taylor et al. (2023), we fitted a cumulative link {'mixed ' if effects else ''}"
+        f"model with a {fit.link} link, {settings.thresholds} thresholds and {random}."
+        + _MODELS[settings.model]
+    )
+    if ratings.group is not None:
+        own = ", with thresholds for each group" if settings.group_thresholds else ""
+        text += f" Items' means could differ by the raters' '{ratings.group.name}'{own}."
+    if ratings.slope is not None:
+        text += f" Each item had a random slope on the raters' '{ratings.slope.name}'."
+    if fit.approximation == APPROXIMATION:
+        how, estimate = f"{APPROXIMATION}, with weak priors on the effects' SDs", "posterior mean"
+    else:
+        how = "maximum likelihood" + (" with the Laplace approximation" if effects else "")
+        estimate = "conditional mode"
+    text += f" It was estimated by {how} (log-likelihood {signed(fit.log_likelihood, 1)})."
+    if fit.items is None:
+        return f"{text} Items have raw means and SDs only."
+    return (
+        f"{text} Each item's latent mean is its {estimate}, given with a "
+        f"{100 * settings.level:g}% interval beside its raw mean and SD."
+    )
+
+
+def _reliability(norms: ReviewedNorms) -> str:
+    reliable = norms.reliability
+    if reliable.model is None:
+        return ""
+    model = (
+        "The model-based reliability, at each item's own number of ratings, was "
+        f"{coefficient(reliable.model)}."
+    )
+    if reliable.split_half is None or reliable.split_half_raw is None:
+        return model
+    return (
+        f"Split-half reliability was {coefficient(reliable.split_half)} for the latent means and "
+        f"{coefficient(reliable.split_half_raw)} for the raw means "
+        f"({counted(reliable.splits, 'random split')} of the raters, stepped up to full length "
+        "by the Spearman–Brown formula, generalised to items with unequal amounts of information). "
+        + model
+    )

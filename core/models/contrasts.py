@@ -1,0 +1,79 @@
+"""Raters' groups and numbers, as the vector z_p on which items get slopes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..findings import Finding, InputError, Remedy, uncoded
+from ..words import counted, listed
+from .design import Design
+
+NO_GROUPS = Remedy("Fit without groups", {"group": None, "group_thresholds": False})
+NO_SLOPE = Remedy("Fit without the slope", {"slope": None})
+FEW_RATERS = 5
+
+
+class Coding:
+    """z has a column for each group but the first, then one for the number.
+
+    Every column has mean 0 over the raters, so u stays an item's mean for the average rater.
+    Everyone with a rating has a group and a number, since reading leaves the others out.
+    """
+
+    def __init__(self, design: Design, group_thresholds: bool):
+        self.design, self.group_thresholds = design, group_thresholds
+        self.rated = design.participant_counts > 0
+        self.names: tuple[str, ...] = ()
+        self.group = np.zeros(design.n_participants, np.intp)
+        if design.group is not None:
+            self._code_groups(design.group)
+        n_groups = self.group.max() + 1
+        shares = np.bincount(self.group[self.rated]) / self.rated.sum()
+        self.group_rows = (np.eye(n_groups) - shares)[:, 1:]  # z for each group
+        self.z = self.group_rows[self.group]
+        if design.slope is not None:
+            self._code_slope(design.slope)
+        # A group's own thresholds take up its overall shift, which leaves it no β.
+        first_shared = n_groups - 1 if group_thresholds else 0
+        self.shared = np.arange(first_shared, self.z.shape[1])  # the columns of z that have a β
+        self.sets = self.group if group_thresholds else np.zeros_like(self.group)  # of thresholds
+
+    def _code_groups(self, codes: np.ndarray) -> None:
+        present = np.unique(codes[self.rated])
+        if len(present) < 2:
+            raise InputError(
+                "Norms by group need ratings from at least two groups of raters.", [NO_GROUPS]
+            )
+        self.names = tuple(self.design.group_names[code] for code in present)
+        self.group = np.where(self.rated, np.searchsorted(present, codes), 0)
+
+    def _code_slope(self, number: np.ndarray) -> None:
+        known = number[self.rated]
+        if len(np.unique(known)) < 2:
+            raise InputError("A slope needs a number that differs between raters.", [NO_SLOPE])
+        self.centre, self.unit = float(known.mean()), float(known.std())
+        standard = np.where(self.rated, (number - self.centre) / self.unit, 0)
+        self.z = np.column_stack([self.z, standard])
+        if np.linalg.matrix_rank(self.z[self.rated], rtol=1e-8) < self.z.shape[1]:
+            raise InputError(
+                "Within each group, every rater has the same number, so a slope on it can't be "
+                "told from the differences between groups.",
+                [NO_SLOPE, NO_GROUPS],
+            )
+
+    def notes(self) -> Iterator[Finding]:
+        sizes = np.bincount(self.group[self.rated])
+        if small := [name for name, n in zip(self.names, sizes, strict=False) if n < FEW_RATERS]:
+            yield uncoded(
+                f"There are fewer than {FEW_RATERS} raters in {counted(len(small), 'group')} "
+                f"({listed(small)}). Such a group's norms describe those few people.",
+                caution=True,
+            )
+        if self.group_thresholds:
+            yield uncoded(
+                "Each group has its own thresholds. A group that finds all items higher, or more "
+                "spread out, then can't be told from one that only uses the scale differently. So "
+                "there is no overall difference between groups, and an item's difference says only "
+                "how it stands against the other items in each group.",
+                caution=True,
+            )

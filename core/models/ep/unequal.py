@@ -1,0 +1,143 @@
+"""The unequal-variance model: bounds (τ_k − u_i − v_p) · exp(a_i + b_p)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr
+
+from ...arrays import Floats, Ints
+from ...findings import Finding, uncoded
+from ..estimate import Estimate
+from ..fit import Fit
+from ..links import LINKS
+from ..normal import normal_nodes
+from .model import Model
+from .region import Region, item_region
+from .summary import Summary
+
+NOT_TOLD_APART = "the data can't tell items' SDs apart"
+# Items' SDs are told apart if a likelihood-ratio test at the 5% level finds that they differ, and
+# their estimates have at least this reliability.
+CRITICAL_RATIO, LEAST_RELIABILITY = 2.71, 0.2
+LEAST_AGREEMENT = 0.9
+
+
+class Unequal(Model):
+    role = "scale"
+
+    def sds(self) -> dict[str, tuple[str, int]]:
+        result: dict[str, tuple[str, int]] = {}
+        for key, (name, _) in super().sds().items():
+            result |= {key: (name, 0), f"{name}_scale_sd": (name, self.terms[name].shape[1] - 1)}
+        return result
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnequalFit(Fit):
+    item_sds: Estimate  # exp(−E[a])
+    participant_sds: Estimate | None  # exp(−E[b])
+    sds_told_apart: bool
+    sd_reliability: float  # the share of the variance of a that the ratings reveal
+    item_moments: tuple[Floats, Floats]  # the means and covariances of (u, a)
+    participant_moments: tuple[Floats, Floats]  # of (v, b); zeros where raters have no effects
+
+    def _log_precision(self, item: Ints, participant: Ints) -> Floats:
+        return self.item_moments[0][item, 1] + self.participant_moments[0][participant, 1]
+
+    def bounds(self, item: Ints, participant: Ints) -> Floats:
+        scale = np.exp(self._log_precision(item, participant))
+        return super().bounds(item, participant) * scale[:, None]
+
+    def _below(self, u: Floats, raters: Ints) -> Floats:
+        bounds, below = self.cuts(raters[:1]) - u[:, None], np.zeros(1)
+        nodes, weights = normal_nodes(9)
+        for b, weight in zip(nodes * self.sd("participant_scale_sd"), weights, strict=True):
+            spread = np.hypot(self.item_sds.value * np.exp(-b), self.sd("participant_sd"))
+            below = below + weight * ndtr(bounds / spread[:, None])
+        return below
+
+    def _log_masses(
+        self, lower: Floats, upper: Floats, variance: Floats, z: Floats, item: Ints, rater: Ints
+    ) -> Floats:
+        sd = np.sqrt(self.item_moments[1][item, 1, 1] + self.participant_moments[1][rater, 1, 1])
+        spread = np.sqrt(variance + np.exp(-2 * (self._log_precision(item, rater) + sd * z)))
+        return LINKS["probit"].log_mass(lower / spread, upper / spread)
+
+    def item_region(self, item: int) -> Region:
+        """The joint posterior of an item's latent mean and SD."""
+        return item_region(self, item)
+
+    def _spread_columns(self) -> dict[str, Any]:
+        note = "" if self.sds_told_apart else NOT_TOLD_APART
+        notes = np.full(self.design.n_items, note, dtype=object)
+        return _sd_columns(self.item_sds, self.design.n_items) | {"latent_SD_note": notes}
+
+    def participant_columns(self) -> dict[str, Floats]:
+        own = _sd_columns(self.participant_sds, self.design.n_participants)
+        return super().participant_columns() | own
+
+    def details(self) -> dict[str, Any]:
+        own = {"sds_told_apart": self.sds_told_apart, "sd_reliability": self.sd_reliability}
+        return own | super().details()
+
+
+def unequal_fit(summary: Summary, notes: tuple[Finding, ...]) -> UnequalFit:
+    n = summary.model.design.n_participants
+    moments = {"participant": (np.zeros((n, 2)), np.zeros((n, 2, 2)))}
+    sds = {}
+    for name, covariance in summary.covariances.items():
+        mean = summary.means[name][:, [0, -1]]
+        moments[name] = mean, covariance[:, [0, -1]][:, :, [0, -1]]
+        rated, variance = summary.terms[name].rated, covariance[:, -1, -1]
+        centred = variance + (variance[rated].mean() - 2 * variance) / rated.sum()
+        skew = -summary.skew(name, -1)
+        sds[name] = Estimate.normal(-mean[:, 1], np.sqrt(centred), summary.level, skew).exp()
+
+    a, variance = moments["item"][0][:, 1], moments["item"][1][:, 1, 1]
+    learnt = summary.learnt("item", -1)
+    ratio = np.sum(a**2 / variance + np.log(1 - learnt))  # twice the log-likelihood over σ_a = 0
+    reliability = max(float(learnt[summary.terms["item"].rated].mean()), 0.0)
+    told_apart = bool(ratio > CRITICAL_RATIO and reliability >= LEAST_RELIABILITY)
+    if not told_apart:
+        text = (
+            f"{NOT_TOLD_APART[0].upper()}{NOT_TOLD_APART[1:]}: either they differ little, or the "
+            "items have too few ratings to show it. The latent SDs are pulled towards 1, and "
+            "shouldn't be used to compare items. The latent means are unaffected."
+        )
+        notes = (*notes, uncoded(text, caution=True))
+    return UnequalFit(
+        **summary.fields((*notes, *_disagreement(summary))),
+        item_sds=sds["item"],
+        participant_sds=sds.get("participant"),
+        sds_told_apart=told_apart,
+        sd_reliability=reliability,
+        item_moments=moments["item"],
+        participant_moments=moments["participant"],
+    )
+
+
+def _disagreement(summary: Summary) -> Iterator[Finding]:
+    """A caution where the model has put into items' SDs what the plain ratings put into means."""
+    design, rated = summary.model.design, summary.terms["item"].rated
+    item, rater = design.item, design.participant
+    y, u = design.category - design.category.mean(), np.zeros(design.n_items)
+    for _ in range(3):  # item means, adjusted for who rated them
+        v = np.bincount(rater, y - u[item], design.n_participants) / (design.participant_counts + 2)
+        u = np.bincount(item, y - v[rater], design.n_items) / (design.item_counts + 2)
+    both = np.array([u, summary.means["item"][:, 0]])[:, rated]
+    if both.std(axis=1).min() > 1e-6 and (r := np.corrcoef(both)[0, 1]) < LEAST_AGREEMENT:
+        yield uncoded(
+            f"These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
+            "raters. The unequal-variance model trusts the raters whose answers vary least. If "
+            "those merely keep to the middle of the scale, it takes items with extreme ratings "
+            "for items with a large SD. Compare the models before using these norms: "
+            "person-thresholds allows for such raters.",
+            caution=True,
+        )
+
+
+def _sd_columns(sds: Estimate | None, n: int) -> dict[str, Floats]:
+    values = np.full((3, n), np.nan) if sds is None else (sds.value, sds.lower, sds.upper)
+    return dict(zip(("latent_SD", "latent_SD_lower", "latent_SD_upper"), values, strict=True))

@@ -1,0 +1,118 @@
+"""One item or rater close up: the responses, and the latent distribution that explains them."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from ...analysis.norms.result import Norms
+from ...arrays import Floats
+from ...words import counted, signed
+from ..marks import message
+from ..registry import WHOLE, View
+from ..style import INK, RAW, SMALL, Figure, Kind, heading, new_figure, short
+from .latent import (
+    FEW_CATEGORIES,
+    cut_density,
+    density_of,
+    latent_axis,
+    name_responses,
+    response_marks,
+)
+from .sides import Side
+
+MOST_DETAILS = 4
+_CHUNK = 20_000  # ratings whose probabilities are held at once
+
+
+def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
+    """Two panels for each of the first few selected rows, or for one from the middle."""
+    side = Side(norms, kind, view)
+    featured = side.featured(examples=1, most=MOST_DETAILS)
+    figure, axes = new_figure(view, 2 * len(featured), height=2.4)
+    drawn, cuts = [], []
+    for (row, name), left, right in zip(featured.items(), axes[::2], axes[1::2], strict=True):
+        heading(left, short(name, int(max(28, 5.5 * view.width))))
+        if not side["N"][row]:
+            message(left, f"The model was fitted to no ratings of this {side.noun}.")
+            right.set_axis_off()
+            continue
+        _responses(left, side, row)
+        drawn.append(right)
+        cuts.append(thresholds_for(side, row))
+        _latent(right, side, row, cuts[-1])
+    if drawn:
+        # One range for all, so that they can be compared.
+        limits = np.array([ax.get_xlim() for ax in drawn])
+        for ax in drawn:
+            ax.set_xlim(limits.min(), limits.max())
+        name_responses(figure, drawn, norms, np.array(cuts))
+    if len(side.selected) > MOST_DETAILS:
+        rest = f"The first {MOST_DETAILS} of {len(side.selected):,} selected {side.noun}s"
+        figure.suptitle(rest, size=SMALL)
+    return figure
+
+
+def response_shares(side: Side, row: int) -> tuple[Floats, Floats]:
+    """The observed share of each response, and the share predicted for these same ratings."""
+    ratings, fit = side.norms.ratings, side.norms.fit
+    own = np.flatnonzero(side.row_of_rating == row)
+    observed = np.bincount(ratings.category[own], minlength=len(ratings.scale.values))
+    predicted = np.zeros(len(observed))
+    for part in np.array_split(own, 1 + len(own) // _CHUNK):
+        p = fit.probabilities(ratings.item[part], ratings.participant[part])
+        predicted[fit.design.positions] += p.sum(axis=0)
+    return observed / len(own), predicted / len(own)
+
+
+def thresholds_for(side: Side, row: int) -> Floats:
+    """What cuts this row's distribution: an average rater's thresholds, or the rater's own.
+
+    The distribution is drawn at the rater's latent mean, so what their group or their slope adds
+    to the average item moves the thresholds instead.
+    """
+    fit = side.norms.fit
+    if side.are_items:
+        return fit.thresholds.value
+    items = np.flatnonzero(fit.design.item_counts)
+    added = fit.covariates.shift(items, np.full(len(items), row)).mean() if fit.covariates else 0
+    return fit.cuts(np.array([row]))[0] - added
+
+
+def _responses(ax: Axes, side: Side, row: int) -> None:
+    scale = side.norms.ratings.scale
+    values, shown = np.array(scale.values), np.arange(len(scale.values))
+    if len(values) > FEW_CATEGORIES:  # a slider's many values are pooled, around a few of them
+        even = np.linspace(values[0], values[-1], FEW_CATEGORIES)
+        shown = np.unique(np.abs(even[:, None] - values).argmin(axis=1))
+    nearest = np.abs(values[:, None] - values[shown]).round(9).argmin(axis=1)
+    observed, predicted = (np.bincount(nearest, share) for share in response_shares(side, row))
+    ax.bar(range(len(shown)), observed, color=RAW, alpha=0.6, label="Observed")
+    ax.plot(predicted, "o-", markersize=4, linewidth=1, label="Predicted")
+    marks = np.array(response_marks(scale))[shown]
+    crowded = max(map(len, marks)) * len(marks) > 34
+    ax.set_xticks(range(len(shown)), marks, rotation=90 if crowded else 0)
+    pooled = ", to the nearest mark" if len(shown) < len(values) else ""
+    ax.set_xlabel(counted(int(side["N"][row]), "rating") + pooled)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+    ax.set_ylim(0, 1.25 * max(observed.max(), predicted.max()))
+    ax.legend(loc="upper center", ncols=2, borderaxespad=0, fontsize=SMALL)
+
+
+def _latent(ax: Axes, side: Side, row: int, cuts: Floats) -> None:
+    density = density_of(side, row)
+    lower, upper = side["latent_M_lower"][row], side["latent_M_upper"][row]
+    latent_axis(ax, np.r_[cuts, lower, upper], [density])
+    peak = cut_density(ax, density, cuts)
+    ax.plot([lower, upper], [-0.07 * peak] * 2, color=INK, linewidth=1.6)
+    ax.plot(density.mean, -0.07 * peak, "o", color=INK, markersize=4)
+    level = f"{100 * side.norms.settings.level:g}%"
+    lines = [
+        f"Latent {name} {signed(side[column][row])} ({level}: "
+        f"{signed(side[column + '_lower'][row])} to {signed(side[column + '_upper'][row])})"
+        for name, column in [("mean", "latent_M"), ("SD", "latent_SD")]
+        if side.has(column)
+    ]
+    ax.set_xlabel("\n".join(lines), size=SMALL)
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)

@@ -1,0 +1,138 @@
+"""Traits against each other, and their means. A view's `items` are two scales' numbers."""
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.questionnaire.groups import FEWEST, KINDS, group_means
+from ...analysis.questionnaire.result import Scores
+from ...analysis.questionnaire.styles import STYLES
+from ...models.normal import critical_value
+from ...models.questionnaire.fit import sample_rows
+from ...words import signed
+from ..marks import legend_below, message
+from ..registry import View
+from ..style import MUTED, PALETTE, Figure, heading, new_figure, short
+from .marks import KIND_COLOURS, KIND_NAMES, MARKERS, STYLE_COLOURS, name_rows, pair_label, row_dots
+
+MOST_PAIRS = 15
+MOST_DOTS = 3_000
+FEWEST_FOR_CORRELATION = 10
+
+
+def strongest_pairs(scores: Scores, most: int) -> pd.DataFrame:
+    table = scores.correlations
+    return table.sort_values("latent", key=abs, ascending=False, kind="stable").head(most)
+
+
+def correlations(scores: Scores, view: View) -> Figure:
+    table = strongest_pairs(scores, MOST_PAIRS)
+    figure, (ax,) = new_figure(view, height=1.1 + 0.36 * len(table))
+    ax.axvline(0, color=MUTED, linewidth=0.7)
+    for n, kind in enumerate(KINDS):
+        ends = table[f"{kind}_lower"], table[f"{kind}_upper"]
+        row_dots(ax, table[kind], (n, len(KINDS)), KIND_COLOURS[kind], KIND_NAMES[kind], ends)
+    name_rows(ax, [pair_label(row.first, row.second) for row in table.itertuples()])
+    total = len(scores.correlations)
+    some = f" (the {len(table)} strongest of {total})" if len(table) < total else ""
+    ax.set_xlabel(f"Correlation{some}")
+    legend_below(figure, ax)
+    return figure
+
+
+def traits(scores: Scores, view: View) -> Figure:
+    first, second = _pair(scores, view)
+    people = scores.persons.iloc[sample_rows(scores.counts, MOST_DOTS)]
+    people = people.dropna(subset=[f"{first}_sum", f"{second}_sum"])
+    row = scores.correlations.set_index(["first", "second"])
+    row = row.loc[(first, second) if (first, second) in row.index else (second, first)]
+    figure, axes = new_figure(view, 2, height=3.3)
+    rng = np.random.default_rng(0)
+    for ax, kind, word in zip(axes, ("sum", "latent"), ("sum", "scores"), strict=True):
+        # Sum scores tie, so they are spread by less than the step between two of them.
+        jitter = 0.3 * np.diff(scores.values[0]).min() * (kind == "sum")
+        for n, style in enumerate(STYLES):
+            mine = people.loc[people["style"] == style, [f"{first}_{kind}", f"{second}_{kind}"]]
+            if len(mine):
+                ax.plot(
+                    *(mine.to_numpy() + rng.uniform(-jitter, jitter, mine.shape)).T,
+                    MARKERS[n],
+                    color=STYLE_COLOURS[style],
+                    markersize=np.interp(len(people), [100, MOST_DOTS], [4.5, 2.6]),
+                    markeredgewidth=0,
+                    alpha=0.75,
+                    zorder=1 if style == "other" else 2,
+                    label=style,
+                )
+        name = "Sum scores" if kind == "sum" else "Latent scores"
+        heading(ax, f"{name}, ρ = {signed(row[f'spearman_{word}'])}")
+        ax.set(xlabel=short(first), ylabel=short(second))
+    legend_below(figure, axes[0])
+    return figure
+
+
+def style_correlations(scores: Scores, view: View) -> Figure:
+    first, second = _pair(scores, view)
+    people = scores.persons.dropna(subset=[f"{first}_sum", f"{second}_sum"])
+    by_style = {str(name): rows for name, rows in people.groupby("style")} | {"everyone": people}
+    by_style = {name: x for name, x in by_style.items() if len(x) >= FEWEST_FOR_CORRELATION}
+    figure, (ax,) = new_figure(view, height=1.3 + 0.36 * len(by_style))
+    if not by_style:
+        message(ax, "Too few people answered both of these scales.")
+        return figure
+    n = np.array([len(rows) for rows in by_style.values()])
+    # From Fieller's standard error for Spearman's ρ
+    margin = critical_value(scores.settings.level) * np.sqrt(1.06 / (n - 3))
+    ax.axvline(0, color=MUTED, linewidth=0.7)
+    for place, kind in enumerate(KINDS):
+        columns = [f"{first}_{kind}", f"{second}_{kind}"]
+        rho = np.array([rows[columns].rank().corr().iloc[0, 1] for rows in by_style.values()])
+        fisher = np.arctanh(rho.clip(-0.9999, 0.9999))
+        ends = np.tanh(fisher - margin), np.tanh(fisher + margin)
+        row_dots(ax, rho, (place, len(KINDS)), KIND_COLOURS[kind], KIND_NAMES[kind], ends)
+    name_rows(ax, [f"{name} ({size:,})" for name, size in zip(by_style, n, strict=True)])
+    ax.set_xlabel(f"Spearman's ρ, {short(first, 17)} with {short(second, 17)}")
+    legend_below(figure, ax)
+    return figure
+
+
+def style_means(scores: Scores, view: View) -> Figure:
+    table = group_means(scores.persons, scores.scales, scores.persons["style"])
+    return _means(scores, table, STYLE_COLOURS, view)
+
+
+def means_by_group(scores: Scores, view: View) -> Figure:
+    assert scores.groups is not None
+    names = scores.groups["group"].unique()
+    colours = {name: PALETTE[n % len(PALETTE)] for n, name in enumerate(names)}
+    return _means(scores, scores.groups, colours, view)
+
+
+def _means(scores: Scores, table: pd.DataFrame, colours: dict[str, str], view: View) -> Figure:
+    table = table[table["N"] >= FEWEST]
+    groups = [name for name in colours if name in set(table["group"])]
+    height = 1.1 + len(scores.scales) * max(0.34, 0.1 * len(groups))
+    wide = view.width >= 6
+    # Three narrow panels still read well side by side.
+    room = View(width=max(view.width, 7.3)) if wide else view
+    figure, axes = new_figure(room, 3, 3 if wide else 1, height, sharex=True, sharey=True)
+    figure.set_figwidth(view.width)
+    for ax, kind in zip(axes, KINDS, strict=True):
+        ax.axvline(0, color=MUTED, linewidth=0.7)
+        for n, group in enumerate(groups):
+            rows = table[(table["score"] == kind) & (table["group"] == group)]
+            rows = rows.set_index("scale").reindex(scores.scales)
+            z, margin = rows["z"], critical_value(scores.settings.level) * rows["z_se"]
+            label = " " + short(group, 20)  # a legend would skip a name that starts with "_"
+            row_dots(ax, z, (n, len(groups)), colours[group], label, (z - margin, z + margin))
+        name_rows(ax, [short(scale, 17) for scale in scores.scales])
+        heading(ax, KIND_NAMES[kind])
+    axes[1 if wide else 2].set_xlabel("SDs from everyone's mean")
+    legend_below(figure, axes[0])
+    return figure
+
+
+def _pair(scores: Scores, view: View) -> tuple[str, str]:
+    if len(set(view.items)) == 2:
+        return scores.scales[view.items[0]], scores.scales[view.items[1]]
+    strongest = strongest_pairs(scores, 1).iloc[0]
+    return strongest["first"], strongest["second"]
