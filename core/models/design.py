@@ -1,6 +1,7 @@
 """Who rated what, and how, as the arrays that a model needs."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
@@ -11,6 +12,22 @@ from scipy.sparse.csgraph import connected_components
 from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
 from .thresholds import modelled_categories
+
+
+@dataclass(frozen=True)
+class Factor:
+    """The level of each rating, from 0."""
+
+    level: Ints
+    n_levels: int
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A number, or a category's contrasts: a row for each rating, and a name for each column."""
+
+    values: Floats
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +44,8 @@ class Design:
     group: Ints | None = None  # per rater
     group_names: tuple[str, ...] = ()
     slope: Floats | None = None  # per rater
+    factors: Mapping[str, Factor] = field(default_factory=dict)  # besides items and participants
+    predictors: Mapping[str, Predictor] = field(default_factory=dict)  # besides group and slope
 
     @classmethod
     def of(cls, ratings: Ratings, structure: str = "flexible") -> "Design":
@@ -58,7 +77,23 @@ class Design:
             item=self.item[keep],
             participant=self.participant[keep],
             category=self.category[keep],
+            factors={name: replace(x, level=x.level[keep]) for name, x in self.factors.items()},
+            predictors={
+                name: replace(x, values=x.values[keep]) for name, x in self.predictors.items()
+            },
         )
+
+    def factor(self, name: str) -> Factor:
+        """The factor "item", "participant", "pair" (of one with the other), or one of `factors`."""
+        if name == "item":
+            return Factor(self.item, self.n_items)
+        if name == "participant":
+            return Factor(self.participant, self.n_participants)
+        if name == "pair":
+            pair = self.item.astype(np.int64) * self.n_participants + self.participant
+            pairs, level = np.unique(pair, return_inverse=True)
+            return Factor(level, len(pairs))
+        return self.factors[name]
 
     @cached_property
     def item_counts(self) -> Ints:
