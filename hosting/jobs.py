@@ -16,7 +16,6 @@ from itertools import count
 from typing import Any, TypeVar
 
 from likertnorms.core.findings import UserError
-from likertnorms.core.words import counted
 
 from . import policy
 from .lane import Lane
@@ -29,6 +28,18 @@ MOST_WAITING = 500
 _TICK = 0.1  # seconds between looks at a job
 _SPARES = 3
 _BLOATED_MB = 500  # a worker that holds this much after a job is replaced
+
+_FAILURES = {
+    "time": "This was stopped at the limit of {seconds:count second} for one job. Try a smaller "
+    "job, or install likertnorms on your own computer, where there is no such limit.",
+    "memory": "This needs more memory than is free, or than the limit of {mb:,} MB for one job. "
+    "Try a smaller job, or install likertnorms on a computer with more memory.",
+    "died": "The calculation stopped unexpectedly, perhaps for lack of memory. Your data are still "
+    "here, so you can try again.",
+    "fault": "The calculation failed through a fault in likertnorms. Your data are still here. The "
+    "likertnorms command, run on the same file, gives details for a bug report.",
+    "not_started": "The server could not start this job. Try again soon.",
+}
 
 _log = logging.getLogger("likertnorms")
 _threads = ThreadPoolExecutor(256, "job")  # started as needed; they only wait on workers
@@ -54,7 +65,9 @@ async def run(
     """The result of `job()`, which must be picklable and safe to repeat. Raises only UserError."""
     if len(_short.waiting) + len(_long.waiting) >= MOST_WAITING:
         raise JobError(
-            f"The server is at its limit of {MOST_WAITING} waiting jobs. Try again soon."
+            "queue_full",
+            "The server is at its limit of {n} waiting jobs. Try again soon.",
+            n=MOST_WAITING,
         )
     task = asyncio.create_task(_Run(job, visitor, on_status).finish())
     _visitors[task] = visitor
@@ -62,7 +75,9 @@ async def run(
     kind, value = await task
     if kind == "result":
         return value
-    raise value if kind == "refused" else _failure(kind, value)
+    if kind in ("died", "fault"):
+        _log.error("A job failed:\n%s", value or "Its process died.")
+    raise value if kind == "refused" else _failure(kind)
 
 
 def leave(visitor: str) -> None:
@@ -165,7 +180,7 @@ async def _take_worker() -> Worker:
             raise
         except Exception as error:
             _log.exception("A worker could not be started.")
-            raise JobError("The server could not start this job. Try again soon.") from error
+            raise _failure("not_started") from error
         if worker.is_alive():
             return worker
         _threads.submit(worker.close)
@@ -182,27 +197,8 @@ def _release(worker: Worker, sound: bool) -> None:
         warm()
 
 
-def _failure(kind: str, frames: str | None) -> JobError:
-    if kind == "time":
-        limit = counted(int(policy.current().job_seconds), "second")
-        return JobError(
-            f"This was stopped at the limit of {limit} for one job. Try a smaller job, or install "
-            "likertnorms on your own computer, where there is no such limit."
-        )
-    if kind == "memory":
-        return JobError(
-            f"This needs more memory than is free, or than the limit of "
-            f"{policy.current().job_memory_mb:,} MB for one job. Try a smaller job, or install "
-            "likertnorms on a computer with more memory."
-        )
-    if kind == "died":
-        _log.error("A job's process died.")
-        return JobError(
-            "The calculation stopped unexpectedly, perhaps for lack of memory. Your data are "
-            "still here, so you can try again."
-        )
-    _log.error("A job failed:\n%s", frames)
+def _failure(kind: str) -> JobError:
+    allowed = policy.current()
     return JobError(
-        "The calculation failed through a fault in likertnorms. Your data are still here. The "
-        "likertnorms command, run on the same file, gives details for a bug report."
+        f"job_{kind}", _FAILURES[kind], seconds=allowed.job_seconds, mb=allowed.job_memory_mb
     )

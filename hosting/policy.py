@@ -57,5 +57,10 @@ def _number(name: str) -> int | None:
     if not (text := os.environ.get(variable, "").strip()):
         return None
     if not text.isdecimal() or int(text) == 0:
-        raise InputError(f"{variable} must be a whole number above 0, not '{text}'.")
+        raise InputError(
+            "bad_variable",
+            "{variable} must be a whole number above 0, not {text:name}.",
+            variable=variable,
+            text=text,
+        )
     return int(text)

@@ -25,7 +25,7 @@ def serve(
     """Serve until interrupted. With no port, take the usual one or else any that is free."""
     if max_upload_mb is not None:
         if max_upload_mb < 1:
-            raise InputError("--max-upload-mb must be at least 1.")
+            raise InputError("bad_upload_limit", "{option.max_upload_mb} must be at least 1.")
         os.environ["LIKERTNORMS_UPLOAD_MB"] = str(max_upload_mb)
     policy.current()  # a mistyped variable is refused now, and not at the first visit
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
@@ -62,7 +62,9 @@ def _listen(host: str, port: int | None) -> socket.socket:
         return socket.create_server((host, port or 0), family=family)
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"The app can't listen there: {error}. Choose another --port or --host."
+            "cannot_listen",
+            "The app can't listen there: {reason}. Choose another {option.port} or {option.host}.",
+            reason=str(error),
         ) from error
 
 

@@ -21,10 +21,12 @@ from likertnorms.hosting import jobs
 
 from .background import REFRESH
 from .job_card import progress_bar, running
-from .widgets import QUIET
+from .widgets import QUIET, notify
 from .wiring import attempt, render_json
+from .wording import worded
 
 PATIENCE = 0.8  # seconds, before the visitor is told that a file is coming
+_CHANGING = "The results are changing. Try again when they are back."
 Content = Callable[[], partial[bytes] | bytes | None]  # how to build the file, or the file itself
 Name = Callable[[], str] | str
 
@@ -69,12 +71,12 @@ def download_route(session: Session, id: str, filename: Name, content: Content) 
         wanted = attempt(current)
         try:
             if not isinstance(wanted, tuple):
-                raise wanted or UserError("The results are changing. Try again when they are back.")
+                raise wanted or UserError("results_changing", _CHANGING)
             name, file = wanted
             data = file if isinstance(file, bytes) else await _built(name, file, request)
         except UserError as error:
-            ui.notification_show(f"No download. {error}", type="error", duration=None)
-            return PlainTextResponse(str(error), 409)
+            notify(f"No download. {worded(error)}")
+            return PlainTextResponse(worded(error), 409)
         if data is None:
             return PlainTextResponse("Cancelled.", 409)
         headers = {

@@ -19,6 +19,7 @@ from .download import Content, Name, download_route
 from .selection import Selection
 from .widgets import card
 from .wiring import attempt, render_json
+from .wording import worded
 
 Draw = Callable[[Any, View], Figure]
 CSS_DPI = 96
@@ -34,7 +35,7 @@ def screen_image(draw: Draw, result: Any, view: View, density: float) -> dict[st
         "src": "data:image/png;base64," + b64encode(image).decode(),
         "shape": (figure.get_size_inches() * CSS_DPI).round().tolist(),
         "layers": [_layer(figure, points) for points in figure.clickable],
-        "note": note and note.text,
+        "note": note and worded(note),
     }
 
 
@@ -123,7 +124,7 @@ def figure_server(
         if (shown := attempt(applies)) in (None, False):
             return {"state": "waiting" if shown is None else "absent"}
         if error := job.error():
-            return {"state": "failed", "note": str(error)}
+            return {"state": "failed", "note": worded(error)}
         # While only the size changes, the old image may stay.
         subject = f"{id(result())} {hash(view())}"
         if (drawn := job.value()) is None:

@@ -42,7 +42,7 @@ def job_server(
         if error := job.error():
             if questions_elsewhere and isinstance(error, InputError):
                 return None
-            return message(str(error), actions(*ways_on(error)), kind="error")
+            return message(error, actions(*ways_on(error)), kind="error")
         if job.cancelled():
             again = event_button("start", "", start or "Start again")
             return message("Cancelled. Your data are still here.", again)

@@ -13,6 +13,8 @@ from likertnorms.core.arrays import Ints
 from likertnorms.core.findings import Finding
 from likertnorms.core.words import counted, signed
 
+from .wording import Wordable, worded
+
 Kind = Literal["info", "good", "caution", "error"]
 PRIMARY, QUIET, SMALL = "btn btn-primary", "btn btn-quiet", "btn btn-quiet btn-sm"
 
@@ -69,16 +71,20 @@ def stats(*numbers: TagChild) -> Tag:
     return tags.dl(*numbers, class_="stats")
 
 
-def message(text: str, *more: TagChild, kind: Kind = "info") -> Tag:
-    return tags.div(
-        tags.p(text), *more, class_=f"message {kind}", role="alert" if kind == "error" else None
-    )
+def message(said: Wordable, *more: TagChild, kind: Kind = "info") -> Tag:
+    role = "alert" if kind == "error" else None
+    return tags.div(tags.p(worded(said)), *more, class_=f"message {kind}", role=role)
+
+
+def notify(said: Wordable) -> None:
+    """Show a failure that has no place of its own on the page."""
+    ui.notification_show(worded(said), type="error", duration=None)
 
 
 def notes(remarks: Sequence[Finding], unfolded: int = 2) -> TagList:
     """Cautions in full view. Other remarks too if they are few, and otherwise folded."""
-    cautions = [message(note.text, kind="caution") for note in remarks if note.caution]
-    others = [message(note.text) for note in remarks if not note.caution]
+    cautions = [message(note, kind="caution") for note in remarks if note.caution]
+    others = [message(note) for note in remarks if not note.caution]
     if len(others) > unfolded:
         others = [advanced(counted(len(others), "note"), *others)]
     return TagList(*cautions, *others)

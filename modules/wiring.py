@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager
 from contextvars import Context
 from typing import Any, Generic, TypeVar
 
-from shiny import reactive, ui
+from shiny import reactive
 from shiny.render.renderer import Renderer
 from shiny.types import SilentException
 
 from likertnorms.core.findings import UserError
 from likertnorms.core.settings.option import Options
 from likertnorms.hosting.worker import describe
+
+from .widgets import notify
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Options, covariant=True)
@@ -30,7 +32,9 @@ def attempt(call: Callable[[], T]) -> Any:
         return error
     except Exception as error:
         logging.getLogger("likertnorms").error("A page failed:\n%s", describe(error))
-        return UserError("This failed through a fault in likertnorms. Your data are still here.")
+        return UserError(
+            "page_fault", "This failed through a fault in likertnorms. Your data are still here."
+        )
 
 
 def on(event: Callable[[], T], act: Callable[[T], object]) -> None:
@@ -40,7 +44,7 @@ def on(event: Callable[[], T], act: Callable[[T], object]) -> None:
     @reactive.event(event)
     def _act() -> None:
         if isinstance(error := attempt(lambda: act(event())), UserError):
-            ui.notification_show(str(error), type="error", duration=None)
+            notify(error)
 
 
 def serve_when_opened(tab: Callable[[], str], servers: Mapping[str, Callable[[], object]]) -> None:

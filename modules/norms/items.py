@@ -17,6 +17,7 @@ from ..form import Form, render_form
 from ..selection import selection_server, selection_ui
 from ..table import table_ui
 from ..widgets import SMALL, card, grid, message, stack
+from ..wording import worded
 from .figures import figure, serve_figures
 from .results import SDS_MODEL, Results
 from .tables import serve_table
@@ -115,9 +116,11 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
     def about_sds(form: Form) -> TagChild:
         if sds := results.sds():
             unsaid = [note for note in sds.fit.notes if note not in results.norms().notes]
-            cautions = [f"About the latent panel: {note.text}" for note in unsaid if note.caution]
+            cautions = [
+                f"About the latent panel: {worded(note)}" for note in unsaid if note.caution
+            ]
             return TagList(*(message(text, kind="caution") for text in cautions))
         error = results.sds_fit.error()
-        text = f"There are no latent SDs. {error or 'Their fit was cancelled.'}"
+        text = f"There are no latent SDs. {worded(error or 'Their fit was cancelled.')}"
         again = form.button("Try again", results.sds_fit.start)
         return message(text, None if isinstance(error, InputError) else again)

@@ -19,6 +19,7 @@ from likertnorms.core.settings.reading import Layout, Reading
 from ..background import Job, JobCache
 from ..job_card import job_server
 from ..wiring import Change
+from ..wording import worded
 
 SDS_MODEL = "unequal-variance"
 READING = {field.name for part in (Reading, Layout) for field in fields(part)}
@@ -105,7 +106,7 @@ class Results:
         """Why dimensions have no norms, by name."""
         outcomes = {call.args[0].name: self._cache.outcome(call) for call in self._calls()}
         return {
-            name: str(outcome.error or "Its fit was cancelled.")
+            name: worded(outcome.error or "Its fit was cancelled.")
             for name, outcome in outcomes.items()
             if outcome.error or outcome.cancelled
         }

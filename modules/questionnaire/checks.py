@@ -25,7 +25,7 @@ Checks = Callable[[], tuple[HeldOut | None, Recovery | None]]
 
 
 def _verdict(note: Finding) -> Tag:
-    return message(note.text, kind="caution" if note.caution else "good")
+    return message(note, kind="caution" if note.caution else "good")
 
 
 @module.ui

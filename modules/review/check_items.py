@@ -11,6 +11,7 @@ from likertnorms.core.findings import InputError
 from ..form import Form, field, render_form, toggled
 from ..widgets import SMALL, message
 from ..wiring import Change
+from ..wording import worded
 from .verdict import Shown
 
 MOST_SUGGESTIONS = 3_000
@@ -38,7 +39,7 @@ def check_items_server(
         try:
             right_answers(ratings, settings.changed(check_item=check))
         except InputError as error:
-            problem.set(str(error))
+            problem.set(worded(error))
         else:
             change(check_item=toggled(settings.check_item, check, True))
 

@@ -1,0 +1,57 @@
+"""Findings in the app's words, in which a setting is called by the label of its control."""
+
+from typing import Any
+
+from likertnorms.core.findings import Phrase, UserError
+
+Wordable = str | Phrase | UserError
+
+# A setting that isn't listed has its own name as its label, as `header_row` has "Header row".
+LABELS = {
+    "keep": "Keep only rows where",
+    "drop": "Leave out rows where",
+    "missing": "Codes for no answer",
+    "unknown": "Codes for “don't know”",
+    "recode": "Corrections",
+    "scale": "Declare the scale",
+    "labels": "Labels from low to high",
+    "duplicates": "Copies of a row",
+    "time": "Response time",
+    "wide": "Columns of ratings",
+    "raters": "Columns of ratings",
+    "columns": "Each header names",
+    "ignore": "Except",
+    "trust": "Columns that you confirmed",
+    "reverse": "Reverse the scale",
+    "carry": "Copy into the norms",
+    "blank_ids": "Rows with no ID",
+    "shared_ids": "One ID in several files",
+    "skip_files": "Leave out files that lack the columns",
+    "reverse_scored": "Are reversed items recoded?",
+    "held_out": "Hold out a scale",
+    "recovery": "Simulate my study",
+    "group_thresholds": "Groups’ thresholds",
+    "compare": "Compare the models",
+    "level": "Intervals",
+    "keep_ids": "Keep participants' real IDs",
+    "participants": "Raters",
+    "per_item": "Ratings an item",
+}
+
+
+def label_of(setting: str) -> str:
+    return LABELS.get(setting, setting.replace("_", " ").capitalize())
+
+
+def control(setting: str, value: Any = None) -> str:
+    """A setting as the app's users see it: “Link”, or “Link: logit”."""
+    if value is None or value is True:
+        return f"“{label_of(setting)}”"
+    shown = ", ".join(map(str, value)) if isinstance(value, tuple) else value
+    return f"“{label_of(setting)}: {shown}”"
+
+
+def worded(said: Wordable) -> str:
+    if isinstance(said, UserError):
+        said = said.finding
+    return said if isinstance(said, str) else said.worded(control)
