@@ -6,11 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..findings import Finding, FitError, uncoded
+from ..findings import Finding, FitError, Phrase, caution, note, phrase
 from .design import Design
 
 Result = TypeVar("Result")
-_WORDS = {"item": "item", "participant": "rater"}
 
 
 def fit_identified(
@@ -40,26 +39,26 @@ def identified_effects(design: Design, effects: str) -> tuple[tuple[str, ...], t
     requested = {"both": list(counts), "none": []}.get(effects, [effects])
     fitted, notes = [], []
     for name in requested:
-        level = _WORDS[name]
         if np.count_nonzero(counts[name]) == 1:
-            notes.append(uncoded(f"There is only one {level}, so the model has no {level} effect."))
+            template = "There is only one {level}, so the model has no {level} effect."
+            notes.append(note("one_level", template, **_words(name)))
         elif counts[name].max() == 1:
             # The Laplace objective has an optimum here all the same, but a spurious one.
-            text = (
-                f"Every {level} has a single rating, so real differences between {level}s can't "
-                f"be told from noise. {level.capitalize()}s have their raw statistics, but no "
-                f"latent values; those need two or more ratings for each {level}."
+            template = (
+                "Every {level} has a single rating, so real differences between {level}s can't "
+                "be told from noise. {Level}s have their raw statistics, but no "
+                "latent values; those need two or more ratings for each {level}."
             )
-            notes.append(uncoded(text, caution=name == "item"))
+            notes.append(_about(name, "single_ratings", template))
         else:
             fitted.append(name)
     if len(fitted) == 2 and _paired_off(design):
-        text = (
+        template = (
             "Each item was rated by one rater, who rated nothing else, so differences between "
             "items can't be told from differences between raters. Both have their raw statistics, "
             "but no latent values."
         )
-        return (), (uncoded(text, caution=True),)
+        return (), (caution("items_confounded_with_raters", template),)
     return tuple(fitted), tuple(notes)
 
 
@@ -71,22 +70,33 @@ def _thinnest_effect(design: Design, fitted: tuple[str, ...]) -> str | None:
 
 
 def _thin_effect_note(name: str) -> Finding:
-    level = _WORDS[name]
-    return uncoded(
-        f"Too few {level}s have more than one rating to tell real differences between {level}s "
-        f"from noise. {level.capitalize()}s have their raw statistics, but no latent values.",
-        caution=name == "item",
+    return _about(
+        name,
+        "few_second_ratings",
+        "Too few {level}s have more than one rating to tell real differences between {level}s "
+        "from noise. {Level}s have their raw statistics, but no latent values.",
     )
 
 
 def zero_variance_note(name: str) -> Finding:
-    level = _WORDS[name]
-    return uncoded(
-        f"The SD of the {level} effects is estimated as zero: {level}s differ no more than chance "
-        f"would make them. Every {level} therefore has a latent mean of 0, with no standard error "
-        f"around it. That doesn't prove them equal; more ratings may tell them apart.",
-        caution=name == "item",
+    return _about(
+        name,
+        "zero_variance",
+        "The SD of the {level} effects is estimated as zero: {level}s differ no more than chance "
+        "would make them. Every {level} therefore has a latent mean of 0, with no standard error "
+        "around it. That doesn't prove them equal; more ratings may tell them apart.",
     )
+
+
+def _about(name: str, code: str, template: str) -> Finding:
+    """The items' effects are the norms, so trouble with them is a caution."""
+    return (caution if name == "item" else note)(code, template, **_words(name))
+
+
+def _words(name: str) -> dict[str, Phrase]:
+    """As phrases, so that the anonymiser doesn't take them for a user's text."""
+    word = "item" if name == "item" else "rater"
+    return {"level": phrase(word), "Level": phrase(word.capitalize())}
 
 
 def _paired_off(design: Design) -> bool:

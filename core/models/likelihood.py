@@ -50,12 +50,12 @@ class Likelihood:
     @cached_property
     def score_upper(self) -> Floats:
         """∂r/∂upper."""
-        return -self.d_upper * (self.link.slope(self.upper) + self.score)
+        return -self.d_upper * (self.link.log_pdf_slope(self.upper) + self.score)
 
     @cached_property
     def score_lower(self) -> Floats:
         """∂r/∂lower."""
-        return -self.d_lower * (self.link.slope(self.lower) + self.score)
+        return -self.d_lower * (self.link.log_pdf_slope(self.lower) + self.score)
 
     @cached_property
     def weight(self) -> Floats:
@@ -65,7 +65,8 @@ class Likelihood:
     def weight_slopes(self) -> tuple[Floats, Floats]:
         """∂w/∂lower and ∂w/∂upper."""
         twice, rest = 2 * self.score, self.score**2 - self.weight
+        curvature = self.link.relative_curvature
         return (
-            twice * self.score_lower + self.d_lower * (rest - self.link.bend(self.lower)),
-            twice * self.score_upper + self.d_upper * (rest - self.link.bend(self.upper)),
+            twice * self.score_lower + self.d_lower * (rest - curvature(self.lower)),
+            twice * self.score_upper + self.d_upper * (rest - curvature(self.upper)),
         )

@@ -28,11 +28,11 @@ class Link(ABC):
         """log(F(upper) − F(lower)), accurate far into either tail."""
 
     @abstractmethod
-    def slope(self, x: Floats) -> Floats:
+    def log_pdf_slope(self, x: Floats) -> Floats:
         """f′/f."""
 
     @abstractmethod
-    def bend(self, x: Floats) -> Floats:
+    def relative_curvature(self, x: Floats) -> Floats:
         """f″/f."""
 
 
@@ -59,10 +59,10 @@ class Probit(Link):
             result[far] = top + _log1mexp(special.log_ndtr(low[far]) - top)
         return result
 
-    def slope(self, x: Floats) -> Floats:
+    def log_pdf_slope(self, x: Floats) -> Floats:
         return -x
 
-    def bend(self, x: Floats) -> Floats:
+    def relative_curvature(self, x: Floats) -> Floats:
         return x * x - 1
 
 
@@ -81,10 +81,10 @@ class Logit(Link):
     def log_mass(self, lower: Floats, upper: Floats) -> Floats:
         return special.log_expit(upper) + special.log_expit(-lower) + _log1mexp(lower - upper)
 
-    def slope(self, x: Floats) -> Floats:
+    def log_pdf_slope(self, x: Floats) -> Floats:
         return -np.tanh(x / 2)
 
-    def bend(self, x: Floats) -> Floats:
+    def relative_curvature(self, x: Floats) -> Floats:
         return 1.5 * np.tanh(x / 2) ** 2 - 0.5
 
 
@@ -105,10 +105,10 @@ class Cloglog(Link):
     def log_mass(self, lower: Floats, upper: Floats) -> Floats:
         return _log1mexp(_exp(lower) - _exp(upper)) - _exp(lower)
 
-    def slope(self, x: Floats) -> Floats:
+    def log_pdf_slope(self, x: Floats) -> Floats:
         return 1 - _exp(x)
 
-    def bend(self, x: Floats) -> Floats:
+    def relative_curvature(self, x: Floats) -> Floats:
         return (1 - _exp(x)) ** 2 - _exp(x)
 
 
@@ -127,11 +127,11 @@ class Loglog(Cloglog):
     def log_mass(self, lower: Floats, upper: Floats) -> Floats:
         return super().log_mass(-upper, -lower)
 
-    def slope(self, x: Floats) -> Floats:
-        return -super().slope(-x)
+    def log_pdf_slope(self, x: Floats) -> Floats:
+        return -super().log_pdf_slope(-x)
 
-    def bend(self, x: Floats) -> Floats:
-        return super().bend(-x)
+    def relative_curvature(self, x: Floats) -> Floats:
+        return super().relative_curvature(-x)
 
 
 class Cauchit(Link):
@@ -150,10 +150,10 @@ class Cauchit(Link):
     def log_mass(self, lower: Floats, upper: Floats) -> Floats:
         return np.log(np.maximum(np.arctan2(upper - lower, 1 + upper * lower) / np.pi, 1e-300))
 
-    def slope(self, x: Floats) -> Floats:
+    def log_pdf_slope(self, x: Floats) -> Floats:
         return -2 * x / (1 + x * x)
 
-    def bend(self, x: Floats) -> Floats:
+    def relative_curvature(self, x: Floats) -> Floats:
         inverse = 1 / (1 + x * x)
         return (6 - 8 * inverse) * inverse
 

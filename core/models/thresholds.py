@@ -15,8 +15,9 @@ def modelled_categories(used: Bools, structure: str) -> Bools:
     places = np.flatnonzero(used)
     if len(places) < 2:
         raise InputError(
+            "constant_ratings",
             "Every rating is the same, so there is nothing to model. "
-            "Check that the right column is read as the rating."
+            "Check that the right column is read as the rating.",
         )
     if structure == "flexible" or len(places) == 2:
         return used
@@ -24,8 +25,9 @@ def modelled_categories(used: Bools, structure: str) -> Bools:
         return np.ones_like(used)
     if not places[0] < (len(used) - 1) / 2 < places[-1]:
         raise InputError(
+            "one_sided_ratings",
             "Symmetric thresholds need ratings on both sides of the scale's middle.",
-            [Remedy("Use flexible thresholds", {"thresholds": "flexible"})],
+            remedies=[Remedy("Use flexible thresholds", {"thresholds": "flexible"})],
         )
     return used | used[::-1]
 

@@ -39,13 +39,13 @@ class Locations:
         raised = fit if fit.items is None else replace(fit, items=replace(fit.items, value=u + 1))
         lower, upper, slope = np.ones((3, len(design.item)))
         for rows in chunks(fit):
-            item, rater = design.item[rows], design.participant[rows]
-            bounds = fit.bounds(item, rater)
+            item, participant = design.item[rows], design.participant[rows]
+            bounds = fit.bounds(item, participant)
             if fit.items is not None:
-                slope[rows] = bounds[:, 0] - raised.bounds(item, rater)[:, 0]
+                slope[rows] = bounds[:, 0] - raised.bounds(item, participant)[:, 0]
             around = design.category[rows, None] + np.arange(2)
             own = np.take_along_axis(padded(bounds), around, axis=1)
-            lower[rows], upper[rows] = own.T + slope[rows] * (u[item] + v[rater])
+            lower[rows], upper[rows] = own.T + slope[rows] * (u[item] + v[participant])
         return cls(
             link=LINKS[fit.link],
             item_sd=fit.sd("item_sd"),
@@ -70,30 +70,32 @@ class Locations:
             likelihood = self.likelihood(*np.split(sd * z, [n_items]))
             return likelihood, likelihood.log.sum() - z @ z / 2
 
-        likelihood, height = at(z)
+        likelihood, log_posterior = at(z)
         for _ in range(50):
             step = self._newton_step(likelihood, z, sd, n_items)
-            while (trial := at(z + step))[1] < height and np.abs(step).max() > 1e-6:
+            while (trial := at(z + step))[1] < log_posterior and np.abs(step).max() > 1e-6:
                 step /= 2
-            z, (likelihood, height) = z + step, trial
+            z, (likelihood, log_posterior) = z + step, trial
             if np.abs(step).max() < 0.01:
                 break
         return (sd * z)[:n_items]
 
     def _newton_step(self, likelihood: Likelihood, z: Floats, sd: Floats, n_items: int) -> Floats:
-        rater, size = self.participant + n_items, len(z)
+        participant, size = self.participant + n_items, len(z)
         weight = np.maximum(likelihood.weight, 0) * self.slope**2  # cauchit's can be negative
 
         def totals(values: Floats) -> Floats:
-            return sd * (np.bincount(self.item, values, size) + np.bincount(rater, values, size))
+            return sd * (
+                np.bincount(self.item, values, size) + np.bincount(participant, values, size)
+            )
 
-        def curvature(x: Floats) -> Floats:
+        def hessian_product(x: Floats) -> Floats:
             effects = sd * x
-            return x + totals(weight * (effects[self.item] + effects[rater]))
+            return x + totals(weight * (effects[self.item] + effects[participant]))
 
         diagonal = 1 + sd * totals(weight)
         return cg(
-            LinearOperator((size, size), curvature, dtype=float),
+            LinearOperator((size, size), hessian_product, dtype=float),
             totals(likelihood.score * self.slope) - z,
             M=LinearOperator((size, size), lambda x: x / diagonal, dtype=float),
             rtol=0.01,

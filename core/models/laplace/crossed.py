@@ -54,11 +54,11 @@ class Crossed:
         return max(block.n_columns for block in self.blocks)
 
     @property
-    def costly(self) -> bool:
+    def large(self) -> bool:
         """Whether inverting S takes much longer than a pass over the ratings."""
         return self.largest > 150
 
-    def spread(self, b: Floats) -> Floats:
+    def at_ratings(self, b: Floats) -> Floats:
         """Zb: each rating's two effects, added."""
         return b[: self.n_rows].take(self.row) + b[self.n_rows :].take(self.column)
 
@@ -96,7 +96,7 @@ class Inverse:
     blocks: tuple[Floats, ...] | None  # S⁻¹, unless it was approximated
 
 
-class Curvature:
+class Hessian:
     """H, for one set of weights and variances."""
 
     def __init__(self, crossed: Crossed, weight: Floats, precision: Floats, floor: float = 1.0):
@@ -115,12 +115,12 @@ class Curvature:
         across = np.concatenate([self.x @ b[n:], self.x_transposed @ b[:n]])
         return self.level_weight[:, None] * b + across
 
-    def invert(self, rough: bool) -> Inverse:
-        """If `rough`, S is taken to be diagonal: quick, and close where it has many columns."""
+    def invert(self, approximate: bool) -> Inverse:
+        """If `approximate`, S is taken to be diagonal: quick, and close where S is large."""
         crossed = self.crossed
         z = self.weight / self.r.take(crossed.row)  # the entries of R⁻¹X
         blocks = None
-        if rough:
+        if approximate:
             pivots = np.maximum(self.c - np.bincount(crossed.column, self.weight * z), 1e-8)
             log_det, column_variance = np.log(pivots).sum(), 1 / pivots
             cross = z * column_variance.take(crossed.column)
@@ -133,7 +133,7 @@ class Curvature:
         # `cross` is R⁻¹XS⁻¹ at each rating: minus the covariance of its two effects.
         row_variance = 1 / self.r + crossed.row_total(z * cross)
         variance = np.concatenate([row_variance, column_variance])
-        leverage = crossed.spread(variance) - 2 * cross
+        leverage = crossed.at_ratings(variance) - 2 * cross
         return Inverse(np.log(self.r).sum() + log_det, variance, leverage, blocks)
 
     def solve(self, g: Floats, tolerance: float, inverse: Inverse | None = None) -> Floats:
@@ -156,10 +156,10 @@ class Curvature:
         goal = size * tolerance**2 + 1e-200
         for _ in range(1000):
             image = c * direction - self.x_transposed @ (self.x @ direction / r)
-            bend = np.einsum("ij,ij->j", direction, image)
-            if (bend < 0).any():  # not yet near a mode; what has been found leads uphill
+            curvature = np.einsum("ij,ij->j", direction, image)
+            if (curvature < 0).any():  # not yet near a mode; what has been found leads uphill
                 return solution + direction * size / np.einsum("ij,ij->j", direction, c * direction)
-            length = size / (bend + 1e-300)
+            length = size / (curvature + 1e-300)
             solution += length * direction
             residual = residual - length * image
             scaled = residual / c

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ...arrays import Bools, Floats
-from ...findings import Finding, uncoded
+from ...findings import Finding, caution
 from ...settings import Settings
 from ..design import Design
 from ..estimate import Estimate
@@ -17,7 +17,7 @@ from ..normal import normal_scores
 from ..threads import blas_threads
 from ..thresholds import structure_matrix
 from .crossed import FACTORS, Crossed
-from .newton import ABSENT, ZERO, minimise, spreads, variance_slopes, variances
+from .newton import ABSENT, ZERO, minimise, variance_parameters, variance_slopes, variances
 from .objective import Laplace, Modes, Problem
 
 
@@ -27,7 +27,7 @@ def fit_equal_variance(design: Design, settings: Settings, sketch: bool = False)
         design,
         settings.effects,
         partial(_fit, design, settings, sketch),
-        lambda fit: _stretched(fit.sds, fit.link),
+        lambda fit: _noiseless(fit.sds, fit.link),
     )
 
 
@@ -44,7 +44,7 @@ def _fit(
     free = np.array([True] * structure.shape[1] + [name in fitted for name in crossed.factors])
     with blas_threads(crossed.largest):
         theta, b = starting_values(problem, free[-2:])
-        start = Laplace(problem, theta, Modes(problem, theta, b, 0.1), rough=crossed.costly)
+        start = Laplace(problem, theta, Modes(problem, theta, b, 0.1), approximate=crossed.large)
         point, optimum = minimise(start, free, sketch)
 
     # The last step is too small to need checking, so it is taken to first order.
@@ -79,7 +79,7 @@ def _fit(
         approximation=_approximation(problem) if fitted else "exact",
         n_parameters=int(free.sum()),
         convergence=Convergence(optimum.iterations, optimum.error),
-        notes=(*notes, *_doubts(sds, settings.link)),
+        notes=(*notes, *_cautions(sds, settings.link)),
     )
 
 
@@ -87,18 +87,18 @@ def _approximation(problem: Problem) -> str:
     return "Laplace" if problem.link.log_concave else "Laplace, with non-negative weights"
 
 
-def _stretched(sds: Mapping[str, Estimate], link: str) -> bool:
+def _noiseless(sds: Mapping[str, Estimate], link: str) -> bool:
     """With next to no noise, an effect's distribution given its ratings is far from normal."""
     return any(sd.value > 4 * LINKS[link].sd for sd in sds.values())
 
 
-def _doubts(sds: Mapping[str, Estimate], link: str) -> Iterator[Finding]:
-    if _stretched(sds, link):
-        yield uncoded(
+def _cautions(sds: Mapping[str, Estimate], link: str) -> Iterator[Finding]:
+    if _noiseless(sds, link):
+        yield caution(
+            "little_noise",
             "The ratings leave almost no noise beside the differences between items or raters. "
             "The approximation that this model uses is poor there, and tends to stretch the latent "
             "scale: rely on the items' order, not on their distances or intervals.",
-            caution=True,
         )
 
 
@@ -127,4 +127,4 @@ def starting_values(problem: Problem, fitted: Bools) -> tuple[Floats, Floats]:
         tau += problem.link.quantile(below) - normal.quantile(below) * problem.link.sd
     alpha = np.linalg.lstsq(problem.structure, tau)[0]
     variance = np.maximum(explained * (stretch * problem.link.sd) ** 2, ABSENT)
-    return np.concatenate([alpha, spreads(variance)]), b * stretch * problem.link.sd
+    return np.concatenate([alpha, variance_parameters(variance)]), b * stretch * problem.link.sd

@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ..design import Design
 from ..identification import fit_identified
 from ..threads import blas_threads
-from .crossed import Crossed, Curvature
+from .crossed import Crossed, Hessian
 from .newton import ABSENT, ZERO, minimise, variance_slopes, variances
 
 
@@ -39,7 +39,7 @@ def _fit(design: Design, values: Floats, fitted: tuple[str, ...], sketch: bool) 
     start = np.array([0, *np.where(free[1:], 0.2, ABSENT)])
     y = (values[crossed.order] - centre) / unit
     with blas_threads(crossed.largest):
-        point, _ = minimise(_Profile(crossed, y, start, crossed.costly), free, sketch)
+        point, _ = minimise(_Profile(crossed, y, start, crossed.large), free, sketch)
     noise = unit * np.sqrt(point.noise)
     relative = np.sqrt(np.where(point.theta[1:] < 2 * ZERO, 0, variances(point.theta)))
     sds = dict(zip(crossed.factors, (noise * relative).tolist(), strict=True))
@@ -60,14 +60,14 @@ class _Profile:
 
     smooth: bool = True
 
-    def __init__(self, crossed: Crossed, y: Floats, theta: Floats, rough: bool):
-        self.crossed, self.y, self.theta, self.rough = crossed, y, theta, rough
+    def __init__(self, crossed: Crossed, y: Floats, theta: Floats, approximate: bool):
+        self.crossed, self.y, self.theta, self.approximate = crossed, y, theta, approximate
         slopes = variance_slopes(theta)
         n, phi = len(y), crossed.per_level(variances(theta))
-        curvature = Curvature(crossed, np.ones(n), 1 / phi)
-        inverse = curvature.invert(rough)
-        self.b = b = curvature.solve(crossed.total(y - theta[0]), 1e-9, inverse)
-        residual = y - theta[0] - crossed.spread(b)
+        hessian = Hessian(crossed, np.ones(n), 1 / phi)
+        inverse = hessian.invert(approximate)
+        self.b = b = hessian.solve(crossed.total(y - theta[0]), 1e-9, inverse)
+        residual = y - theta[0] - crossed.at_ratings(b)
         self.noise = (residual @ residual + b @ (b / phi)) / n
         log_dets = inverse.log_det + np.log(phi).sum()
         self.value = (log_dets + n * np.log(2 * np.pi * self.noise) + n) / 2
@@ -75,10 +75,10 @@ class _Profile:
         self.gradient = np.array([-residual.sum() / self.noise, *by_phi.sum(axis=0) * slopes])
 
         # Average information, with the noise's variance profiled out.
-        scores, counts = crossed.by_factor(b / phi) * slopes, curvature.level_weight
-        moves = curvature.solve(np.column_stack([counts, scores / variances(theta)]), 1e-4, inverse)
+        scores, counts = crossed.by_factor(b / phi) * slopes, hessian.level_weight
+        moves = hessian.solve(np.column_stack([counts, scores / variances(theta)]), 1e-4, inverse)
         shared = np.sum(scores**2, axis=0) / slopes
-        among = moves[:, 1:].T @ curvature.weighted(scores) - np.outer(shared, shared) / (
+        among = moves[:, 1:].T @ hessian.weighted(scores) - np.outer(shared, shared) / (
             n * self.noise
         )
         self.information = np.zeros((3, 3))
@@ -86,11 +86,11 @@ class _Profile:
         self.information[1:, 1:] = (among + among.T) / (4 * self.noise)
         self.directions = np.eye(3)
 
-    def moved(self, step: Floats, tolerance: float, rough: bool) -> "_Profile":
-        return _Profile(self.crossed, self.y, self.theta + step, rough)
+    def moved(self, step: Floats, tolerance: float, approximate: bool) -> "_Profile":
+        return _Profile(self.crossed, self.y, self.theta + step, approximate)
 
     def probe(self, steps: Floats) -> Floats:
         here, *there = (
-            self.moved(step, 0, self.crossed.costly).gradient for step in [np.zeros(3), *steps.T]
+            self.moved(step, 0, self.crossed.large).gradient for step in [np.zeros(3), *steps.T]
         )
         return (np.array(there) - here).T

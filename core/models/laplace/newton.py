@@ -1,6 +1,6 @@
 """Newton's method for a mixed model's parameters θ.
 
-The last two entries of θ are the effects' spreads, s = √(1 + φ) − 1 for a variance φ. Near zero s
+The last two entries of θ are variance parameters, s = √(1 + φ) − 1 for a variance φ. Near zero s
 goes as the variance, so that zero is an ordinary bound. Far from zero it goes as the SD, as the
 thresholds do, so that the way to the optimum stays straight.
 """
@@ -14,9 +14,9 @@ from ... import progress
 from ...arrays import Bools, Floats
 from ...findings import FitError, Remedy
 
-ZERO = 1e-10  # a spread this small stands for exactly zero
-ABSENT = 1e-30  # the spread of a factor that isn't fitted
-HUGE = 100  # a spread this large is on its way to infinity
+ZERO = 1e-10  # an s this small stands for exactly zero
+ABSENT = 1e-30  # the s of a factor that isn't fitted
+HUGE = 100  # an s this large is on its way to infinity
 MOST_ITERATIONS = 100
 
 
@@ -29,7 +29,7 @@ def variance_slopes(theta: Floats) -> Floats:
     return 2 * (theta[-2:] + 1)
 
 
-def spreads(variance: Floats) -> Floats:
+def variance_parameters(variance: Floats) -> Floats:
     return variance / (np.sqrt(1 + variance) + 1)
 
 
@@ -39,7 +39,7 @@ class Point(Protocol):
     theta: Floats
     value: float
     gradient: Floats
-    rough: bool  # whether the objective itself is a cheap approximation
+    approximate: bool  # whether the objective itself is a cheap approximation
     smooth: bool  # whether a good step is sure to lower the value
 
     @property
@@ -50,7 +50,7 @@ class Point(Protocol):
     def directions(self) -> Floats:
         """Columns along which `information` may not be close."""
 
-    def moved(self, step: Floats, tolerance: float, rough: bool) -> Self | None:
+    def moved(self, step: Floats, tolerance: float, approximate: bool) -> Self | None:
         """The point at θ + step, with its effects found to `tolerance`; None if there is none."""
 
     def probe(self, steps: Floats) -> Floats:
@@ -63,7 +63,7 @@ P = TypeVar("P", bound=Point)
 @dataclass(frozen=True)
 class Optimum:
     step: Floats  # what is left to go from the last point
-    covariance: Floats  # the inverse Hessian; zero for a spread of zero
+    covariance: Floats  # the inverse Hessian; zero for a variance of zero
     iterations: int
     error: float  # how far from the optimum a parameter may be, once that step is taken
 
@@ -71,12 +71,12 @@ class Optimum:
 def minimise(point: P, fitted: Bools, sketch: bool = False) -> tuple[P, Optimum]:
     """`fitted` says which parameters may move. Raises FitError unless it converges.
 
-    A `sketch` keeps to the rough objective, and stops within half a standard error of its optimum.
+    A `sketch` keeps to the approximate objective, and stops half a standard error short.
     The effects hardly move after that, but the log-likelihood and the intervals are not yet right.
     """
     correction, measured_at = np.zeros_like(point.information), np.full_like(point.theta, np.inf)
-    # With many levels the correction is small, and costly to measure again.
-    holds_within = 0.03 if point.rough else 0.004
+    # With many levels the correction is small, and large to measure again.
+    holds_within = 0.03 if point.approximate else 0.004
     length = 1e-16
     for iteration in range(1, MOST_ITERATIONS + 1):
         progress.report(f"Fitting the model: step {iteration}")
@@ -97,7 +97,9 @@ def minimise(point: P, fitted: Bools, sketch: bool = False) -> tuple[P, Optimum]
         before, length = length, np.abs(step).max() + 1e-16
         # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
         at_kink = not point.smooth and iteration > 15 and decrement < 0.02
-        if not point.rough and (at_kink or (_small(step, point.theta, 1e-3) and decrement < 3e-3)):
+        if not point.approximate and (
+            at_kink or (_small(step, point.theta, 1e-3) and decrement < 3e-3)
+        ):
             # Steps shrink at least geometrically; no more than a tenfold gain is counted on.
             error = length * np.clip(length / before, 0.1, 1)
             return point, Optimum(step, covariance, iteration, float(error))
@@ -112,10 +114,10 @@ def _newton_step(point: Point, correction: Floats, free: Bools) -> tuple[Floats,
     hessian, gradient = point.information + correction, point.gradient
     covariance = _inverse(hessian, free)
     step = -covariance @ gradient
-    # A spread changes at most about fivefold in a step, but a small one may go to zero.
-    spread = point.theta[-2:]
-    lowest = np.minimum(np.where(spread < 0.01, ZERO, spread / 5) - spread, 0)
-    highest = np.maximum(2 * spread, 0.1)
+    # An s changes at most about fivefold in a step, but a small one may go to zero.
+    s = point.theta[-2:]
+    lowest = np.minimum(np.where(s < 0.01, ZERO, s / 5) - s, 0)
+    highest = np.maximum(2 * s, 0.1)
     held = np.zeros_like(free)
     while (excess := np.clip(step[-2:], lowest, highest) - step[-2:]).any():
         worst = np.argmax(np.abs(excess) / (highest - lowest)) - 2
@@ -130,11 +132,11 @@ def _newton_step(point: Point, correction: Floats, free: Bools) -> tuple[Floats,
 
 def _line_search(point: P, step: Floats, decrement: float, sketch: bool) -> P:
     # Far from the optimum neither the objective nor the effects need to be exact.
-    rough = point.rough and (sketch or decrement > 1)
+    approximate = point.approximate and (sketch or decrement > 1)
     tolerance = 3e-2 if decrement > 30 else 1e-4
-    comparable = rough == point.rough
+    comparable = approximate == point.approximate
     for _ in range(20):
-        trial = point.moved(step, tolerance, rough)
+        trial = point.moved(step, tolerance, approximate)
         jump = not point.smooth and -point.gradient @ step < 0.1
         if trial is not None and (jump or not comparable or trial.value < point.value + 1e-4):
             return trial
@@ -143,7 +145,7 @@ def _line_search(point: P, step: Floats, decrement: float, sketch: bool) -> P:
 
 
 def _small(change: Floats, theta: Floats, tolerance: float) -> bool:
-    """Thresholds are judged in the latent unit, and spreads against their own size."""
+    """Thresholds are judged in the latent unit, and each s against their own size."""
     size = np.concatenate([np.ones(len(theta) - 2), theta[-2:]])
     return bool(np.all(np.abs(change) <= tolerance * size))
 
@@ -175,18 +177,21 @@ def _inverse(hessian: Floats, free: Bools) -> Floats:
 def _failure(point: Point) -> FitError:
     if not point.smooth:
         return FitError(
+            "cauchit_not_converged",
             "The model didn't converge, so there are no norms. The cauchit link needs many "
             "ratings of each item and from each rater.",
-            [Remedy("Use the probit link", {"link": "probit"})],
+            remedies=[Remedy("Use the probit link", {"link": "probit"})],
         )
     if point.theta[-2:].max() > HUGE / 10:
         return FitError(
+            "no_noise",
             "The model didn't converge, so there are no norms: the ratings agree so completely "
             "that it finds no noise to measure the differences against. That happens with very "
             "few ratings, or when the column read as the rating is an average or a property of "
-            "the item."
+            "the item.",
         )
     return FitError(
+        "not_converged",
         "The model didn't converge, so there are no norms. This can happen with very few ratings. "
-        "The probit link with equidistant thresholds asks least of the data."
+        "The probit link with equidistant thresholds asks least of the data.",
     )

@@ -185,7 +185,7 @@ def test_a_fit_that_stops_short_is_an_error(frame, monkeypatch):
 
 
 def test_one_category_is_refused(frame):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="same"):
         fit_norms(frame.assign(rating=3))
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from likertnorms.core.models.design import Design
-from likertnorms.core.models.laplace.crossed import FACTORS, Crossed, Curvature
+from likertnorms.core.models.laplace.crossed import FACTORS, Crossed, Hessian
 from likertnorms.core.models.laplace.fit import fit_equal_variance
-from likertnorms.core.models.laplace.newton import spreads
+from likertnorms.core.models.laplace.newton import variance_parameters
 from likertnorms.core.models.laplace.objective import Laplace, Modes, Problem
 from likertnorms.core.models.laplace.schur import DenseBlock, SparseBlock
 from likertnorms.core.models.links import LINKS
@@ -30,26 +30,26 @@ def design_of(frame):
     )
 
 
-def objective(design, link, structure, rough=False):
+def objective(design, link, structure, approximate=False):
     crossed = Crossed(design, FACTORS)
     matrix = structure_matrix(design.n_categories - 1, structure)
     problem = Problem(crossed, design.category, LINKS[link], matrix)
 
     def at(theta):
         modes = Modes(problem, theta, np.zeros(sum(crossed.sizes)), 1e-9)
-        return Laplace(problem, theta, modes, rough)
+        return Laplace(problem, theta, modes, approximate)
 
     return at
 
 
-@pytest.mark.parametrize("rough", [False, True])
+@pytest.mark.parametrize("approximate", [False, True])
 @pytest.mark.parametrize("link", LINKS)
 @pytest.mark.parametrize(
     ("structure", "alpha"),
     [("flexible", [-2, -0.5, 0.4, 1.9]), ("symmetric", [0.1, 2, 0.5]), ("equidistant", [-2, 1.2])],
 )
-def test_gradient(link, structure, alpha, rough):
-    at = objective(design_of(simulate_ratings(20, 14, 12).frame), link, structure, rough)
+def test_gradient(link, structure, alpha, approximate):
+    at = objective(design_of(simulate_ratings(20, 14, 12).frame), link, structure, approximate)
     theta = np.array([*alpha, 0.3, 0.2])
     steps = 1e-5 * np.eye(len(theta))
     numerical = [(at(theta + step).value - at(theta - step).value) / 2e-5 for step in steps]
@@ -68,7 +68,7 @@ def test_standard_errors_match_the_full_hessian(simulated):
     design = design_of(simulated.frame)
     fit, at = fit_equal_variance(design, Settings()), objective(design, "probit", "flexible")
     sds = np.array([fit.sd("item_sd"), fit.sd("participant_sd")])
-    theta = np.concatenate([fit.thresholds.value, spreads(sds**2)])
+    theta = np.concatenate([fit.thresholds.value, variance_parameters(sds**2)])
     steps = 1e-4 * np.eye(len(theta))
     hessian = [(at(theta + step).gradient - at(theta - step).gradient) / 2e-4 for step in steps]
     assert_allclose(fit.thresholds.se, np.sqrt(np.diag(np.linalg.inv(hessian)))[:-2], rtol=0.01)
@@ -85,15 +85,15 @@ def test_inverse_and_solutions(shape, seed):
     crossed, rng = Crossed(design_of(repeated), FACTORS), np.random.default_rng(seed)
     weight = rng.uniform(0.1, 1, len(repeated))
     precision = crossed.per_level(rng.uniform(0.3, 3, 2))
-    z = np.column_stack([crossed.spread(unit) for unit in np.eye(len(precision))])
+    z = np.column_stack([crossed.at_ratings(unit) for unit in np.eye(len(precision))])
     h = z.T @ (weight[:, None] * z) + np.diag(precision)
-    curvature = Curvature(crossed, weight, precision)
-    inverse, truth, g = curvature.invert(rough=False), np.linalg.inv(h), rng.normal(size=len(h))
+    hessian = Hessian(crossed, weight, precision)
+    inverse, truth, g = hessian.invert(approximate=False), np.linalg.inv(h), rng.normal(size=len(h))
     assert inverse.log_det == pytest.approx(np.linalg.slogdet(h)[1])
     assert_allclose(inverse.variance, np.diag(truth))
     assert_allclose(inverse.leverage, np.sum(z @ truth * z, axis=1))
-    assert_allclose(curvature.solve(g, 1e-10, inverse), truth @ g, atol=1e-8)
-    assert_allclose(curvature.solve(g, 1e-10), truth @ g, atol=1e-8)
+    assert_allclose(hessian.solve(g, 1e-10, inverse), truth @ g, atol=1e-8)
+    assert_allclose(hessian.solve(g, 1e-10), truth @ g, atol=1e-8)
 
 
 def test_each_kind_of_block_is_reached():
