@@ -21,15 +21,15 @@ SIZES = (1_000, 20_000, 1_000_000)
 AT_A_TIME = 20_000
 
 
-def write_study(folder: Path, n_persons: int) -> None:
+def write_study(folder: Path, n_participants: int) -> None:
     rng, people = np.random.default_rng(1), population(0.2)
     scale, place = np.divmod(np.arange(50), 10)
     back = (place < REVERSED[scale]).astype(int)
     items = [f"trait{j + 1}_{n + 1}" for j, n in zip(scale, place, strict=True)]
     key = {"item": items, "scale": [item.split("_")[0] for item in items], "reversed": back}
     pd.DataFrame(key).to_csv(folder / "key.csv", index=False)
-    for start in range(0, n_persons, AT_A_TIME):
-        n = min(AT_A_TIME, n_persons - start)
+    for start in range(0, n_participants, AT_A_TIME):
+        n = min(AT_A_TIME, n_participants - start)
         bounds = people.model.bounds(people.sample(rng, n))[:, scale, back]
         answers = 1 + (rng.standard_normal((n, 50, 1)) > bounds).sum(axis=2)
         frame = pd.DataFrame(answers, pd.RangeIndex(start, start + n, name="id"), items)
@@ -44,11 +44,11 @@ def score(folder: Path) -> tuple[float, float]:
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def row(n_persons: int) -> list[object]:
+def row(n_participants: int) -> list[object]:
     with tempfile.TemporaryDirectory() as name:
-        write_study(Path(name), n_persons)
+        write_study(Path(name), n_participants)
         (wall, cpu), memory = alone(score, Path(name))
-    return [f"{n_persons:,}", wall, cpu, memory]
+    return [f"{n_participants:,}", wall, cpu, memory]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""Does the model suit this questionnaire? Its predictions, a held-out scale, and a simulation."""
+"""Does the model suit this questionnaire? A held-out scale, and a simulation."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,7 +8,7 @@ import pandas as pd
 
 from ... import progress
 from ...arrays import Floats, Ints
-from ...findings import Finding, InputError, uncoded
+from ...findings import Finding, InputError, caution, note
 from ...models.likelihood import between
 from ...models.normal import critical_value
 from ...models.questionnaire.fit import (
@@ -18,56 +18,52 @@ from ...models.questionnaire.fit import (
     sample_rows,
 )
 from ...models.questionnaire.person import PROBIT, SIGNS
-from ...models.questionnaire.posterior import Draws, Population, summarise, summarise_all
-from ...words import listed
+from ...models.questionnaire.posterior import Draws, Population, summarise_all
 from ..parallel import run_each
 from .population import correlation, pair_names, pairs, traits
 from .result import Scores, sum_scores
 
 MOST_CHECKED = 5_000  # a check takes a random sample of this many people at most
-MOST_PREDICTED = 1_000
 PREDICTORS = ("conditional", "marginal", "model_free", "sample_shares")
 
 
-def predicted_counts(scores: Scores) -> tuple[Ints, Floats]:
-    """Persons × categories, observed and expected, for everyone or a random sample."""
-    counts = scores.counts[sample_rows(scores.counts, MOST_PREDICTED)]
-    population, model = scores.fit.population, scores.fit.model
-
-    def summary(draws: Draws) -> Floats:
-        return draws.mean(model.probabilities(draws.theta))
-
-    shares = summarise_all(population, counts, summary, draws_for(model) // 2)
-    return counts.sum(axis=(1, 2)), np.einsum("pjs,pjsk->pk", counts.sum(axis=3), shares)
-
-
-def predicted_for(scores: Scores, row: int) -> Floats:
-    """The mean, lower and upper end of how often one person would choose each category again."""
-    counts, population, model = scores.counts[[row]], scores.fit.population, scores.fit.model
-    tail = (1 - scores.settings.level) / 2
-
-    def summary(draws: Draws) -> Floats:
-        rng = np.random.default_rng(0)
-        theta = rng.choice(draws.theta[0], 2000, p=draws.weights[0])
-        again = model.simulate(theta, counts.sum(axis=3), rng).sum(axis=(1, 2))
-        return np.vstack([again.mean(axis=0), np.quantile(again, [tail, 1 - tail], axis=0)])[None]
-
-    return summarise(population, counts, summary, 4 * draws_for(model))[0]
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class HeldOut:
     table: pd.DataFrame  # a row per scale: each predictor's mean log-likelihood a person
     verdict: Finding
 
+    def __repr__(self) -> str:
+        return f"<HeldOut: {self.verdict}>"
+
 
 def held_out_check(scores: Scores) -> HeldOut:
-    """Hide one scale of each person's, refit, and predict each hidden answer in several ways."""
+    """Hide one scale of each person's, refit, and predict each hidden answer in several ways.
+
+    Parameters
+    ----------
+    scores : Scores
+        From `score_questionnaire`, with two or more scales.
+
+    Returns
+    -------
+    HeldOut
+        Its `table` has a row per scale, with each way's mean log-likelihood a person. Its
+        `verdict` says whether the model did better than people's own counts of each response.
+
+    Examples
+    --------
+    >>> from likertnorms.core import held_out_check, score_questionnaire
+    >>> check = held_out_check(score_questionnaire("answers.csv", "key.csv"))
+    >>> bool((check.table["conditional"] > check.table["model_free"]).all())
+    True
+    """
     counts = scores.counts[sample_rows(scores.counts, MOST_CHECKED)]
     answered = counts.sum(axis=(2, 3)) > 0
     rows = np.flatnonzero(answered.sum(axis=1) > 1)
     if len(rows) < 2 * len(scores.scales):
-        raise InputError("Holding out a scale needs people who answered two or more scales.")
+        raise InputError(
+            "one_scale", "Holding out a scale needs people who answered two or more scales."
+        )
     # People take turns, each among the scales that they answered.
     turn = np.random.default_rng(0).permutation(len(rows)) % answered[rows].sum(axis=1)
     hidden = (answered[rows].cumsum(axis=1) > turn[:, None]).argmax(axis=1)
@@ -112,14 +108,17 @@ def _predict_scale(population: Population, counts: Ints, j: int) -> Floats:
 def _held_out_verdict(table: pd.DataFrame) -> Finding:
     text = "The model predicts a person's held-out answers better than their own counts do"
     if lost := list(table.index[table["gain"] <= 0]):
-        won = len(table) - len(lost)
-        return uncoded(
-            f"{text} on {won} of {len(table)} scales: not on {listed(lost)}.", caution=True
+        return caution(
+            "held_out",
+            text + " on {won} of {n} scales: not on {lost:list}.",
+            won=len(table) - len(lost),
+            n=len(table),
+            lost=lost,
         )
-    return uncoded(f"{text}, on every scale.")
+    return note("held_out", text + ", on every scale.")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recovery:
     """Means over the repeats."""
 
@@ -128,9 +127,33 @@ class Recovery:
     repeats: int
     verdict: Finding
 
+    def __repr__(self) -> str:
+        return f"<Recovery: {self.verdict}>"
+
 
 def recovery_check(scores: Scores, repeats: int) -> Recovery:
-    """Simulate from the fitted population, with the same people answering the same items."""
+    """Simulate from the fitted population, with the same people answering the same items.
+
+    Parameters
+    ----------
+    scores : Scores
+        From `score_questionnaire`.
+    repeats : int
+        How many studies to simulate and score.
+
+    Returns
+    -------
+    Recovery
+        Its `scores` has a row per scale, with the correlations of sum scores and of latent scores
+        with the truth. Its `correlations` has a row per pair of scales.
+
+    Examples
+    --------
+    >>> from likertnorms.core import recovery_check, score_questionnaire
+    >>> check = recovery_check(score_questionnaire("answers.csv", "key.csv"), repeats=1)
+    >>> list(check.scores.columns)
+    ['scale', 'r_sum', 'r_latent', 'coverage']
+    """
     population = scores.fit.population
     asked = scores.counts[sample_rows(scores.counts, MOST_CHECKED)].sum(axis=3)
     values, level = scores.values, scores.settings.level
@@ -141,11 +164,16 @@ def recovery_check(scores: Scores, repeats: int) -> Recovery:
     by_scale.insert(0, "scale", scores.scales)
     by_pair = pd.concat([pd.DataFrame(pair_names(scores.scales)), by_pair], axis=1)
     latent, sums, coverage = by_scale[["r_latent", "r_sum", "coverage"]].mean()
-    verdict = uncoded(
-        f"If the model is right, latent scores from this design correlate {latent:.2f} with the "
-        f"true traits, and sum scores {sums:.2f}. The {level:.0%} intervals hold the truth "
-        f"{coverage:.0%} of the time.",
-        caution=bool(latent < 0.7 or latent < sums or coverage < level - 0.05),
+    poor = latent < 0.7 or latent < sums or coverage < level - 0.05
+    verdict = (caution if poor else note)(
+        "recovery",
+        "If the model is right, latent scores from this design correlate {latent:.2f} with the "
+        "true traits, and sum scores {sums:.2f}. The {level:.0%} intervals hold the truth "
+        "{coverage:.0%} of the time.",
+        latent=latent,
+        sums=sums,
+        level=level,
+        coverage=coverage,
     )
     return Recovery(by_scale, by_pair, repeats, verdict)
 

@@ -1,14 +1,14 @@
 """What a reader of questionnaire scores should know: about single people, and about the whole."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import pandas as pd
 
 from ...arrays import Ints
 from ...data.questionnaire.key import Key
-from ...findings import Finding, uncoded
+from ...findings import Finding, Phrase, caution, note, phrase
 from ...models.questionnaire.fit import QuestionnaireFit, set_aside
-from ...words import counted, listed, signed
 from ..norms.item_flags import flag_text
 from .groups import unit_dependent
 
@@ -18,14 +18,16 @@ ODD = "odd pattern, so scores are rough"
 PREDICTED = "predicted from other scales"
 FEWEST_EFFECTIVE_DRAWS = 20
 
-OVERSTATED = (
+OVERSTATED = note(
+    "overstated",
     "Correlations between people's latent scores overstate those between the traits, since each "
-    "score borrows from the others. Report the population's correlations."
+    "score borrows from the others. Report the population's correlations.",
 )
-UNIT = (
+UNIT = note(
+    "unit",
     "The unit is an assumption. The model's paper measures each person in widths of their own "
     "middle response. The other unit is σ: how much their answers vary within a scale. Ratings "
-    "can't tell which is right, so report both."
+    "can't tell which is right, so report both.",
 )
 
 
@@ -46,19 +48,26 @@ def person_flags(counts: Ints, fit: QuestionnaireFit, scales: Sequence[str]) -> 
 def sample_notes(counts: Ints, fit: QuestionnaireFit, unused: Sequence[str]) -> Iterator[Finding]:
     """What the fit left out."""
     if unused:
-        yield uncoded(
-            f"Hardly anyone chose {listed(unused, last='or')}, so the model pools any such answers "
-            "with the nearest response, and has no threshold between the two."
+        yield note(
+            "rare_categories",
+            "Hardly anyone chose {unused:list or}, so the model pools any such answers "
+            "with the nearest response, and has no threshold between the two.",
+            unused=unused,
         )
-    if ignoring := int(set_aside(counts).sum()):
-        yield uncoded(
-            f"The population was fitted without {counted(ignoring, 'person', 'people')} who gave "
-            "the same answer to every item, plain or reversed. They are scored and flagged."
+    if straightlining := int(set_aside(counts).sum()):
+        yield note(
+            "straightliners_set_aside",
+            "The population was fitted without {n:count person/people} who gave "
+            "the same answer to every item, plain or reversed. They are scored and flagged.",
+            n=straightlining,
         )
-    if fit.estimate.n_persons < (usable := counts.any(axis=(1, 2, 3)).sum() - ignoring):
-        yield uncoded(
-            f"The population was fitted to a random {fit.estimate.n_persons:,} of the "
-            f"{usable:,} people, and its intervals are for that many. Everyone was scored."
+    if fit.estimate.n_persons < (usable := counts.any(axis=(1, 2, 3)).sum() - straightlining):
+        yield note(
+            "population_sampled",
+            "The population was fitted to a random {n:,} of the {usable:,} people, and its "
+            "intervals are for that many. Everyone was scored.",
+            n=fit.estimate.n_persons,
+            usable=int(usable),
         )
 
 
@@ -72,55 +81,62 @@ def score_notes(
 ) -> Iterator[Finding]:
     answered = int((persons["N"] > 0).sum())
     if fit.model.symmetric:
-        yield uncoded(
+        yield caution(
+            "symmetric_thresholds",
             "No scale has both plain and reversed items, so a lean to the left or right of the "
             "response scale can't be told from the traits, and stays in the scores. Thresholds are "
             "symmetric: only midpoint and extreme styles are removed.",
-            caution=True,
         )
     if shortfalls := list(_shortfalls(key, fit, answered, reliability)):
-        yield uncoded(
-            f"There is little here to separate style from trait: {'; '.join(shortfalls)}. "
+        yield caution(
+            "little_information",
+            "There is little here to separate style from trait: {shortfalls}. "
             "Run the recovery simulation before relying on the scores.",
-            caution=True,
+            shortfalls=_clauses(shortfalls),
         )
     yield from _flag_notes(persons["flags"])
     if len(unsure := correlations[correlations["depends_on_unit"]]):
-        cases = [
-            f"{row.first} with {row.second} ({signed(row.latent)} or {signed(row.latent_sigma)})"
-            for row in unsure.itertuples()
-        ]
-        yield uncoded(
-            f"What you conclude about {counted(len(cases), 'correlation')} depends on the unit, "
-            f"the paper's or σ: {listed(cases, most=3)}.",
-            caution=True,
+        case = "{first} with {second} ({latent:signed} or {latent_sigma:signed})"
+        rows = unsure[["first", "second", "latent", "latent_sigma"]].to_dict("records")
+        yield caution(
+            "correlations_depend_on_unit",
+            "What you conclude about {n:count correlation} depends on the unit, "
+            "the paper's or σ: {cases:list 3}.",
+            n=len(rows),
+            cases=[phrase(case, **row) for row in rows],
         )
     if groups is not None and (scales := unit_dependent(groups)):
-        text = (
-            f"Whether the groups differ on {listed(scales)} depends on the unit, the paper's or σ."
+        yield caution(
+            "differences_depend_on_unit",
+            "Whether the groups differ on {scales:list} depends on the unit, the paper's or σ.",
+            scales=scales,
         )
-        yield uncoded(text, caution=True)
     if len(correlations):
-        yield uncoded(OVERSTATED)
-    yield uncoded(UNIT)
+        yield OVERSTATED
+    yield UNIT
+
+
+def _clauses(clauses: Sequence[Phrase]) -> Phrase:
+    """Joined by semicolons."""
+    return reduce(lambda a, b: phrase("{a}; {b}", a=a, b=b), clauses)
 
 
 def _shortfalls(
     key: Key, fit: QuestionnaireFit, answered: int, reliability: pd.Series
-) -> Iterator[str]:
-    if len(key.scales) < 3:
-        yield f"only {counted(len(key.scales), 'scale')} (the model was made for three or more)"
+) -> Iterator[Phrase]:
+    if (n := len(key.scales)) < 3:
+        yield phrase("only {n:count scale} (the model was made for three or more)", n=n)
     if len(key.items) < 15:
-        yield f"only {len(key.items)} items"
+        yield phrase("only {n} items", n=len(key.items))
     if short := [name for name in key.scales if key.item_scales.count(name) < 3]:
-        yield f"fewer than three items in {listed(short)}"
+        yield phrase("fewer than three items in {scales:list}", scales=short)
     rarer = min(sum(key.item_reversed), len(key.items) - sum(key.item_reversed))
     if not fit.model.symmetric and rarer < max(3, len(key.items) / 10):
-        yield f"only {counted(rarer, 'item')} keyed against the rest"
+        yield phrase("only {n:count item} keyed against the rest", n=rarer)
     if answered < 100:
-        yield f"only {answered} people"
+        yield phrase("only {n} people", n=answered)
     if len(weak := reliability[reliability < 0.5]):
-        yield f"a reliability under 0.5 for {listed(list(weak.index))}"
+        yield phrase("a reliability under 0.5 for {scales:list}", scales=list(weak.index))
 
 
 def _flag_notes(flags: pd.Series) -> Iterator[Finding]:
@@ -130,6 +146,10 @@ def _flag_notes(flags: pd.Series) -> Iterator[Finding]:
         ODD: "answered in a very odd pattern (their scores are rough)",
         PREDICTED: "skipped a whole scale (its latent score is predicted from the others)",
     }
-    numbers = {text: flags.str.contains(flag, regex=False).sum() for flag, text in meanings.items()}
-    if found := [f"{counted(n, 'person', 'people')} {text}" for text, n in numbers.items() if n]:
-        yield uncoded(f"In the column 'flags': {'; '.join(found)}.")
+    found = [
+        phrase("{n:count person/people} " + meaning, n=n)
+        for flag, meaning in meanings.items()
+        if (n := int(flags.str.contains(flag, regex=False).sum()))
+    ]
+    if found:
+        yield note("participant_flags", "In the column 'flags': {found}.", found=_clauses(found))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...arrays import Floats
 from ...models.normal import critical_value
-from ...models.questionnaire.person import PersonModel
+from ...models.questionnaire.person import ParticipantModel
 from ...models.questionnaire.population import PopulationFit
 from ...models.questionnaire.posterior import Population
 
@@ -45,7 +45,7 @@ def pair_names(names: Sequence[str]) -> dict[str, list[str]]:
     return {"first": [names[j] for j in first], "second": [names[j] for j in second]}
 
 
-def style_parameters(model: PersonModel) -> list[str]:
+def style_parameters(model: ParticipantModel) -> list[str]:
     """The names of θ's entries after the means. Thresholds count from 1."""
     location = [] if model.symmetric else [f"lambda_{model.central}"]
     return ["log_sigma", *location, *(f"log_gap_{k}_{k + 1}" for k in model.gap_categories)]

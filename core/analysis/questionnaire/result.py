@@ -1,6 +1,7 @@
 """Scores: a questionnaire's answers, a fit to them, and the tables that are published."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any
 
@@ -15,15 +16,17 @@ from ...models.normal import critical_value
 from ...models.questionnaire.fit import QuestionnaireFit, fit_questionnaire, pool_rare_categories
 from ...models.questionnaire.person import count_answers
 from ...settings import ScoreSettings
+from ...words import counted, listed
 from .groups import group_means
 from .notes import person_flags, sample_notes, score_notes
 from .population import correlation, population_tables, style_parameters, trait_correlations
-from .styles import styles
+from .predictions import predicted_counts, predicted_for
+from .styles import style_correlations, styles
 
 DECIMALS = 4  # the integration is good to about two
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Scores:
     """A result carries the data and settings that made it, so the two can never be mixed up."""
 
@@ -38,6 +41,10 @@ class Scores:
     groups: pd.DataFrame | None  # mean scores by the grouping column
     reliability: pd.Series  # of each scale's latent scores
     notes: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        people = counted(len(self.persons), "person", "people")
+        return f"<Scores: {people} on {listed(self.scales)}; {counted(len(self.notes), 'note')}>"
 
     @property
     def settings(self) -> ScoreSettings:
@@ -65,6 +72,20 @@ class Scores:
         sums, scores = (self.correlations[f"spearman_{x}"].abs() for x in ("sum", "scores"))
         ratios = (scores / sums.where(sums > 0)).dropna()
         return float(ratios.mean() - 1) if len(ratios) else None
+
+    @cached_property
+    def predicted_counts(self) -> tuple[Ints, Floats]:
+        return predicted_counts(self.fit.population, self.counts)
+
+    def predicted_for(self, row: int) -> Floats:
+        return predicted_for(self.fit.population, self.counts[[row]], self.settings.level)
+
+    @cached_property
+    def style_means(self) -> pd.DataFrame:
+        return group_means(self.persons, self.scales, self.persons["style"])
+
+    def style_correlations(self, first: str, second: str) -> pd.DataFrame:
+        return style_correlations(self.persons, first, second, self.settings.level)
 
     def names(self) -> list[str]:
         return self.persons.iloc[:, 0].astype("str").tolist()

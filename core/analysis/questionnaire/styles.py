@@ -9,14 +9,17 @@ import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...models.likelihood import between
+from ...models.normal import critical_value
 from ...models.questionnaire.fit import QuestionnaireFit
 from ...models.questionnaire.person import PROBIT
-from .population import traits
+from .groups import KINDS
+from .population import interval, traits
 
 # The odds ratio, against the average person, from which each style gets its name. People differ
 # most in their use of the ends.
 MARKED = {"midpoint": 1.5, "extreme": 2.0, "left": 1.5, "right": 1.5}
 STYLES = (*MARKED, "other")
+FEWEST_FOR_CORRELATION = 10
 
 
 def styles(fit: QuestionnaireFit, positions: Ints, n_categories: int) -> pd.Categorical:
@@ -44,3 +47,21 @@ def name_styles(shares: Floats) -> pd.Categorical:
     strengths = np.log(ratios) / np.log(list(MARKED.values()))[:, None]
     codes = np.argmax([*strengths, np.ones(len(shares))], axis=0)
     return pd.Categorical.from_codes(codes, STYLES)
+
+
+def style_correlations(
+    persons: pd.DataFrame, first: str, second: str, level: float
+) -> pd.DataFrame:
+    """A row per style, and one for everyone: Spearman's ρ of two scales, for each kind of score."""
+    people = persons.dropna(subset=[f"{first}_sum", f"{second}_sum"])
+    by_style = {str(name): rows for name, rows in people.groupby("style")} | {"everyone": people}
+    by_style = {name: x for name, x in by_style.items() if len(x) >= FEWEST_FOR_CORRELATION}
+    n = np.array([len(rows) for rows in by_style.values()])
+    margin = critical_value(level) * np.sqrt(1.06 / (n - 3))  # Fieller's standard error
+    table = pd.DataFrame({"style": list(by_style), "N": n})
+    for kind in KINDS:
+        columns = [f"{first}_{kind}", f"{second}_{kind}"]
+        rho = np.array([rows[columns].rank().corr().iloc[0, 1] for rows in by_style.values()])
+        fisher = np.arctanh(rho.clip(-0.9999, 0.9999))
+        table = table.assign(**interval(kind, fisher + np.outer([0, -1, 1], margin), np.tanh))
+    return table

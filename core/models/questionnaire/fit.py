@@ -6,9 +6,8 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...findings import InputError
-from ...words import counted
 from ..threads import blas_threads
-from .person import PersonModel
+from .person import ParticipantModel
 from .population import PopulationFit, fit_population
 from .posterior import Draws, Population, summarise_all
 
@@ -43,14 +42,14 @@ class QuestionnaireFit:
         return self.estimate.population
 
     @property
-    def model(self) -> PersonModel:
+    def model(self) -> ParticipantModel:
         return self.population.model
 
 
-def model_for(counts: Ints) -> PersonModel:
+def model_for(counts: Ints) -> ParticipantModel:
     """Left and right styles can be told from traits only by a scale with items of both keyings."""
     both = counts.sum(axis=(0, 3)).min(axis=1).any()
-    return PersonModel(counts.shape[1], counts.shape[3], symmetric=not both)
+    return ParticipantModel(counts.shape[1], counts.shape[3], symmetric=not both)
 
 
 def pool_rare_categories(counts: Ints) -> tuple[Ints, Ints]:
@@ -66,8 +65,10 @@ def pool_rare_categories(counts: Ints) -> tuple[Ints, Ints]:
         kept = kept[kept != central]
     if len(kept) < 3:
         raise InputError(
-            f"Nearly all the answers fall in {counted(len(kept), 'category', 'categories')}. "
-            "Response style can be told from traits only with three or more."
+            "too_few_categories",
+            "Nearly all the answers fall in {n:count category/categories}. "
+            "Response style can be told from traits only with three or more.",
+            n=len(kept),
         )
     nearest = np.abs(np.arange(len(shares))[:, None] - kept).argmin(axis=1)
     starts = np.searchsorted(nearest, range(len(kept)))
@@ -82,8 +83,8 @@ def set_aside(counts: Ints) -> Bools:
     """
     by_keying = counts.sum(axis=1)
     one_answer = np.count_nonzero(by_keying.sum(axis=1), axis=1) == 1
-    ignoring = one_answer & (by_keying.sum(axis=2) >= 3).all(axis=1)
-    return ignoring & (ignoring.mean() > RARE)
+    straightlining = one_answer & (by_keying.sum(axis=2) >= 3).all(axis=1)
+    return straightlining & (straightlining.mean() > RARE)
 
 
 def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
@@ -94,13 +95,16 @@ def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
         return QuestionnaireFit(estimate, score_persons(estimate.population, counts))
 
 
-def estimate_population(model: PersonModel, counts: Ints) -> PopulationFit:
+def estimate_population(model: ParticipantModel, counts: Ints) -> PopulationFit:
     fitted = counts[~set_aside(counts)]
     fitted = fitted[sample_rows(fitted, MOST_FITTED)]
     if len(fitted) < FEWEST_PEOPLE:
         raise InputError(
-            f"Only {counted(len(fitted), 'person', 'people')} gave usable answers. The model "
-            f"learns from the whole sample: it needs {FEWEST_PEOPLE}, and 100 or more to do well."
+            "too_few_participants",
+            "Only {n:count person/people} gave usable answers. The model learns from the whole "
+            "sample: it needs {fewest}, and 100 or more to do well.",
+            n=len(fitted),
+            fewest=FEWEST_PEOPLE,
         )
     return fit_population(model, fitted, draws_for(model) // (2 if len(fitted) > MANY else 1))
 
@@ -113,7 +117,7 @@ def sample_rows(counts: Ints, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def draws_for(model: PersonModel) -> int:
+def draws_for(model: ParticipantModel) -> int:
     """Draws a person while fitting. Scoring takes more, as it is each person's own result."""
     return 128 if model.size <= 12 else 256
 

@@ -3,6 +3,7 @@
 θ holds a latent mean μ per scale, log σ, the thresholds' location, and the log widths of the inner
 categories but the central one, whose width is the unit. An answer in category k to an item of
 scale j has the bounds (λ_(k−1) − s·μ_j) / σ and (λ_k − s·μ_j) / σ; s is −1 if it is reversed.
+The model is that of "A solution to the pervasive problem of response bias in self-reports" (PNAS).
 """
 
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ def count_answers(category: Ints, scale: Ints, reverse: Bools, n_categories: int
 
 
 @dataclass(frozen=True)
-class PersonModel:
+class ParticipantModel:
     """What θ means. Every method takes θ along the last axis."""
 
     n_scales: int
@@ -116,7 +117,7 @@ class PersonModel:
         by_person = (counts[cells].astype(float), (cells[0], np.arange(n_cells)))
         return sparse.csr_array(by_person, shape=(len(counts), n_cells)) @ logs
 
-    def slope_and_curvature(self, counts: Ints, theta: Floats) -> tuple[Floats, Floats]:
+    def gradient_and_hessian(self, counts: Ints, theta: Floats) -> tuple[Floats, Floats]:
         """Each person's gradient, and their Gauss–Newton curvature, which is never negative."""
         bounds = self.bounds(theta)
         edges, seen = padded(bounds), counts > 0
@@ -142,7 +143,7 @@ class PersonModel:
         flat = jacobian.reshape(len(theta), -1, self.size).transpose(0, 2, 1)
         gradient = (flat @ slope.reshape(len(theta), -1, 1))[..., 0]
         curvature = flat @ product.reshape(len(theta), -1, self.size)
-        # Gauss–Newton misses what is learnt from not choosing a category.
+        # Gauss–Newton misses the information in not choosing a category.
         gaps = np.arange(self.first_gap, self.size)
         curvature[:, gaps, gaps] -= gradient[:, gaps].clip(max=0)
         return gradient, curvature

@@ -3,6 +3,8 @@
 Its gradient needs only each person's posterior mean and covariance, as in EM. But EM's steps crawl
 where people's answers say little, so these are Fisher scoring steps, with Anderson acceleration.
 Steps are taken in whitened terms: the mean moves by L·δ, and the covariance becomes L·exp(Δ)·Lᵀ.
+The observed information follows Louis (1982), "Finding the observed information matrix when using
+the EM algorithm", Journal of the Royal Statistical Society B 44.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,8 +19,8 @@ from ...arrays import Floats, Ints
 from ...findings import FitError
 from ..anderson import Anderson
 from ..matrices import stepped, symmetric
-from .person import PROBIT, SIGNS, PersonModel
-from .posterior import Draws, Guess, Population, draw, guess, in_blocks, normal_points, widened
+from .person import PROBIT, SIGNS, ParticipantModel
+from .posterior import Draws, Gaussian, Population, at_mode, draw, in_blocks, normal_points, widened
 
 TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
 ROUGH = 3.0  # the same, for the opening steps that do without draws
@@ -27,7 +29,7 @@ SLOW = (25, 45, 65)  # after these many passes, take more draws
 MOST_DRAWS = 1_500_000  # in one pass
 POINT_SETS = 256  # people take turns with these, so that their errors of integration cancel
 # One imaginary person of this variance keeps the covariance from becoming singular.
-ANCHOR_VARIANCE = 0.2
+PRIOR_VARIANCE = 0.2
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,18 @@ class PopulationFit:
         return np.sqrt(np.square(slopes).sum(axis=0))
 
 
-def fit_population(model: PersonModel, counts: Ints, n_draws: int) -> PopulationFit:
+def fit_population(model: ParticipantModel, counts: Ints, n_draws: int) -> PopulationFit:
     """Raises FitError unless the estimates settle."""
     # Sorted, so that the order of the file's rows makes no difference.
     counts = counts[np.lexsort(counts.reshape(len(counts), -1).T)]
-    population = anchor = _pooled(model, counts)
+    population = prior = _pooled(model, counts)
     centres = np.tile(population.mean, (len(counts), 1))
     points: Floats | None = None
     fresh = partial(Anderson, np.ones(model.size * (model.size + 1)), damping=1.0)
     anderson = fresh()
     for passes in range(1, MAX_PASSES + 1):
         progress.report(f"Fitting the population, step {passes}")
-        slope, information = _score(population, anchor, counts, centres, points)
+        slope, information = _score(population, prior, counts, centres, points)
         step = linalg.solve(information, slope, assume_a="pos")
         size = float(np.sqrt(step @ slope))
         if points is not None and size < TOLERANCE:
@@ -72,17 +74,19 @@ def fit_population(model: PersonModel, counts: Ints, n_draws: int) -> Population
             n_draws *= 4
             points, anderson = _points(model, len(counts), n_draws), fresh()
     raise FitError(
-        f"The model didn't settle in {MAX_PASSES} steps, so there are no scores. That happens with "
+        "not_converged",
+        "The model didn't settle in {steps} steps, so there are no scores. That happens with "
         "very few people or items, or when nearly all answers are the same. Check the key, and "
-        "leave out scales of one or two items."
+        "leave out scales of one or two items.",
+        steps=MAX_PASSES,
     )
 
 
-def _points(model: PersonModel, n_persons: int, n_draws: int) -> Floats:
-    return normal_points(n_draws, model.size, min(n_persons, POINT_SETS))
+def _points(model: ParticipantModel, n_participants: int, n_draws: int) -> Floats:
+    return normal_points(n_draws, model.size, min(n_participants, POINT_SETS))
 
 
-def _pooled(model: PersonModel, counts: Ints) -> Population:
+def _pooled(model: ParticipantModel, counts: Ints) -> Population:
     """A start, from everyone's answers taken together."""
     table = counts.sum(axis=0) + 0.5 / model.n_categories
     shares = table.sum(axis=(0, 1))
@@ -95,27 +99,27 @@ def _pooled(model: PersonModel, counts: Ints) -> Population:
     location = [] if model.symmetric else [edges[model.central - 1] / unit]
     gaps = [np.log(widths[k - 1] / unit) for k in model.gap_categories]
     mean = np.array([*means / unit, np.log(0.75 / unit), *location, *gaps])
-    variance = np.full(model.size, ANCHOR_VARIANCE)
+    variance = np.full(model.size, PRIOR_VARIANCE)
     variance[: model.n_scales] /= unit**2
     return Population(model, mean, np.diag(variance))
 
 
 def _score(
-    population: Population, anchor: Population, counts: Ints, centres: Floats, points: Floats | None
+    population: Population, prior: Population, counts: Ints, centres: Floats, points: Floats | None
 ) -> tuple[Floats, Floats]:
     """The gradient in δ and Δ, and the information. Updates `centres`, the next pass's start."""
     size, white = population.model.size, population.whitener
     identity, (rows, columns) = np.eye(size), np.triu_indices(size)
 
     def block(part: slice) -> list[Floats]:
-        near = posterior = guess(population, counts[part], centres[part])
-        centres[part] = near.centre
+        proposal = posterior = at_mode(population, counts[part], centres[part])
+        centres[part] = proposal.centre
         if points is not None:
-            posterior = _draws(population, counts, near, points, part).moments()
+            posterior = _draws(population, counts, proposal, points, part).moments()
         z = population.whitened(posterior.centre)
         spread = white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
         # A is the share of the population's variance that a person's answers resolve.
-        resolved = identity - white @ near.covariance @ white.T
+        resolved = identity - white @ proposal.covariance @ white.T
         upper = resolved[:, rows, columns]
         return [z.sum(axis=0), z.T @ z + spread, resolved.sum(axis=0), upper.T @ upper]
 
@@ -125,12 +129,12 @@ def _score(
     a, b, c, d = rows[:, None], columns[:, None], rows, columns
     half = np.where(rows == columns, 0.5, 1)
     # Σ ½·tr(A·E·A·E′) over people, for each two symmetric unit matrices E and E′
-    bend = products[place[a, c], place[b, d]] + products[place[a, d], place[b, c]]
-    z = population.whitened(anchor.mean)
-    imaginary = np.outer(z, z) + white @ anchor.covariance @ white.T
-    bend = bend * np.outer(half, half) + _trace_form(imaginary + identity / 2)
+    hessian = products[place[a, c], place[b, d]] + products[place[a, d], place[b, c]]
+    z = population.whitened(prior.mean)
+    imaginary = np.outer(z, z) + white @ prior.covariance @ white.T
+    hessian = hessian * np.outer(half, half) + _trace_form(imaginary + identity / 2)
     slope = np.concatenate([first + z, half * (second + imaginary - identity)[rows, columns]])
-    return slope, linalg.block_diag(resolved + identity, bend)
+    return slope, linalg.block_diag(resolved + identity, hessian)
 
 
 def _observed(
@@ -144,8 +148,8 @@ def _observed(
     rows, columns = np.triu_indices(size)
 
     def block(part: slice) -> list[Floats]:
-        near = guess(population, counts[part], centres[part])
-        draws = _draws(population, counts, near, points, part)
+        proposal = at_mode(population, counts[part], centres[part])
+        draws = _draws(population, counts, proposal, points, part)
         z = population.whitened(draws.theta).astype(np.float32).transpose(2, 0, 1).copy()
         scores = np.concatenate([z, z[rows] * z[columns]])
         scores[size:][rows == columns] /= 2
@@ -164,9 +168,13 @@ def _observed(
     return (directions * ratios.clip(0.2, 1.5)) @ directions.T
 
 
-def _draws(population: Population, counts: Ints, near: Guess, points: Floats, part: slice) -> Draws:
-    turns = (part.start + np.arange(len(near.centre))) % len(points)
-    return draw(population, counts[part], widened(population, counts[part], near), points[turns])
+def _draws(
+    population: Population, counts: Ints, proposal: Gaussian, points: Floats, part: slice
+) -> Draws:
+    turns = (part.start + np.arange(len(proposal.centre))) % len(points)
+    return draw(
+        population, counts[part], widened(population, counts[part], proposal), points[turns]
+    )
 
 
 def _summed(blocks: Iterator[list[Floats]]) -> list[Floats]:

@@ -1,5 +1,6 @@
-"""Each person's posterior, given the population: a Gaussian guess, mended by importance sampling.
+"""Each person's posterior, given the population: by importance sampling.
 
+The proposal is a Gaussian at the mode, which Gauss–Newton steps find.
 The draws are fixed quasi-random points, so that every run gives the same answer.
 """
 
@@ -15,7 +16,7 @@ from scipy import special
 
 from ... import progress
 from ...arrays import Floats, Ints
-from .person import PersonModel
+from .person import ParticipantModel
 
 T = TypeVar("T")
 BLOCK = 500_000  # numbers handled at a time
@@ -30,7 +31,7 @@ RETRIES = 3
 class Population:
     """θ ~ N(mean, covariance)."""
 
-    model: PersonModel
+    model: ParticipantModel
     mean: Floats
     covariance: Floats
 
@@ -62,7 +63,7 @@ class Population:
 
 
 @dataclass(frozen=True)
-class Guess:
+class Gaussian:
     """A Gaussian near each person's posterior."""
 
     centre: Floats
@@ -91,13 +92,13 @@ class Draws:
         mean = self.mean(values)
         return mean, np.sqrt((self.mean(values * values) - mean * mean).clip(0))
 
-    def moments(self) -> Guess:
+    def moments(self) -> Gaussian:
         centre = self.mean(self.theta)
         spread = self.theta - centre[:, None]
-        return Guess(centre, (spread * self.weights[..., None]).transpose(0, 2, 1) @ spread)
+        return Gaussian(centre, (spread * self.weights[..., None]).transpose(0, 2, 1) @ spread)
 
 
-def guess(population: Population, counts: Ints, start: Floats | None = None) -> Guess:
+def at_mode(population: Population, counts: Ints, start: Floats | None = None) -> Gaussian:
     """Climb to each person's mode, and take the curvature there.
 
     The joint mode has too small a σ, as a variance does when it is divided by n after fitting
@@ -110,10 +111,12 @@ def guess(population: Population, counts: Ints, start: Floats | None = None) -> 
     moving = np.arange(len(counts))
     for _ in range(MAX_STEPS):
         theta = centre[moving]
-        slope, bend = model.slope_and_curvature(counts[moving], theta)
-        curvature[moving] = total = bend + precision
+        slope, hessian = model.gradient_and_hessian(counts[moving], theta)
+        curvature[moving] = total = hessian + precision
         pull = np.zeros_like(theta)
-        pull[:, model.n_scales] = (bend[:, scales, scales] / total[:, scales, scales]).sum(axis=1)
+        pull[:, model.n_scales] = (hessian[:, scales, scales] / total[:, scales, scales]).sum(
+            axis=1
+        )
         slope += pull - (theta - population.mean) @ precision
         step = np.linalg.solve(total, slope[..., None])[..., 0]
         decrement = (step * slope).sum(axis=1)
@@ -122,18 +125,20 @@ def guess(population: Population, counts: Ints, start: Floats | None = None) -> 
         moving = moving[decrement > CENTRED]
         if not len(moving):
             break
-    return Guess(centre, np.linalg.inv(curvature))
+    return Gaussian(centre, np.linalg.inv(curvature))
 
 
-def widened(population: Population, counts: Ints, near: Guess) -> Guess:
+def widened(population: Population, counts: Ints, proposal: Gaussian) -> Gaussian:
     """A guess to draw from. Answers all at one end bound μ on one side, and leave a long tail."""
     ends = np.maximum(*(counts[:, :, 0, k] + counts[:, :, 1, -1 - k] for k in (0, -1)))
-    slack = np.ones_like(near.centre)
+    slack = np.ones_like(proposal.centre)
     slack[:, : ends.shape[1]] = np.where(ends == counts.sum(axis=(2, 3)), ONE_SIDED, 1)
-    bend = (
-        (np.linalg.inv(near.covariance) - population.precision) * slack[:, None] * slack[..., None]
+    hessian = (
+        (np.linalg.inv(proposal.covariance) - population.precision)
+        * slack[:, None]
+        * slack[..., None]
     )
-    return Guess(near.centre, np.linalg.inv(bend + population.precision))
+    return Gaussian(proposal.centre, np.linalg.inv(hessian + population.precision))
 
 
 def _step_length(
@@ -148,20 +153,20 @@ def _step_length(
     return trial * np.clip(trial * rise / np.maximum(2 * shortfall, 1e-12), 0.1, 1)
 
 
-def draw(population: Population, counts: Ints, near: Guess, points: Floats) -> Draws:
+def draw(population: Population, counts: Ints, proposal: Gaussian, points: Floats) -> Draws:
     """Move standard normal points onto each person's guess, and weigh them by the posterior.
 
     The posterior is a funnel: the larger σ, the less the answers say about μ. So the style is
     drawn first, and each μ's spread about it grows with σ as far as the answers decide that μ.
     """
     n = population.model.n_scales
-    root = np.linalg.cholesky(near.covariance[:, ::-1, ::-1])[:, ::-1, ::-1].transpose(0, 2, 1)
+    root = np.linalg.cholesky(proposal.covariance[:, ::-1, ::-1])[:, ::-1, ::-1].transpose(0, 2, 1)
     theta = points[..., n:] @ root[:, n:]
-    known = np.linalg.inv(near.covariance).diagonal(axis1=1, axis2=2)
+    known = np.linalg.inv(proposal.covariance).diagonal(axis1=1, axis2=2)
     decided = (1 - population.precision.diagonal() / known).clip(0)[:, None, :n]
     log_spread = FUNNEL * decided * theta[..., n, None]
     theta[..., :n] += points[..., :n] @ root[:, :n, :n] * np.exp(log_spread)
-    theta += near.centre[:, None]
+    theta += proposal.centre[:, None]
     log_weights = (
         population.log_joint(counts, theta)
         + 0.5 * np.einsum("...d,...d", points, points)
@@ -183,18 +188,18 @@ def summarise(
     draws, and more draws.
     """
     size = population.model.size
-    near = widened(population, counts, guess(population, counts))
-    draws = draw(population, counts, near, normal_points(n_draws, size)[0])
+    proposal = widened(population, counts, at_mode(population, counts))
+    draws = draw(population, counts, proposal, normal_points(n_draws, size)[0])
     rows = summary(draws)
     for person in np.flatnonzero(draws.effective < n_draws / 4):
         one = [person]
         mine = Draws(draws.theta[one], draws.weights[one], draws.log_marginal[one])
-        covariance = near.covariance[one]
+        covariance = proposal.covariance[one]
         for retry in range(1, RETRIES + 1):
             found, trust = mine.moments(), mine.effective / (mine.effective + size)
             covariance = trust * 1.2 * found.covariance + (1 - trust) * covariance
             points = normal_points(n_draws * 2**retry, size)[0]
-            mine = draw(population, counts[one], Guess(found.centre, covariance), points)
+            mine = draw(population, counts[one], Gaussian(found.centre, covariance), points)
             if mine.effective[0] >= n_draws / 2:
                 break
         rows[one] = summary(mine)
@@ -239,12 +244,12 @@ def normal_points(n_draws: int, size: int, n_sets: int = 1) -> Floats:
     return np.concatenate([half, -half], axis=1)
 
 
-def in_blocks(work: Callable[[slice], T], n_persons: int, each: int) -> Iterator[T]:
+def in_blocks(work: Callable[[slice], T], n_participants: int, each: int) -> Iterator[T]:
     """Do `work` on each block of persons, on several cores. The results come in order.
 
     `each` is how many numbers a person takes.
     """
     size = max(BLOCK // each, 1)
     with ThreadPoolExecutor(min(cpu_count(), 4)) as pool:
-        blocks = (slice(start, start + size) for start in range(0, n_persons, size))
+        blocks = (slice(start, start + size) for start in range(0, n_participants, size))
         yield from pool.map(work, blocks)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ...analysis.questionnaire.checks import HeldOut, Recovery, predicted_counts, predicted_for
+from ...analysis.questionnaire.checks import HeldOut, Recovery
 from ...analysis.questionnaire.result import Scores
 from ...analysis.questionnaire.styles import STYLES
 from ..marks import legend_below, message
@@ -66,7 +66,7 @@ def person(scores: Scores, view: View) -> Figure:
     height = max(2.9, 1 + 0.2 * len(scores.scales))
     figure, (answers, latent) = new_figure(view, 2, height=height)
     observed, style = scores.counts[row].sum(axis=(0, 1)), scores.persons["style"].iloc[row]
-    mean, lower, upper = predicted_for(scores, row)
+    mean, lower, upper = scores.predicted_for(row)
     x = np.arange(len(observed))
     answers.bar(x, observed, color=STYLE_COLOURS[style], label="Observed")
     answers.vlines(x, lower, upper, color=INK, linewidth=1.1)
@@ -104,7 +104,7 @@ def _thresholds(ax: Axes, scores: Scores, row: int) -> None:
 
 
 def predicted(scores: Scores, view: View) -> Figure:
-    observed, expected = predicted_counts(scores)
+    observed, expected = scores.predicted_counts
     figure, (people, totals) = new_figure(view, 2, height=3)
     spread = np.random.default_rng(0).uniform(-0.3, 0.3, observed.shape)
     colours = category_colours(observed.shape[1])

@@ -122,10 +122,38 @@ def plot_scores(
     person: str | None = None,
     width: float = WHOLE.width,
 ) -> Figure:
-    """One figure, `width` inches wide, of the two named scales or the person with this ID."""
+    """Draw one figure of a questionnaire's scores.
+
+    Parameters
+    ----------
+    scores : Scores
+        From `score_questionnaire`.
+    name : str
+        "styles", "correlations", "traits", "style_correlations", "style_means", "group_means",
+        "person" or "predicted".
+    scales : sequence of str, optional
+        The two scales of a figure that shows two. By default, the most strongly related pair.
+    person : str, optional
+        The ID of the person whom the figure "person" shows.
+    width : float, optional
+        In inches.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from likertnorms.core import plot_scores, score_questionnaire
+    >>> scores = score_questionnaire("answers.csv", "key.csv")
+    >>> plot_scores(scores, "traits", scales=["calm", "tidy"]).savefig("traits.pdf")
+    """
     plot = plot_named(name, SCORE_PLOTS, scores)
     pair = rows_named(scales, scores.scales, "scale")
     if len(pair) not in (0, 2):
-        raise InputError("Name two different scales, or none for the most strongly related pair.")
+        raise InputError(
+            "two_scales_needed",
+            "Name two different scales, or none for the most strongly related pair.",
+        )
     who = () if person is None else rows_named([person], scores.names(), "person")
     return plot.draw(scores, View(pair, who, width))

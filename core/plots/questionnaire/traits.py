@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
-from ...analysis.questionnaire.groups import FEWEST, KINDS, group_means
+from ...analysis.questionnaire.groups import FEWEST, KINDS
 from ...analysis.questionnaire.result import Scores
 from ...analysis.questionnaire.styles import STYLES
 from ...models.normal import critical_value
@@ -16,7 +17,6 @@ from .marks import KIND_COLOURS, KIND_NAMES, MARKERS, STYLE_COLOURS, name_rows, 
 
 MOST_PAIRS = 15
 MOST_DOTS = 3_000
-FEWEST_FOR_CORRELATION = 10
 
 
 def strongest_pairs(scores: Scores, most: int) -> pd.DataFrame:
@@ -24,13 +24,17 @@ def strongest_pairs(scores: Scores, most: int) -> pd.DataFrame:
     return table.sort_values("latent", key=abs, ascending=False, kind="stable").head(most)
 
 
-def correlations(scores: Scores, view: View) -> Figure:
-    table = strongest_pairs(scores, MOST_PAIRS)
-    figure, (ax,) = new_figure(view, height=1.1 + 0.36 * len(table))
+def _correlation_dots(ax: Axes, table: pd.DataFrame) -> None:
     ax.axvline(0, color=MUTED, linewidth=0.7)
     for n, kind in enumerate(KINDS):
         ends = table[f"{kind}_lower"], table[f"{kind}_upper"]
         row_dots(ax, table[kind], (n, len(KINDS)), KIND_COLOURS[kind], KIND_NAMES[kind], ends)
+
+
+def correlations(scores: Scores, view: View) -> Figure:
+    table = strongest_pairs(scores, MOST_PAIRS)
+    figure, (ax,) = new_figure(view, height=1.1 + 0.36 * len(table))
+    _correlation_dots(ax, table)
     name_rows(ax, [pair_label(row.first, row.second) for row in table.itertuples()])
     total = len(scores.correlations)
     some = f" (the {len(table)} strongest of {total})" if len(table) < total else ""
@@ -72,32 +76,20 @@ def traits(scores: Scores, view: View) -> Figure:
 
 def style_correlations(scores: Scores, view: View) -> Figure:
     first, second = _pair(scores, view)
-    people = scores.persons.dropna(subset=[f"{first}_sum", f"{second}_sum"])
-    by_style = {str(name): rows for name, rows in people.groupby("style")} | {"everyone": people}
-    by_style = {name: x for name, x in by_style.items() if len(x) >= FEWEST_FOR_CORRELATION}
-    figure, (ax,) = new_figure(view, height=1.3 + 0.36 * len(by_style))
-    if not by_style:
+    table = scores.style_correlations(first, second)
+    figure, (ax,) = new_figure(view, height=1.3 + 0.36 * len(table))
+    if table.empty:
         message(ax, "Too few people answered both of these scales.")
         return figure
-    n = np.array([len(rows) for rows in by_style.values()])
-    # From Fieller's standard error for Spearman's ρ
-    margin = critical_value(scores.settings.level) * np.sqrt(1.06 / (n - 3))
-    ax.axvline(0, color=MUTED, linewidth=0.7)
-    for place, kind in enumerate(KINDS):
-        columns = [f"{first}_{kind}", f"{second}_{kind}"]
-        rho = np.array([rows[columns].rank().corr().iloc[0, 1] for rows in by_style.values()])
-        fisher = np.arctanh(rho.clip(-0.9999, 0.9999))
-        ends = np.tanh(fisher - margin), np.tanh(fisher + margin)
-        row_dots(ax, rho, (place, len(KINDS)), KIND_COLOURS[kind], KIND_NAMES[kind], ends)
-    name_rows(ax, [f"{name} ({size:,})" for name, size in zip(by_style, n, strict=True)])
+    _correlation_dots(ax, table)
+    name_rows(ax, [f"{row.style} ({row.N:,})" for row in table.itertuples()])
     ax.set_xlabel(f"Spearman's ρ, {short(first, 17)} with {short(second, 17)}")
     legend_below(figure, ax)
     return figure
 
 
 def style_means(scores: Scores, view: View) -> Figure:
-    table = group_means(scores.persons, scores.scales, scores.persons["style"])
-    return _means(scores, table, STYLE_COLOURS, view)
+    return _means(scores, scores.style_means, STYLE_COLOURS, view)
 
 
 def means_by_group(scores: Scores, view: View) -> Figure:

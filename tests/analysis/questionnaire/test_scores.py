@@ -17,8 +17,6 @@ from likertnorms.core import (
     recovery_check,
     score_questionnaire,
 )
-from likertnorms.core.analysis.questionnaire.checks import predicted_counts, predicted_for
-from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
 from likertnorms.core.analysis.questionnaire.result import compute_scores
 from likertnorms.core.analysis.questionnaire.styles import name_styles
 from likertnorms.core.data.questionnaire.responses import read_responses
@@ -38,8 +36,9 @@ def test_sums_are_keyed_and_prorated(scores, answers, key):
     keyed[calm["item"][calm["reversed"] == 1]] = 6 - keyed[calm["item"][calm["reversed"] == 1]]
     assert keyed.isna().any(axis=None)
     assert scores.persons["calm_sum"].tolist() == pytest.approx(8 * keyed.mean(axis=1), abs=1e-4)
+    assert repr(scores).startswith("<Scores: 600 people on calm, curious, sociable and tidy;")
     assert scores.names() == answers["participant"].tolist()
-    assert {OVERSTATED, UNIT} <= {note.text for note in scores.notes}
+    assert {"overstated", "unit"} <= {note.code for note in scores.notes}
 
 
 def test_a_difference_in_style_alone_shrinks_in_latent_scores(scores):
@@ -85,10 +84,10 @@ def test_without_reversed_items_thresholds_are_symmetric(answers, key):
     assert "little here to separate style from trait: only 1 scale" in said(scores)
     assert (scores.persons["threshold_1"] == -scores.persons["threshold_4"]).all()
     assert not scores.persons["style"].isin(["left", "right"]).any()
-    assert json.dumps(scores.summary(), allow_nan=False)
+    assert json.loads(json.dumps(scores.summary(), allow_nan=False))["symmetric_thresholds"]
     with pytest.raises(InputError, match="two or more scales"):
         held_out_check(scores)
-    assert figure_bytes(plot_scores(scores, "style_means"), "svg")
+    assert b"calm" in figure_bytes(plot_scores(scores, "style_means"), "svg")
 
 
 def test_two_categories_are_too_few(answers, key):
@@ -118,9 +117,9 @@ def test_a_conclusion_that_depends_on_the_unit_is_pointed_out():
 
 
 def test_the_checks_favour_the_model_on_its_own_data(scores):
-    observed, expected = predicted_counts(scores)
+    observed, expected = scores.predicted_counts
     assert expected.sum(axis=1) == pytest.approx(observed.sum(axis=1))
-    assert predicted_for(scores, 3)[0] == pytest.approx(expected[3], abs=0.4)
+    assert scores.predicted_for(3)[0] == pytest.approx(expected[3], abs=0.4)
     hidden = held_out_check(scores)
     means = hidden.table.drop(columns="scale").mean()
     assert means["conditional"] > means["marginal"] > means["model_free"]

@@ -11,14 +11,17 @@ from likertnorms.core.findings import FitError, InputError
 from likertnorms.core.models.questionnaire import fit as fitting
 from likertnorms.core.models.questionnaire import population as estimating
 from likertnorms.core.models.questionnaire.fit import fit_questionnaire, pool_rare_categories
-from likertnorms.core.models.questionnaire.person import PersonModel, count_answers
+from likertnorms.core.models.questionnaire.person import ParticipantModel, count_answers
 from likertnorms.core.models.questionnaire.posterior import Population
 
-models = st.builds(PersonModel, st.integers(1, 3), st.integers(3, 9), st.booleans())
+models = st.builds(ParticipantModel, st.integers(1, 3), st.integers(3, 9), st.booleans())
 
 
 def study(n, n_categories=5, items=(5, 3), seed=0, n_scales=3):
-    model, rng = PersonModel(n_scales, n_categories, items[1] == 0), np.random.default_rng(seed)
+    model, rng = (
+        ParticipantModel(n_scales, n_categories, items[1] == 0),
+        np.random.default_rng(seed),
+    )
     covariance = np.diag([0.5] * n_scales + [0.1] * (model.size - n_scales))
     covariance[:n_scales, :n_scales] += 0.5
     mean = np.zeros(model.size)
@@ -60,7 +63,7 @@ def test_the_likelihood_is_the_papers_and_its_gradient_is_right(model, seed):
     assert model.log_likelihood(counts, theta[None, None]).item() == pytest.approx(expected)
     steps = 1e-6 * np.eye(model.size)
     up, down = (model.log_likelihood(counts, (theta + s)[None])[0] for s in (steps, -steps))
-    gradient, curvature = model.slope_and_curvature(counts, theta[None])
+    gradient, curvature = model.gradient_and_hessian(counts, theta[None])
     assert gradient[0] == pytest.approx((up - down) / 2e-6, abs=1e-5)
     assert np.linalg.eigvalsh(curvature).min() > -1e-9
 
