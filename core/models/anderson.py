@@ -1,11 +1,15 @@
-"""Anderson's acceleration of a fixed-point iteration, with safeguards."""
+"""Anderson's acceleration of a fixed-point iteration, with safeguards.
+
+The algorithm is that of Walker and Ni (2011, "Anderson acceleration for fixed-point iterations",
+SIAM Journal on Numerical Analysis 49), with adaptive damping and a limit on each extrapolation.
+"""
 
 import numpy as np
 
 from ..arrays import Floats
 
 MEMORY = 6
-LONGEST_LEAP = 0.5  # in any parameter, beyond the plain update
+MAX_EXTRAPOLATION = 0.5  # in any parameter, beyond the plain update
 LEAST_DAMPING = 0.3
 
 
@@ -34,11 +38,11 @@ class Anderson:
         changes = residual - np.array(residuals)
         gram = changes @ changes.T
         shares = np.linalg.solve(gram + np.diag(1e-6 * np.diag(gram) + 1e-30), changes @ residual)
-        leap = shares @ np.array([earlier[:n] - image[:n] for earlier in images])
+        extrapolation = shares @ np.array([earlier[:n] - image[:n] for earlier in images])
         # Along a ridge the changes grow at first, and cancel only behind the starting point.
-        if (leap * self.importance + self.damping * residual) @ residual < 0:
+        if (extrapolation * self.importance + self.damping * residual) @ residual < 0:
             return image
-        shares *= LONGEST_LEAP / max(np.abs(leap).max(), LONGEST_LEAP)
+        shares *= MAX_EXTRAPOLATION / max(np.abs(extrapolation).max(), MAX_EXTRAPOLATION)
         result = (1 - shares.sum()) * image
         for share, earlier in zip(shares, images, strict=True):
             result += share * earlier

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..findings import Finding, InputError, Remedy, uncoded
-from ..words import counted, listed
+from ..findings import Finding, InputError, Remedy, caution
 from .design import Design
 
 NO_GROUPS = Remedy("Fit without groups", {"group": None, "group_thresholds": False})
@@ -42,7 +41,9 @@ class Coding:
         present = np.unique(codes[self.rated])
         if len(present) < 2:
             raise InputError(
-                "Norms by group need ratings from at least two groups of raters.", [NO_GROUPS]
+                "one_group",
+                "Norms by group need ratings from at least two groups of raters.",
+                remedies=[NO_GROUPS],
             )
         self.names = tuple(self.design.group_names[code] for code in present)
         self.group = np.where(self.rated, np.searchsorted(present, codes), 0)
@@ -50,30 +51,38 @@ class Coding:
     def _code_slope(self, number: np.ndarray) -> None:
         known = number[self.rated]
         if len(np.unique(known)) < 2:
-            raise InputError("A slope needs a number that differs between raters.", [NO_SLOPE])
+            raise InputError(
+                "constant_slope",
+                "A slope needs a number that differs between raters.",
+                remedies=[NO_SLOPE],
+            )
         self.centre, self.unit = float(known.mean()), float(known.std())
         standard = np.where(self.rated, (number - self.centre) / self.unit, 0)
         self.z = np.column_stack([self.z, standard])
         if np.linalg.matrix_rank(self.z[self.rated], rtol=1e-8) < self.z.shape[1]:
             raise InputError(
+                "confounded_slope",
                 "Within each group, every rater has the same number, so a slope on it can't be "
                 "told from the differences between groups.",
-                [NO_SLOPE, NO_GROUPS],
+                remedies=[NO_SLOPE, NO_GROUPS],
             )
 
     def notes(self) -> Iterator[Finding]:
         sizes = np.bincount(self.group[self.rated])
         if small := [name for name, n in zip(self.names, sizes, strict=False) if n < FEW_RATERS]:
-            yield uncoded(
-                f"There are fewer than {FEW_RATERS} raters in {counted(len(small), 'group')} "
-                f"({listed(small)}). Such a group's norms describe those few people.",
-                caution=True,
+            yield caution(
+                "small_groups",
+                "There are fewer than {least} raters in {n:count group} ({groups:list}). Such a "
+                "group's norms describe those few people.",
+                least=FEW_RATERS,
+                n=len(small),
+                groups=small,
             )
         if self.group_thresholds:
-            yield uncoded(
+            yield caution(
+                "group_thresholds",
                 "Each group has its own thresholds. A group that finds all items higher, or more "
                 "spread out, then can't be told from one that only uses the scale differently. So "
                 "there is no overall difference between groups, and an item's difference says only "
                 "how it stands against the other items in each group.",
-                caution=True,
             )

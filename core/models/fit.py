@@ -29,9 +29,9 @@ class Convergence:
         return int(np.clip(-np.log10(2 * self.last_step + 1e-16), 0, 8))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Fit:
-    """Bounds τ_k − u_i − v_p. Richer models subclass this, and override what differs."""
+    """A model with bounds τ_k − u_i − v_p. Richer models override what differs."""
 
     design: Design
     link: str
@@ -45,6 +45,12 @@ class Fit:
     convergence: Convergence
     notes: tuple[Finding, ...] = ()
     covariates: Covariates | None = None  # what raters' groups and slopes add
+
+    def __repr__(self) -> str:
+        sds = ", ".join(f"{name} {self.sd(name):.2f}" for name in self.sds)
+        return (
+            f"<Fit of {len(self.design.item):,} ratings ({self.link}; {self.approximation}): {sds}>"
+        )
 
     @property
     def groups(self) -> Groups | None:
@@ -103,13 +109,13 @@ class Fit:
 
     def _below(self, u: Floats, raters: Ints) -> Floats:
         """The probability of lying below each threshold, for these means and raters like these."""
-        bounds, spread = self.cuts(raters[:1]) - u[:, None], self.sd("participant_sd")
+        bounds, total_sd = self.cuts(raters[:1]) - u[:, None], self.sd("participant_sd")
         if self.link == "probit":
-            return ndtr(bounds / np.hypot(1, spread))
+            return ndtr(bounds / np.hypot(1, total_sd))
         # Averaging over raters gives one smooth function of the bound, so tabulate it.
         grid = np.sinh(np.linspace(np.arcsinh(bounds.min()), np.arcsinh(bounds.max()), 4001))
         nodes, weights = normal_nodes(101)
-        below = LINKS[self.link].cdf(grid[:, None] - spread * nodes) @ weights
+        below = LINKS[self.link].cdf(grid[:, None] - total_sd * nodes) @ weights
         return np.interp(bounds, grid, below)
 
     def log_predictive(self, item: Ints, participant: Ints, category: Ints) -> Floats:
@@ -134,10 +140,10 @@ class Fit:
 
     def item_columns(self) -> dict[str, Floats]:
         """The model's columns of the item table, in order."""
-        latent = _latent_columns(self.items, self.design.n_items) | self._spread_columns()
+        latent = _latent_columns(self.items, self.design.n_items) | self._sd_columns()
         return latent | (self.covariates.columns() if self.covariates else {})
 
-    def _spread_columns(self) -> dict[str, Floats]:
+    def _sd_columns(self) -> dict[str, Floats]:
         return {}
 
     def participant_columns(self) -> dict[str, Floats]:

@@ -1,7 +1,9 @@
 """How the levels of a random term vary: its covariance Σ, given the levels' posteriors.
 
 Σ has the prior |Σ|^½ · exp(−Σ_d σ_d² / 2s_d²) on the scale of log Σ. For one SD that is a
-half-normal. It keeps Σ off zero, where every interval would collapse to a point.
+half-normal. It keeps Σ off zero, where every interval would collapse to a point (Chung,
+Rabe-Hesketh, Dorie, Gelman and Liu, 2013, "A nondegenerate penalized likelihood estimator for
+variance parameters in multilevel models", Psychometrika 78). Fisher scoring finds its mode.
 """
 
 from typing import NamedTuple
@@ -12,7 +14,7 @@ from ...arrays import Floats
 from ..matrices import stepped
 from .terms import Term
 
-WIDEST = 2.0  # no posterior variance may be more than this many times the prior's
+MAX_VARIANCE_RATIO = 2.0  # no posterior variance may be more than this many times the prior's
 
 
 class Posterior(NamedTuple):
@@ -26,14 +28,14 @@ def posterior(sigma: Floats, precision: Floats) -> Posterior:
     """V = (Σ⁻¹ + Λ)⁻¹, kept proper even where the ratings' precision Λ is negative."""
     root = np.linalg.cholesky(sigma)
     values, vectors = np.linalg.eigh(root.T @ precision @ root)
-    values = np.maximum(1 + values, 1 / WIDEST)
+    values = np.maximum(1 + values, 1 / MAX_VARIANCE_RATIO)
     half = root @ vectors / np.sqrt(values)[:, None, :]
     return Posterior(
-        half @ np.swapaxes(half, 1, 2), 1 - 1 / (WIDEST * np.maximum(values[:, -1], 1))
+        half @ np.swapaxes(half, 1, 2), 1 - 1 / (MAX_VARIANCE_RATIO * np.maximum(values[:, -1], 1))
     )
 
 
-class Scoring:
+class CovarianceUpdate:
     """Fisher scoring for Σ, in the coordinates Δ of Σ = R exp(Δ) R′."""
 
     def __init__(self, term: Term, sigma: Floats, mean: Floats, covariance: Floats):
@@ -41,18 +43,20 @@ class Scoring:
         white, size = np.linalg.inv(self.root), len(sigma)
         identity, m = np.eye(size), mean @ white.T
         # Γ, the share of each level's prior variance that its ratings explain.
-        learnt = (identity - white @ covariance @ white.T).reshape(len(m), -1)
+        explained = (identity - white @ covariance @ white.T).reshape(len(m), -1)
         left = max(1 - term.n_means / np.count_nonzero(term.rated), 0)  # as in REML
         prior = (self.root.T / term.scales**2) @ self.root
-        gradient = (m.T @ m + identity - prior).ravel() - left * learnt.sum(axis=0)
+        gradient = (m.T @ m + identity - prior).ravel() - left * explained.sum(axis=0)
 
-        bent = np.outer(identity, identity / 2 + prior)
-        products = (left * learnt.T @ learnt + bent + bent.T).reshape((size,) * 4)
+        prior_information = np.outer(identity, identity / 2 + prior)
+        products = (
+            left * explained.T @ explained + prior_information + prior_information.T
+        ).reshape((size,) * 4)
         information = products.swapaxes(1, 2).reshape(size**2, -1)
         self.gradient = gradient[term.free] / 2
         self.information = information[term.free][:, term.free] / 2
 
-    def improved(self) -> Floats:
+    def updated(self) -> Floats:
         """Σ after a step, within the term's limits."""
         step = np.zeros_like(self.root)
         step.flat[self.term.free] = np.linalg.solve(self.information, self.gradient)

@@ -8,12 +8,12 @@ from ..design import Design
 from ..likelihood import FAR
 from ..links import LINKS
 from .sites import Role
-from .terms import CONTRAST, ITEM, LOG, RATER, Prior, Term
+from .terms import CONTRAST, ITEM, LOG, PARTICIPANT, Prior, Term
 
 Values = dict[str, Floats]  # an array for each term, by its name
 
 
-class Cuts:
+class ThresholdCoding:
     """Ordered thresholds from free parameters φ: their middle, then the log of each gap."""
 
     def __init__(self, n_categories: int):
@@ -62,7 +62,7 @@ class Model:
         """`raters` says whether they get effects."""
         self.design, self.coding = design, coding
         z, shared = coding.z, coding.shared
-        self.cuts = Cuts(design.n_categories)
+        self.cuts = ThresholdCoding(design.n_categories)
         category, rater = design.category, design.participant
         self.reach = self.cuts.reach.take(category, axis=1)
 
@@ -70,7 +70,7 @@ class Model:
         kind = profile[rater] if z.shape[1] else None
         self.terms = {"item": self._item_term(profiles, kind)}
         if raters:
-            self.terms["participant"] = self._rater_term()
+            self.terms["participant"] = self._participant_term()
             self.terms["participant"].n_means = 1 + z.shape[1]
         self.terms["thresholds"] = self._threshold_term()
         self.terms["thresholds"].logs[1:] = True
@@ -82,9 +82,9 @@ class Model:
         loadings = np.column_stack([np.ones(len(profiles)), profiles])
         return self._linear_term(self.design.item, self.design.n_items, ITEM, loadings, kind)
 
-    def _rater_term(self) -> Term:
+    def _participant_term(self) -> Term:
         return self._linear_term(
-            self.design.participant, self.design.n_participants, RATER, np.ones((1, 1))
+            self.design.participant, self.design.n_participants, PARTICIPANT, np.ones((1, 1))
         )
 
     def _threshold_term(self) -> Term:
@@ -122,19 +122,19 @@ class Model:
         }
         return means, sigmas
 
-    def predictors(self, means: Values, rater_variances: Floats) -> Floats:
+    def predictors(self, means: Values, participant_variances: Floats) -> Floats:
         """η, t and ω for every rating. It also brings the terms' Jacobians up to date."""
-        result = self.rater_part(means, rater_variances)
+        result = self.participant_part(means, participant_variances)
         for name in ("item", "covariates"):
             if term := self.terms.get(name):
-                result[term.rows] += term.spread(means[name])
+                result[term.rows] += term.to_ratings(means[name])
         return result
 
-    def rater_part(self, means: Values, rater_variances: Floats) -> Floats:
+    def participant_part(self, means: Values, participant_variances: Floats) -> Floats:
         """What the raters and the thresholds add to the predictors."""
         result = self.threshold_part(means["thresholds"])
         if raters := self.terms.get("participant"):
-            result[:2] += raters.spread(means["participant"])
+            result[:2] += raters.to_ratings(means["participant"])
         return result
 
     def threshold_part(self, phi: Floats) -> Floats:

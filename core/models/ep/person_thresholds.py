@@ -9,12 +9,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...arrays import Floats, Ints
-from ...findings import Finding, uncoded
+from ...findings import Finding, note
 from ..estimate import Estimate
 from ..fit import Fit
 from .model import Model, Values
 from .summary import Summary
-from .terms import LOG, RATER, Term
+from .terms import LOG, PARTICIPANT, Term
 
 MOST_FREE_CATEGORIES = 11  # beyond this a rater gets a shift and a stretch
 MOST_AVERAGED = 2_000  # raters, in an item's probabilities
@@ -25,12 +25,12 @@ class OwnThresholds(Model):
 
     role = "width"
 
-    def _rater_size(self) -> int:
+    def _participant_size(self) -> int:
         return self.design.n_categories - 1
 
-    def _rater_term(self) -> Term:
-        design, size = self.design, self._rater_size()
-        priors = (RATER,) + (LOG,) * (size - 1)
+    def _participant_term(self) -> Term:
+        design, size = self.design, self._participant_size()
+        priors = (PARTICIPANT,) + (LOG,) * (size - 1)
         term = Term(design.participant, design.n_participants, size, design.category, priors)
         term.logs[1:] = True
         return term
@@ -52,9 +52,9 @@ class OwnThresholds(Model):
         own[:, 0] = -means["participant"][:, 0]
         return means["thresholds"][self.coding.sets] + own
 
-    def rater_part(self, means: Values, rater_variances: Floats) -> Floats:
+    def participant_part(self, means: Values, participant_variances: Floats) -> Floats:
         raters, thresholds = self.terms["participant"], self.terms["thresholds"]
-        phi = self._phi(means, rater_variances)[raters.level]
+        phi = self._phi(means, participant_variances)[raters.level]
         (eta, _), jacobian = self.cuts.place(phi, raters.variant)
         thresholds.jacobian[:] = jacobian[:, thresholds.variant]
         raters.jacobian[:] = jacobian
@@ -75,7 +75,7 @@ class OwnThresholds(Model):
 class Stretched(OwnThresholds):
     """τ_pk = τ_k · exp(s_p) − v_p: the shared thresholds, stretched about the average item."""
 
-    def _rater_size(self) -> int:
+    def _participant_size(self) -> int:
         return 2
 
     def _threshold_term(self) -> Term:
@@ -84,10 +84,10 @@ class Stretched(OwnThresholds):
     def sds(self) -> dict[str, tuple[str, int]]:
         return Model.sds(self) | {"participant_stretch_sd": ("participant", 1)}
 
-    def rater_part(self, means: Values, rater_variances: Floats) -> Floats:
+    def participant_part(self, means: Values, participant_variances: Floats) -> Floats:
         raters, rater = self.terms["participant"], self.design.participant
         v, s = means["participant"].T
-        stretch = self.terms["thresholds"].gain = np.exp(s + rater_variances[:, 1] / 2)[rater]
+        stretch = self.terms["thresholds"].gain = np.exp(s + participant_variances[:, 1] / 2)[rater]
         result = self.threshold_part(means["thresholds"])
         result[0] *= stretch
         raters.jacobian[0, :, 0] = raters.jacobian[1, :, 1] = 1
@@ -102,7 +102,7 @@ class Stretched(OwnThresholds):
         return stretched - v[:, None], np.stack([-np.ones_like(stretched), stretched], axis=-1)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class PersonFit(Fit):
     """`thresholds` are a typical rater's, and `participants` how far each rater's lie below."""
 
@@ -123,10 +123,10 @@ class PersonFit(Fit):
         step = ceil(len(raters) / MOST_AVERAGED)
         raters = raters[step // 2 :: step]
         cuts = self.rater_thresholds.value[raters]
-        spread = np.hypot(1, self.participants.se[raters])
+        total_sd = np.hypot(1, self.participants.se[raters])
         # The average over raters is a smooth function of u, so tabulate it.
         grid = np.linspace(u.min(), u.max(), 2 + int(np.ptp(u) / 0.1))
-        table = np.array([ndtr((cuts - one) / spread[:, None]).mean(axis=0) for one in grid])
+        table = np.array([ndtr((cuts - one) / total_sd[:, None]).mean(axis=0) for one in grid])
         return np.column_stack([np.interp(u, grid, column) for column in table.T])
 
     def participant_columns(self) -> dict[str, Floats]:
@@ -153,11 +153,11 @@ def person_fit(summary: Summary, notes: tuple[Finding, ...]) -> PersonFit:
     stretches = None
     if isinstance(model, Stretched):
         stretches = Estimate.normal(mean[:, 1], np.sqrt(variances[:, 1]), level).exp()
-        text = (
-            f"With more than {MOST_FREE_CATEGORIES} categories, each rater's thresholds are the "
-            "population's, shifted and stretched."
+        template = (
+            "With more than {most} categories, each rater's thresholds are the population's, "
+            "shifted and stretched."
         )
-        notes = (*notes, uncoded(text))
+        notes = (*notes, note("stretched_thresholds", template, most=MOST_FREE_CATEGORIES))
     return PersonFit(
         **summary.fields(notes),
         rater_thresholds=Estimate.normal(thresholds, np.sqrt(variance), level),

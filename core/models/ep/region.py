@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...arrays import Floats
-from .grid import Averaged
+from .grid import MarginalRatings
 
 if TYPE_CHECKING:
     from .unequal import UnequalFit
@@ -41,7 +41,7 @@ def item_region(fit: "UnequalFit", item: int) -> Region:
 
     mean, covariance = (moment[rater] for moment in fit.participant_moments)
     raters = covariance[:, [0, 0, 1], [0, 1, 1]].T
-    ratings = Averaged.of(lower, upper, mean[:, 1], raters, np.zeros((2, len(rater))))
+    ratings = MarginalRatings.of(lower, upper, mean[:, 1], raters, np.zeros((2, len(rater))))
 
     u, a = np.linspace(centre - REACH * sd, centre + REACH * sd, COARSE).T
     logs = [ratings.log_likelihood(slice(None), u[:, None], np.exp(-2 * one)) for one in a]

@@ -24,7 +24,7 @@ Role = Literal["scale", "width"] | None  # what t does, if the model has one
 
 
 NODES, WEIGHTS = normal_nodes(5)
-FURTHEST = 4.0  # cavity SDs: a longer pull comes from a step that overshot
+MAX_SHIFT = 4.0  # cavity SDs: a longer shift comes from a step that overshot
 
 
 class Tilted(NamedTuple):
@@ -36,23 +36,23 @@ class Tilted(NamedTuple):
     weights: Floats  # a positive stand-in for the curvature: ηη, ηt, tt, ηω, tω, ωω
 
 
-def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, reach: Floats) -> Tilted:
+def tilt(role: Role, marginal: Floats, shift: Floats, cavity: Floats, reach: Floats) -> Tilted:
     """Integrate η in closed form, and t by quadrature around its marginal mean.
 
-    The cavity's mean is `marginal` less `pull`.
+    The cavity's mean is `marginal` less `shift`.
     """
     eta, t, omega = marginal
     if role is None:
-        z, prior, sd, lean = np.zeros((1, 1)), np.ones((1, 1)), 1.0, np.zeros(1)
-        eta = eta - pull[0]
+        z, prior, sd, loading = np.zeros((1, 1)), np.ones((1, 1)), 1.0, np.zeros(1)
+        eta = eta - shift[0]
     else:
         sd = np.sqrt(cavity[2] + 1e-12)
-        lean, offset = cavity[1] / sd, pull[1] / sd  # η's mean moves by `lean` per SD of t
+        loading, offset = cavity[1] / sd, shift[1] / sd  # η's mean moves by `loading` per SD of t
         z = NODES[:, None] + offset
         prior = WEIGHTS[:, None] * np.exp(-offset * (z - offset / 2))
-        eta, t = eta - pull[0] + lean * z, t + sd * NODES[:, None]
+        eta, t = eta - shift[0] + loading * z, t + sd * NODES[:, None]
     noise = np.exp(-2 * t) if role == "scale" else np.ones((1, 1))
-    unit = 1 / np.sqrt(noise + np.maximum(cavity[0] - lean**2, 0))
+    unit = 1 / np.sqrt(noise + np.maximum(cavity[0] - loading**2, 0))
     spans = reach[:, None] * (np.exp(omega + t if role == "width" else omega) * unit)
     one = Likelihood(LINKS["probit"], *(spans - eta * unit))
 
@@ -70,14 +70,14 @@ def tilt(role: Role, marginal: Floats, pull: Floats, cavity: Floats, reach: Floa
     if role is not None:
         g_z = average(z)
         h_z, h_mixed = 1 + g_z**2 - average(z * z), g_z * g_eta - average(z * score)
-        g_t, h_cross = (g_z - lean * g_eta) / sd, (h_mixed - lean * h_eta) / sd
-        h_t = (h_z - lean * h_mixed) / sd**2 - lean * h_cross / sd
+        g_t, h_cross = (g_z - loading * g_eta) / sd, (h_mixed - loading * h_eta) / sd
+        h_t = (h_z - loading * h_mixed) / sd**2 - loading * h_cross / sd
 
     mid = len(z) // 2
     unit = unit[mid % len(unit)]
     by_t = noise[mid] * unit**2 if role == "scale" else None
     weights = _gauss_newton(one, mid, unit, spans[:, mid], by_t)
-    # A move of the marginal mean, which includes the rating's own pull, meets more resistance.
+    # The marginal mean includes the rating's own shift, so the curvature by it is larger.
     weights /= np.maximum(1 - cavity[0] * weights[0], 0.05)
     if role == "width":  # a wide category's far bound may be felt only at the outer nodes
         weights[[2, 4, 5]] += np.maximum(h_t - weights[2], 0)
@@ -117,7 +117,7 @@ def _dot(x: Floats, y: Floats) -> Floats:
     return np.einsum("jn,jn->n", x, y)
 
 
-def without(a: Floats, b: Floats, most: Floats | float) -> tuple[Floats, Floats]:
+def subtract_precision(a: Floats, b: Floats, most: Floats | float) -> tuple[Floats, Floats]:
     """(A⁻¹ − B)⁻¹, which needs no inverse of A, and the determinant of I − AB.
 
     It takes a site out of a marginal, and turns a curvature into a site. Where AB has an eigenvalue
@@ -133,11 +133,11 @@ def without(a: Floats, b: Floats, most: Floats | float) -> tuple[Floats, Floats]
     return np.array([a[0] - det_a * b[2], a[1] + det_a * b[1], a[2] - det_a * b[0]]) / rest, rest
 
 
-def pulled(cavity: Floats, gradient: Floats) -> Floats:
+def mean_shift(cavity: Floats, gradient: Floats) -> Floats:
     """V g: how far a rating draws its predictors from the cavity's mean."""
-    pull = times(cavity, gradient)
-    squared = _dot(pull, gradient[:2])  # in SDs of the cavity
-    return pull * (FURTHEST / np.sqrt(np.maximum(squared, FURTHEST**2)))
+    shift = times(cavity, gradient)
+    squared = _dot(shift, gradient[:2])  # in SDs of the cavity
+    return shift * (MAX_SHIFT / np.sqrt(np.maximum(squared, MAX_SHIFT**2)))
 
 
 def times(matrix: Floats, vector: Floats) -> Floats:

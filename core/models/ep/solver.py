@@ -1,4 +1,4 @@
-"""Sweeps until nothing changes."""
+"""Finds the fixed point of EP's sweeps, by damped iteration with Anderson's acceleration."""
 
 from contextlib import suppress
 
@@ -35,8 +35,9 @@ def solve(model: Model) -> Solution:
                 term.limits[1:] /= 2
     simplest = {"model": "equal-variance", "group": None, "slope": None, "group_thresholds": False}
     raise FitError(
+        "no_convergence",
         "The model didn't converge: these ratings may be too few or too uniform for it.",
-        [Remedy("Use the plain equal-variance model", simplest)],
+        remedies=[Remedy("Use the plain equal-variance model", simplest)],
     )
 
 

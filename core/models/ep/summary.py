@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...findings import Finding, uncoded
+from ...findings import Finding, caution, phrase
 from ..covariates import Covariates, Groups, Slopes, group_pairs
 from ..estimate import Estimate
-from .covariance import Scoring
+from .covariance import CovarianceUpdate
 from .sweep import Solution
 
 APPROXIMATION = "expectation propagation"
@@ -42,26 +42,26 @@ class Summary:
         fixed = [term for term in system.terms if not term.random]
         size = sum(int(np.prod(term.shape)) for term in fixed)
         given = np.zeros((size, size))
-        pulls = {name: np.zeros((size, *self.terms[name].shape)) for name in self.covariances}
+        couplings = {name: np.zeros((size, *self.terms[name].shape)) for name in self.covariances}
         moves = [(term, place) for term in fixed for place in np.ndindex(term.shape)]
         for j, (term, place) in enumerate(moves):
             move = np.zeros(term.shape)
             move[place] = 1
-            fall = system.resistance([(term, move)])
-            given[j] = np.concatenate([one.collect(fall[one.rows]).ravel() for one in fixed])
+            decrease = system.hessian_product([(term, move)])
+            given[j] = np.concatenate([one.to_levels(decrease[one.rows]).ravel() for one in fixed])
             given[j, j] += system.own[system.terms.index(term)][(*place, place[1])]
-            for name, pull in pulls.items():
-                pull[j] = self.terms[name].collect(fall[:2])
+            for name, coupling in couplings.items():
+                coupling[j] = self.terms[name].to_levels(decrease[:2])
         self.own_covariance = np.linalg.inv(given)
-        self.follows, self.added = {}, {}
-        for name, pull in pulls.items():
-            follow = -np.array([system.solve_alone(self.terms[name], one) for one in pull])
-            profiled = given + pull.reshape(size, -1) @ follow.reshape(size, -1).T
-            self.follows[name] = follow
+        self.sensitivities, self.added = {}, {}
+        for name, coupling in couplings.items():
+            sensitivity = -np.array([system.solve_alone(self.terms[name], one) for one in coupling])
+            profiled = given + coupling.reshape(size, -1) @ sensitivity.reshape(size, -1).T
+            self.sensitivities[name] = sensitivity
             self.added[name] = np.linalg.inv(profiled) - self.own_covariance
         self.covariance = self.own_covariance + sum(self.added.values())
 
-    def learnt(self, name: str, dim: int) -> Floats:
+    def explained(self, name: str, dim: int) -> Floats:
         """For each level, the share of an effect's prior variance that its ratings explain."""
         return 1 - self.covariances[name][:, dim, dim] / self.solution.sigmas[name][dim, dim]
 
@@ -69,7 +69,7 @@ class Summary:
     def unit_variance(self) -> float:
         """Of the log of the latent unit: the fit takes the means of a and b as exactly 0."""
         return sum(
-            self.solution.sigmas[name][dim, dim] / max(self.learnt(name, dim).sum(), 1)
+            self.solution.sigmas[name][dim, dim] / max(self.explained(name, dim).sum(), 1)
             for name, term in self.terms.items()
             if (dim := term.centred) is not None
         )
@@ -82,13 +82,13 @@ class Summary:
         n = max(label.max() for label in labels.values()) + 1
         held, loops = {}, np.ones(n)
         for side, label in labels.items():
-            learnt = np.maximum(self.learnt(side, 0), 0)
-            held[side] = np.bincount(label, learnt, n) / self.solution.sigmas[side][0, 0]
+            explained = np.maximum(self.explained(side, 0), 0)
+            held[side] = np.bincount(label, explained, n) / self.solution.sigmas[side][0, 0]
             loops *= 1 - 1 / np.maximum(np.bincount(label, minlength=n), 1)  # 0 for a tree
         variance = (
             loops / (sum(held.values()) + 1e-12) * (1 - held[name] / (held[name].sum() + 1e-12))
         )
-        return variance[labels[name]] * self.learnt(name, 0) ** 2
+        return variance[labels[name]] * self.explained(name, 0) ** 2
 
     def latent(self, name: str, u: Floats, z: Floats | None = None) -> Estimate:
         """u · (centred location) + z′(β + d), for every level: a column for each row of u and z."""
@@ -99,14 +99,14 @@ class Summary:
         if z is not None:
             weights[:, 1 : 1 + z.shape[1]], beta = z, self._on_beta(z)
         value = self.means[name] @ weights.T + beta @ self._population
-        follow = self.follows[name].copy()
-        follow[..., 0] -= follow[:, rated, 0].mean(axis=1, keepdims=True)
+        sensitivity = self.sensitivities[name].copy()
+        sensitivity[..., 0] -= sensitivity[:, rated, 0].mean(axis=1, keepdims=True)
         # What the other term adds moves β together with that term's levels, so it passes whole.
         near = self.own_covariance + self.added[name]
         variance = _quadratic(beta, self.covariance - near) + self.unit_variance * value**2
         for k, (weight, direct) in enumerate(zip(weights, beta, strict=True)):
             variance[:, k] += self.covariances[name] @ weight @ weight
-            variance[:, k] += _quadratic((follow @ weight).T + direct, near)
+            variance[:, k] += _quadratic((sensitivity @ weight).T + direct, near)
         own = self.covariances[name][:, 0, 0]
         centring = (own[rated].mean() - 2 * own) / n + self._list_variance(name)
         se = np.sqrt(variance + np.outer(centring, u**2))
@@ -145,8 +145,8 @@ class Summary:
         """The SD between levels of a combination of a term's effects."""
         term, sigma = self.terms[name], self.solution.sigmas[name]
         weights = np.pad(weights, (0, term.shape[1] - len(weights)))
-        scoring = Scoring(term, sigma, self.means[name], self.covariances[name])
-        variance = scoring.log_sd_variance(weights)
+        update = CovarianceUpdate(term, sigma, self.means[name], self.covariances[name])
+        variance = update.log_sd_variance(weights)
         if term.centred is None or weights[term.centred] == 0:  # it is in latent units
             variance += self.unit_variance
         value = float(np.sqrt(weights @ sigma @ weights))
@@ -196,12 +196,13 @@ class Summary:
     def _limit_notes(self) -> Iterator[Finding]:
         for name, sigma in self.solution.sigmas.items():
             if np.any(np.sqrt(np.diag(sigma)) > 0.98 * self.terms[name].limits):
-                yield uncoded(
-                    f"The {LEVELS[name]} differ more than this model can estimate, so an SD of "
+                yield caution(
+                    "sd_at_limit",
+                    "The {levels} differ more than this model can estimate, so an SD of "
                     "their effects was held at a limit. That happens when many ratings can be "
                     "predicted exactly, as with repeated rows or raters who use one category, or "
                     "when there are very few. Read the estimates and their intervals as rough.",
-                    caution=True,
+                    levels=phrase(LEVELS[name]),
                 )
 
     def fields(self, notes: tuple[Finding, ...]) -> dict[str, Any]:

@@ -1,4 +1,8 @@
-"""One sweep of expectation propagation."""
+"""One sweep of parallel EP: every site is updated from the same posterior, and then the posterior.
+
+The means then take one Newton step (step.py), and each covariance Σ one step of Fisher scoring
+(covariance.py).
+"""
 
 from dataclasses import dataclass, field
 from functools import reduce
@@ -8,13 +12,13 @@ import numpy as np
 from ...arrays import Floats
 from ..fit import Convergence
 from ..matrices import symmetric
-from .covariance import Posterior, Scoring, posterior
+from .covariance import CovarianceUpdate, Posterior, posterior
 from .model import Model, Values
-from .sites import pulled, tilt, times, without
+from .sites import mean_shift, subtract_precision, tilt, times
 from .step import System
 
 LONGEST_STEP = 2.0
-VAGUE = 1 / 25  # the precision of the population's priors, which only separation brings into play
+FIXED_PRECISION = 1 / 25  # of the fixed parameters' priors, which matter only under separation
 CHUNK = 4096  # ratings at a time, so that the quadrature stays in the processor's cache
 
 
@@ -37,7 +41,7 @@ class State:
             {name: next(pieces).reshape(shape) for name, shape in group.items()} for group in groups
         )
         self.gradient = rest["gradient"]  # g: a cavity's mean is the marginal's less V_cavity g
-        self.rater_variances = rest["raters"]
+        self.participant_variances = rest["raters"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ class Solution:
         """The other side's cavity covariances, and how far the ratings pull its means."""
         others = [one for name, one in self.cavities.items() if name != apart_from]
         cavity = others[0] if others else np.zeros_like(self.predictors)
-        return cavity, pulled(cavity, self.gradient)
+        return cavity, mean_shift(cavity, self.gradient)
 
 
 class Sweep:
@@ -69,7 +73,7 @@ class Sweep:
     def __init__(self, model: Model, old: State, origin: Values):
         self.model, self.old, self.origin, self.new = model, old, origin, State(model)
         self.sigmas = {name: symmetric(np.exp, log) for name, log in old.log_sigmas.items()}
-        self.predictors = model.predictors(old.means, old.rater_variances)
+        self.predictors = model.predictors(old.means, old.participant_variances)
         self.posteriors = self._posteriors(old)
         self.system = self._move_means(*self._update_sites(self.predictors))
         self._update_sigmas()
@@ -80,8 +84,8 @@ class Sweep:
             term = self.model.terms[name]
             precision = term.precision(state.sites[name])
             if term.logs.any():  # exp is curved, which the sites, being linear in η, don't see
-                bend = term.collect(state.gradient * [[1], [0]]) * term.logs
-                precision -= bend[:, :, None] * np.eye(term.shape[1])
+                curvature = term.to_levels(state.gradient * [[1], [0]]) * term.logs
+                precision -= curvature[:, :, None] * np.eye(term.shape[1])
             result[name] = posterior(sigma, precision)
         return result
 
@@ -96,19 +100,21 @@ class Sweep:
         self.site_evidence = 0.0
         for part in (np.s_[..., start : start + CHUNK] for start in range(0, n, CHUNK)):
             cavities = {
-                name: without(marginals[name][part], old.sites[name][part], limits[name][part])
+                name: subtract_precision(
+                    marginals[name][part], old.sites[name][part], limits[name][part]
+                )
                 for name in marginals
             }
             cavity = reduce(np.add, (one for one, _ in cavities.values()))
-            pull = pulled(cavity, old.gradient[part])
-            tilted = tilt(model.role, predictors[part], pull, cavity, model.reach[part])
+            shift = mean_shift(cavity, old.gradient[part])
+            tilted = tilt(model.role, predictors[part], shift, cavity, model.reach[part])
             for name, (own, kept) in cavities.items():
                 marginals[name][part] = own
-                self.new.sites[name][part] = without(tilted.curvature, own, 0.999)[0]
+                self.new.sites[name][part] = subtract_precision(tilted.curvature, own, 0.999)[0]
                 self.site_evidence -= np.log(kept).sum() / 2
-            self.site_evidence += tilted.log.sum() + np.sum(pull * old.gradient[part]) / 2
+            self.site_evidence += tilted.log.sum() + np.sum(shift * old.gradient[part]) / 2
             # The new gradient holds at the tilted mean; carry it back to the marginal mean.
-            w, gap = tilted.weights, times(cavity, tilted.gradient) - pull
+            w, gap = tilted.weights, times(cavity, tilted.gradient) - shift
             gradient[part], weights[part] = tilted.gradient, w
             gradient[:2][part] += times(w, gap)
             gradient[2][part] += w[3] * gap[0] + w[4] * gap[1]
@@ -118,25 +124,25 @@ class Sweep:
     def _move_means(self, gradient: Floats, weights: Floats) -> System:
         gradients, own = [], []
         for name, term in self.model.terms.items():
-            identity, data = np.eye(term.shape[1]), term.collect(gradient[term.rows])
-            prior = np.linalg.inv(self.sigmas[name]) if term.random else VAGUE * identity
+            identity, data = np.eye(term.shape[1]), term.to_levels(gradient[term.rows])
+            prior = np.linalg.inv(self.sigmas[name]) if term.random else FIXED_PRECISION * identity
             gradients.append(data - (self.old.means[name] - self.origin[name]) @ prior)
             own.append(prior + (np.maximum(-data, 0) * term.logs)[:, :, None] * identity)
         system = System(list(self.model.terms.values()), weights, own)
-        steps, fall = system.solve(gradients)
+        steps, decrease = system.solve(gradients)
         share = LONGEST_STEP / max(LONGEST_STEP, *(np.abs(step).max() for step in steps))
         for name, step in zip(self.model.terms, steps, strict=True):
             self.new.means[name][:] = self.old.means[name] + share * step
-        self.new.gradient[:] = gradient[:2] - share * fall[:2]
+        self.new.gradient[:] = gradient[:2] - share * decrease[:2]
         return system
 
     def _update_sigmas(self) -> None:
         for name, (covariance, _) in self._posteriors(self.new).items():
             term, mean = self.model.terms[name], self.new.means[name]
-            better = Scoring(term, self.sigmas[name], mean, covariance).improved()
+            better = CovarianceUpdate(term, self.sigmas[name], mean, covariance).updated()
             self.new.log_sigmas[name][:] = symmetric(np.log, better)
             if name == "participant":
-                self.new.rater_variances[:] = np.diagonal(covariance, axis1=1, axis2=2)
+                self.new.participant_variances[:] = np.diagonal(covariance, axis1=1, axis2=2)
 
     def solution(self, convergence: Convergence) -> Solution:
         evidence = self.site_evidence

@@ -17,7 +17,7 @@ class Prior(NamedTuple):
 
 
 # Where the ratings can't tell an effect from noise, its SD settles near its prior's scale.
-ITEM, RATER = Prior(2.5, 10.0), Prior(1.25, 10.0)  # u and v
+ITEM, PARTICIPANT = Prior(2.5, 10.0), Prior(1.25, 10.0)  # u and v
 CONTRAST = Prior(0.75, 3.0)  # d: per group, or per SD of the slope's number
 LOG = Prior(0.6, 1.5)  # a, b, and the logs of raters' gaps and stretches
 
@@ -69,14 +69,14 @@ class Term:
         apart = np.arange(self.shape[1]) == self.centred
         return np.flatnonzero(apart == apart[:, None])
 
-    def spread(self, values: Floats) -> Floats:
+    def to_ratings(self, values: Floats) -> Floats:
         """Jx: from the levels' parameters to the ratings' two predictors."""
         moved = (self._matrix @ values.ravel()).reshape(2, -1).take(self.cell, axis=1)
         if self.gain is not None:
             moved[0] *= self.gain
         return moved
 
-    def collect(self, gradient: Floats) -> Floats:
+    def to_levels(self, gradient: Floats) -> Floats:
         """J′g: from a gradient by the two predictors to one by the parameters."""
         return (self._transpose @ self._per_cell(gradient, (1, 0)).ravel()).reshape(self.shape)
 

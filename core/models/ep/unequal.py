@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from ...arrays import Floats, Ints
-from ...findings import Finding, uncoded
+from ...findings import Finding, caution
 from ..estimate import Estimate
 from ..fit import Fit
 from ..links import LINKS
@@ -34,7 +34,7 @@ class Unequal(Model):
         return result
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class UnequalFit(Fit):
     item_sds: Estimate  # exp(−E[a])
     participant_sds: Estimate | None  # exp(−E[b])
@@ -54,22 +54,22 @@ class UnequalFit(Fit):
         bounds, below = self.cuts(raters[:1]) - u[:, None], np.zeros(1)
         nodes, weights = normal_nodes(9)
         for b, weight in zip(nodes * self.sd("participant_scale_sd"), weights, strict=True):
-            spread = np.hypot(self.item_sds.value * np.exp(-b), self.sd("participant_sd"))
-            below = below + weight * ndtr(bounds / spread[:, None])
+            total_sd = np.hypot(self.item_sds.value * np.exp(-b), self.sd("participant_sd"))
+            below = below + weight * ndtr(bounds / total_sd[:, None])
         return below
 
     def _log_masses(
         self, lower: Floats, upper: Floats, variance: Floats, z: Floats, item: Ints, rater: Ints
     ) -> Floats:
         sd = np.sqrt(self.item_moments[1][item, 1, 1] + self.participant_moments[1][rater, 1, 1])
-        spread = np.sqrt(variance + np.exp(-2 * (self._log_precision(item, rater) + sd * z)))
-        return LINKS["probit"].log_mass(lower / spread, upper / spread)
+        total_sd = np.sqrt(variance + np.exp(-2 * (self._log_precision(item, rater) + sd * z)))
+        return LINKS["probit"].log_mass(lower / total_sd, upper / total_sd)
 
     def item_region(self, item: int) -> Region:
         """The joint posterior of an item's latent mean and SD."""
         return item_region(self, item)
 
-    def _spread_columns(self) -> dict[str, Any]:
+    def _sd_columns(self) -> dict[str, Any]:
         note = "" if self.sds_told_apart else NOT_TOLD_APART
         notes = np.full(self.design.n_items, note, dtype=object)
         return _sd_columns(self.item_sds, self.design.n_items) | {"latent_SD_note": notes}
@@ -96,17 +96,17 @@ def unequal_fit(summary: Summary, notes: tuple[Finding, ...]) -> UnequalFit:
         sds[name] = Estimate.normal(-mean[:, 1], np.sqrt(centred), summary.level, skew).exp()
 
     a, variance = moments["item"][0][:, 1], moments["item"][1][:, 1, 1]
-    learnt = summary.learnt("item", -1)
-    ratio = np.sum(a**2 / variance + np.log(1 - learnt))  # twice the log-likelihood over σ_a = 0
-    reliability = max(float(learnt[summary.terms["item"].rated].mean()), 0.0)
+    explained = summary.explained("item", -1)
+    ratio = np.sum(a**2 / variance + np.log(1 - explained))  # twice the log-likelihood over σ_a = 0
+    reliability = max(float(explained[summary.terms["item"].rated].mean()), 0.0)
     told_apart = bool(ratio > CRITICAL_RATIO and reliability >= LEAST_RELIABILITY)
     if not told_apart:
         text = (
-            f"{NOT_TOLD_APART[0].upper()}{NOT_TOLD_APART[1:]}: either they differ little, or the "
-            "items have too few ratings to show it. The latent SDs are pulled towards 1, and "
+            "The data can't tell items' SDs apart: either they differ little, or the "
+            "items have too few ratings to show it. The latent SDs are mean_shift towards 1, and "
             "shouldn't be used to compare items. The latent means are unaffected."
         )
-        notes = (*notes, uncoded(text, caution=True))
+        notes = (*notes, caution("sds_not_told_apart", text))
     return UnequalFit(
         **summary.fields((*notes, *_disagreement(summary))),
         item_sds=sds["item"],
@@ -128,13 +128,14 @@ def _disagreement(summary: Summary) -> Iterator[Finding]:
         u = np.bincount(item, y - v[rater], design.n_items) / (design.item_counts + 2)
     both = np.array([u, summary.means["item"][:, 0]])[:, rated]
     if both.std(axis=1).min() > 1e-6 and (r := np.corrcoef(both)[0, 1]) < LEAST_AGREEMENT:
-        yield uncoded(
-            f"These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
+        yield caution(
+            "means_disagree",
+            "These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
             "raters. The unequal-variance model trusts the raters whose answers vary least. If "
             "those merely keep to the middle of the scale, it takes items with extreme ratings "
             "for items with a large SD. Compare the models before using these norms: "
             "person-thresholds allows for such raters.",
-            caution=True,
+            r=float(r),
         )
 
 

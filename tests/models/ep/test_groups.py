@@ -101,5 +101,6 @@ def test_refusals_have_remedies_that_work(frame, options, message):
     frame = frame.assign(coded=(frame["group"] == "b") * 10)
     with pytest.raises(InputError, match=message) as refusal:
         fit_norms(frame, **options)
+    assert refusal.value.remedies
     for remedy in refusal.value.remedies:
         assert fit_norms(frame, **options | remedy.change).items["latent_M"].notna().all()

@@ -14,8 +14,13 @@ from scipy.special import ndtr
 
 from likertnorms.core.data.study import read_study
 from likertnorms.core.findings import InputError
+from likertnorms.core.models.contrasts import Coding
 from likertnorms.core.models.design import Design
-from likertnorms.core.models.ep.sites import tilt, without
+from likertnorms.core.models.ep.model import Model
+from likertnorms.core.models.ep.sites import subtract_precision, tilt
+from likertnorms.core.models.ep.solver import solve
+from likertnorms.core.models.ep.summary import Summary
+from likertnorms.core.models.fit import Fit
 from likertnorms.core.models.fitting import fit_model
 from likertnorms.core.models.normal import normal_nodes
 from likertnorms.core.settings import Settings
@@ -53,8 +58,8 @@ def test_a_ratings_derivatives_match_brute_force(role, mean, reach, cross):
         lower, upper = ((r * width - eta) * scale for r in reach)
         return np.log(np.outer(weights, weights).ravel() @ (ndtr(upper) - ndtr(lower)))
 
-    mean, steps, pull = np.array(mean), 1e-3 * np.eye(3), np.array([0.1, -0.02, 0])
-    columns = (np.reshape(x, (-1, 1)) for x in (mean + pull, pull[:2], [0.2, cross, 0.01], reach))
+    mean, steps, shift = np.array(mean), 1e-3 * np.eye(3), np.array([0.1, -0.02, 0])
+    columns = (np.reshape(x, (-1, 1)) for x in (mean + shift, shift[:2], [0.2, cross, 0.01], reach))
     ours = tilt(role, *columns)
     gradient = [(log_z(mean + d) - log_z(mean - d)) / 2e-3 for d in steps]
     curvature = [
@@ -68,7 +73,7 @@ def test_a_ratings_derivatives_match_brute_force(role, mean, reach, cross):
 
 def test_taking_out_a_site():
     a, b = np.array([[0.3, 0.1], [0.1, 0.2]]), np.array([[1.0, -2.0], [-2.0, -0.5]])
-    ours, determinant = without(*(m[np.triu_indices(2)][:, None] for m in (a, b)), 0.99)
+    ours, determinant = subtract_precision(*(m[np.triu_indices(2)][:, None] for m in (a, b)), 0.99)
     assert ours[:, 0] == pytest.approx(np.linalg.inv(np.linalg.inv(a) - b)[np.triu_indices(2)])
     assert determinant[0] == pytest.approx(np.linalg.det(np.eye(2) - a @ b))
 
@@ -158,19 +163,50 @@ def assert_sound(fit):
     assert columns["p"].sum(axis=1) == pytest.approx(1)
 
 
+def must_fit(design, model):
+    """Whether a design has all that the model is documented to need."""
+    repeated = all(
+        len(counts) > 1 and counts.max() > 1
+        for counts in (design.item_counts, design.participant_counts)
+    )
+    crossed = design.pairs.nnz > min(design.n_items, design.n_participants)
+    n_groups = 1 if design.group is None else len(set(design.group))
+    grouped = design.group is None or n_groups > 1
+    sloped = design.slope is None or design.n_participants > n_groups
+    enough = design.n_categories > (1 if model == "equal-variance" else 2)
+    return repeated and crossed and grouped and sloped and enough
+
+
+def test_most_awkward_designs_must_fit():
+    assert sum(must_fit(awkward(seed)[0], "unequal-variance") for seed in range(30)) >= 15
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LIKERTNORMS_SWEEP", 30))))
-def test_awkward_designs_fit_or_are_refused(seed):
+def test_awkward_designs_fit_unless_they_lack_what_the_model_needs(seed):
     design, own = awkward(seed)
     plain = design.group is None and design.slope is None
     for model in MODELS[plain:] if design.n_categories > 1 else ():
         try:
             fit = fit_model(design, Settings(model=model, group_thresholds=own))
-        except InputError as error:
-            reason = str(error)
+        except InputError:
+            if must_fit(design, model):
+                raise
         else:
             assert_sound(fit)
-            continue
-        assert "need" in reason or "can't be told" in reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_agrees_with_laplace_where_both_are_accurate(seed):
+    design = design_of(simulate_ratings(150, 80, 25, seed=seed).frame)
+    laplace = fit_model(design, Settings())
+    ours = Fit(**Summary(solve(Model(design, True, Coding(design, False))), 0.95).fields(()))
+    assert ours.log_likelihood == pytest.approx(laplace.log_likelihood, abs=1.5)
+    assert ours.items.value == pytest.approx(laplace.items.value, abs=0.05)
+    assert ours.items.se == pytest.approx(laplace.items.se, rel=0.1)
+    assert ours.thresholds.value == pytest.approx(laplace.thresholds.value, abs=0.02)
+    assert ours.thresholds.se == pytest.approx(laplace.thresholds.se, rel=0.05)
+    for name in ("item_sd", "participant_sd"):
+        assert ours.sd(name) == pytest.approx(laplace.sd(name), rel=0.03)
 
 
 LARGE = pytest.mark.skipif("LIKERTNORMS_SWEEP" not in os.environ, reason="set LIKERTNORMS_SWEEP")

@@ -152,6 +152,7 @@ def test_refusals_have_remedies_that_work(model, options, change, message):
     frame = simulate_ratings(12, 10, 10).frame.assign(**change)
     with pytest.raises(InputError, match=message) as refusal:
         fit_norms(frame, model=model, **options)
+    assert refusal.value.remedies
     for remedy in refusal.value.remedies:
         assert len(fit_norms(frame, **{"model": model} | options | remedy.change).items) >= 12
 
