@@ -1,7 +1,7 @@
 """A fitted norming model. Only a fit that converged ever becomes one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from .estimate import Estimate
 from .likelihood import between, padded
 from .links import LINKS
 from .normal import normal_nodes
+from .spec import ITEM, PARTICIPANT, ModelSpec
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Fit:
     """A model with bounds τ_k − u_i − v_p. Richer models override what differs."""
 
     design: Design
+    spec: ModelSpec = field(default_factory=lambda: ModelSpec((ITEM, PARTICIPANT)))
     link: str
     thresholds: Estimate
     items: Estimate | None  # u; None where the effect wasn't fitted
@@ -51,6 +53,11 @@ class Fit:
         return (
             f"<Fit of {len(self.design.item):,} ratings ({self.link}; {self.approximation}): {sds}>"
         )
+
+    @property
+    def method(self) -> str:
+        """One of "Laplace", "expectation propagation" and "exact"."""
+        return self.approximation.partition(",")[0]
 
     @property
     def groups(self) -> Groups | None:
