@@ -6,20 +6,19 @@ from typing import TypeVar
 from .. import progress
 
 Result = TypeVar("Result")
-# Work is counted in ratings that the default model fits. Setting up a fit costs as much as this
-# many, and starting processes as much as that many.
-SETTING_UP, STARTING = 4_000, 1_500_000
+# Costs, as the number of ratings that the default model would fit in the same time.
+FIT_OVERHEAD, POOL_OVERHEAD = 4_000, 1_500_000
 # Each process holds a fit of its own, and together they must keep within a public host's memory.
-MOST_WORKERS, MOST_HELD = 4, 2_500_000
+MOST_WORKERS, MOST_RATINGS_HELD = 4, 2_500_000
 
 
 def workers_for(fits: float, ratings: int) -> int | None:
     """How many processes suit this work. None leaves the choice to `joblib.parallel_config`."""
     import joblib  # here and below, as most runs repeat nothing
 
-    if joblib.effective_n_jobs(None) > 1 or fits * (ratings + SETTING_UP) < 2 * STARTING:
+    if joblib.effective_n_jobs(None) > 1 or fits * (ratings + FIT_OVERHEAD) < 2 * POOL_OVERHEAD:
         return None
-    return min(joblib.cpu_count(), MOST_WORKERS, max(MOST_HELD // ratings, 1))
+    return min(joblib.cpu_count(), MOST_WORKERS, max(MOST_RATINGS_HELD // ratings, 1))
 
 
 def run_each(

@@ -6,8 +6,7 @@ from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
-from ..findings import Finding, uncoded
-from ..words import listed
+from ..findings import Finding, note
 
 # Both come with matplotlib, so a figure is the same on every machine. The second has only boxes.
 FONT = "DejaVu Sans"
@@ -25,11 +24,13 @@ def font_note(texts: Iterable[str]) -> Finding | None:
     missing = sorted({c for c in "".join(texts) if not c.isascii() and _family_with(c) == BOXES})
     if not missing:
         return None
-    return uncoded(
-        f"No installed font has {listed(missing)}, so figures show boxes instead; tables are not "
+    return note(
+        "missing_font",
+        "No installed font has {missing:list}, so figures show boxes instead; tables are not "
         "affected. Install the Noto font for that script from fonts.google.com/noto (on Debian or "
         "Ubuntu: fonts-noto-core, fonts-noto-cjk and, for emoji, fonts-symbola). Then delete the "
-        "fontlist file in matplotlib's cache folder, and start again."
+        "fontlist file in matplotlib's cache folder, and start again.",
+        missing=missing,
     )
 
 

@@ -1,7 +1,9 @@
 """Marks that several figures share, each legible with a handful of points and with 50,000."""
 
 from collections.abc import Sequence
+from math import ceil
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -78,7 +80,7 @@ def trend(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = INK, label: str = 
 def name_points(
     ax: Axes, x: ArrayLike, y: ArrayLike, rows: Sequence[int], names: Sequence[str] | None
 ) -> None:
-    """Light up these rows' points and, given a name for every row, name the first of them."""
+    """Highlight these rows' points and, given a name for every row, name the first of them."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     chosen = np.asarray(rows, dtype=int)
     chosen = chosen[np.isfinite(x[chosen]) & np.isfinite(y[chosen])]
@@ -106,22 +108,23 @@ def label_points(ax: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
 
 
 def legend_below(figure: Figure, ax: Axes) -> None:
-    """One panel's labels, if it has any, for the whole figure and in as many columns as fit."""
+    """One panel's labels, if it has any, for the whole figure."""
     handles, labels = ax.get_legend_handles_labels()
-    if not labels:
-        return
-    each = 0.55 + 0.062 * max(map(len, labels))  # inches
+    if labels:
+        key_below(figure, handles, labels)
+
+
+def key_below(figure: Figure, handles: Sequence[Artist], labels: Sequence[str]) -> int:
+    """A legend in as many columns as fit. Returns its number of rows."""
+    each = 0.42 + 0.058 * max(map(len, labels))  # inches
     columns = max(1, int(figure.get_figwidth() / each))
+    spacing: dict[str, Any] = {"handlelength": 1.6, "handletextpad": 0.4, "columnspacing": 1}
     legend = figure.legend(
-        handles,
-        labels,
-        loc="outside lower center",
-        ncols=columns,
-        handletextpad=0.4,
-        fontsize=SMALL,
+        handles, labels, loc="outside lower center", ncols=columns, fontsize=SMALL, **spacing
     )
     for key in legend.get_lines():  # crowded dots are too small and faint to read as a key
         key.set(markersize=max(key.get_markersize(), 4.5), alpha=1)
+    return ceil(len(labels) / columns)
 
 
 def message(ax: Axes, text: str) -> None:

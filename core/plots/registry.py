@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..findings import InputError
-from ..words import listed
 
 if TYPE_CHECKING:
     from .style import Figure
@@ -39,7 +38,8 @@ def plot_named(name: str, plots: Mapping[str, Plot[Result]], result: Result) -> 
     available = [plot.name for plot in plots.values() if plot.applies(result)]
     if name not in available:
         cause = "needs another model or other data" if name in plots else "is not a figure"
-        raise InputError(f"'{name}' {cause}. This result has {listed(available, most=30)}.")
+        template = "{name:name} " + cause + ". This result has {available:list 30}."
+        raise InputError("no_such_figure", template, name=name, available=available)
     return plots[name]
 
 
@@ -47,7 +47,7 @@ def rows_named(wanted: Sequence[str], names: list[str], noun: str) -> tuple[int,
     """The rows that a view selects, from the names that a user gives."""
     wanted = [wanted] if isinstance(wanted, str) else [str(name) for name in wanted]
     row = {name: i for i, name in enumerate(names)}
-    if unknown := [f"'{name}'" for name in wanted if name not in row]:
-        like = f"Names look like '{names[0]}'."
-        raise InputError(f"No {noun} is called {listed(unknown, last='or')}. {like}")
+    if unknown := [name for name in wanted if name not in row]:
+        template = "No {noun} is called {unknown:names or}. Names look like {like:name}."
+        raise InputError("no_such_name", template, noun=noun, unknown=unknown, like=names[0])
     return tuple(row[name] for name in dict.fromkeys(wanted))

@@ -37,7 +37,7 @@ def sd_recovery(simulation: Simulation, view: View = WHOLE) -> Figure:
     return figure
 
 
-def arches(simulation: Simulation, view: View = WHOLE) -> Figure:
+def raw_mean_sd(simulation: Simulation, view: View = WHOLE) -> Figure:
     several = len(simulation.conditions) > 1
     figure, axes = new_figure(
         view, len(simulation.conditions), 3, height=2.2 if several else 3, sharey=True
@@ -169,7 +169,7 @@ _PLOTS: tuple[Plot[Simulation], ...] = (
         "Raw means and SDs",
         "This shape comes from the thresholds: change the response pattern, and it changes.",
         "Scatter plot of the simulated items' SDs against their mean ratings.",
-        arches,
+        raw_mean_sd,
         _few_conditions,
     ),
     Plot(

@@ -6,7 +6,7 @@ Figures are always light, as a journal prints them; the app's stylesheet inverts
 from dataclasses import dataclass
 from io import BytesIO
 from math import ceil
-from typing import Any, Literal
+from typing import Any, Literal, cast
 from unicodedata import east_asian_width
 
 import matplotlib as mpl
@@ -85,6 +85,10 @@ def new_figure(
     for ax in axes[:panels]:
         style_axes(ax)
     return figure, axes[:panels]
+
+
+def make_clickable(ax: Axes, kind: Kind, x: Floats, y: Floats) -> None:
+    cast(Figure, ax.figure).clickable.append(Points(ax, kind, x, y))
 
 
 def style_axes(ax: Axes) -> None:

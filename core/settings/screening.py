@@ -34,15 +34,18 @@ class Screening(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 < self.target_reliability < 1:
-            raise InputError(
-                "--target-reliability must lie between 0 and 1, such as 0.9, "
-                f"not {self.target_reliability}."
-            )
-        if not 0 <= self.splits <= MOST_SPLITS:
-            raise InputError(f"--splits can be from 0 to {MOST_SPLITS:,}, not {self.splits}.")
-        if self.check_misses is not None and self.check_misses < 0:
-            raise InputError(f"--check-misses can be 0 or more, not {self.check_misses}.")
+        limits = {
+            "target_reliability": (0 < self.target_reliability < 1, "between 0 and 1, such as 0.9"),
+            "splits": (0 <= self.splits <= MOST_SPLITS, "from 0 to {most:,}"),
+            "check_misses": ((self.check_misses or 0) >= 0, "0 or more"),
+        }
+        for name, (within, allowed) in limits.items():
+            if not within:
+                template = "{setting:options} must be " + allowed + ", not {value}."
+                value = getattr(self, name)
+                raise InputError(
+                    "out_of_range", template, setting=[name], value=value, most=MOST_SPLITS
+                )
 
     @property
     def excluded_rules(self) -> tuple[str, ...]:

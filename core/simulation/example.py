@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from .ratings import assign_raters
+from .ratings import assign_participants
 
 EXAMPLE_NAME = "simulated_concreteness.csv"
 EXAMPLE_ABOUT = (
@@ -63,30 +63,30 @@ def example_frame() -> pd.DataFrame:
     shift, rater_log_sd = rng.normal(0, 0.5, _RATERS), rng.normal(0, 0.2, _RATERS)
     learner, age = rng.random(_RATERS) < 0.4, rng.integers(18, 70, _RATERS)
 
-    word, rater = assign_raters(n, _RATERS, _PER_WORD, 1, rng)
+    word, participant = assign_participants(n, _RATERS, _PER_WORD, 1, rng)
     latent = (
         mean[word]
-        + shift[rater]
-        + by_language[word] * (learner - learner.mean())[rater]
-        + by_decade[word] * (age - age.mean())[rater] / 10
-        + rng.normal(size=len(word)) * np.exp(log_sd[word] + rater_log_sd[rater])
+        + shift[participant]
+        + by_language[word] * (learner - learner.mean())[participant]
+        + by_decade[word] * (age - age.mean())[participant] / 10
+        + rng.normal(size=len(word)) * np.exp(log_sd[word] + rater_log_sd[participant])
     )
     rating = 1 + np.searchsorted(_THRESHOLDS, latent)
     # Two careless raters for the screening to find: one guesses, one has the scale backwards.
-    rating = np.where(rater == 40, rng.integers(1, 8, len(word)), rating)
-    rating = np.where(rater == 86, 8 - rating, rating)
+    rating = np.where(participant == 40, rng.integers(1, 8, len(word)), rating)
+    rating = np.where(participant == 86, 8 - rating, rating)
 
     frame = pd.DataFrame(
         {
-            "participant": [f"P{r + 1:03}" for r in rater],
+            "participant": [f"P{r + 1:03}" for r in participant],
             "item": words[word],
             "rating": rating,
-            "language": np.where(learner[rater], "learner", "native"),
-            "age": age[rater],
+            "language": np.where(learner[participant], "learner", "native"),
+            "age": age[participant],
         }
     )
     # Each rater's trials come together and in a random order, as an experiment saves them.
-    return frame.iloc[np.lexsort((rng.random(len(word)), rater))].reset_index(drop=True)
+    return frame.iloc[np.lexsort((rng.random(len(word)), participant))].reset_index(drop=True)
 
 
 def example_csv() -> bytes:

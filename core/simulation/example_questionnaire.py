@@ -34,10 +34,10 @@ def example_answers() -> pd.DataFrame:
         "site": np.where(south, "south", "north"),
     }
     for scale, trait in zip(SCALES, traits.T, strict=True):
-        for number, back in enumerate(REVERSED, 1):
-            felt = rng.normal(-trait if back else trait, sigma) - centre
-            answers = pd.Series(1 + (felt[:, None] > thresholds).sum(axis=1), dtype="Int64")
-            columns[f"{scale}_{number}{'r' * back}"] = answers.mask(rng.random(n) < 0.01)
+        for number, reverse in enumerate(REVERSED, 1):
+            latent = rng.normal(-trait if reverse else trait, sigma) - centre
+            answers = pd.Series(1 + (latent[:, None] > thresholds).sum(axis=1), dtype="Int64")
+            columns[f"{scale}_{number}{'r' * reverse}"] = answers.mask(rng.random(n) < 0.01)
     return pd.DataFrame(columns)
 
 

@@ -40,16 +40,18 @@ class Simulated:
     b: Floats  # a participant's latent SD is exp(-b)
 
 
-def assign_raters(
+def assign_participants(
     n_items: int, n_participants: int, per_item: int, lists: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Give each item `per_item` different raters at random, from its own list's pool."""
     pools = np.array_split(np.arange(n_participants), lists)
-    raters = [
+    participants = [
         rng.choice(pool, min(per_item, len(pool)), replace=False)
         for pool in (pools[i * lists // n_items] for i in range(n_items))
     ]
-    return np.repeat(np.arange(n_items), [len(r) for r in raters]), np.concatenate(raters)
+    return np.repeat(np.arange(n_items), [len(r) for r in participants]), np.concatenate(
+        participants
+    )
 
 
 def simulate_ratings(
@@ -73,7 +75,7 @@ def simulate_ratings(
     under every response pattern.
     """
     rng = np.random.default_rng(seed)
-    item, participant = assign_raters(n_items, n_participants, per_item, lists, rng)
+    item, participant = assign_participants(n_items, n_participants, per_item, lists, rng)
     u = item_sd * SHAPES[item_shape](rng, n_items)
     v = participant_sd * rng.normal(size=n_participants)
     a = item_scale_sd * rng.normal(size=n_items)

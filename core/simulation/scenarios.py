@@ -71,10 +71,10 @@ def simulate_study(scenario: Scenario, seed: int, repeat: int = 0) -> Simulated:
 def study_table(settings: SimulationSettings) -> pd.DataFrame:
     """The first repeat's ratings, ready for `likertnorms norms`, with the truth beside them."""
     study = simulate_study(settings, settings.seed)
-    item, rater = study.frame["item"], study.frame["participant"]
+    item, participant = study.frame["item"], study.frame["participant"]
     return pd.DataFrame(
         {
-            "participant": "rater_" + (rater + 1).astype(str),
+            "participant": "rater_" + (participant + 1).astype(str),
             "item": "item_" + (item + 1).astype(str),
             "rating": study.frame["rating"],
             "true_latent_M": study.u[item],

@@ -7,12 +7,11 @@ from matplotlib.collections import PolyCollection
 from matplotlib.text import Text
 
 from likertnorms.core import InputError, fit_norms, plot_norms
+from likertnorms.core.analysis.norms.close_up import response_shares
 from likertnorms.core.analysis.norms.result import compute_norms
 from likertnorms.core.export.figures import figure_outputs
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.norms.detail import response_shares
-from likertnorms.core.plots.norms.sides import Side
 from likertnorms.core.plots.registry import View
 from likertnorms.core.simulation.example import example_frame
 from likertnorms.core.simulation.ratings import simulate_ratings
@@ -58,7 +57,8 @@ def test_every_figure_is_drawn_and_none_names_a_rater(unequal, rich):
     assert set(figures) == set(NORMS_PLOTS)
     everything = " ".join(map(texts, figures.values()))
     assert not any(name in everything for name in unequal.ratings.participant_names())
-    assert all(pickle.dumps(plot.draw) for plot in NORMS_PLOTS.values())
+    for plot in NORMS_PLOTS.values():  # the app draws in other processes
+        assert callable(pickle.loads(pickle.dumps(plot.draw)))
 
 
 @pytest.mark.filterwarnings("error")
@@ -125,7 +125,7 @@ def test_a_raters_distribution_is_cut_at_their_own_thresholds(rich):
 
 def test_shares_keep_an_unused_category_in_its_place(frame):
     norms = fit_norms(frame[frame["rating"] != 3], scale="1..7")
-    observed, predicted = response_shares(Side(norms, "items", View()), 4)
+    observed, predicted = response_shares(norms, norms.ratings.item == 4)
     own = frame.loc[(frame["item"] == norms.items["item"][4]) & (frame["rating"] != 3), "rating"]
     assert observed == pytest.approx([(own == k).mean() for k in range(1, 8)])
     assert predicted[2] == 0

@@ -4,9 +4,8 @@ import numpy as np
 
 from ...arrays import Bools
 from ...data.ratings import Ratings, Scale
-from ...findings import InputError, Remedy
+from ...findings import InputError, Phrase, Remedy, phrase
 from ...settings import Settings
-from ...words import listed
 
 
 def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
@@ -19,22 +18,26 @@ def right_answers(ratings: Ratings, settings: Settings) -> dict[int, Bools]:
         if found is None and is_anothers:
             continue
         if found is None:
-            like = listed(ratings.item_names(), most=3)
-            raise _unusable(check, settings, f"it names no item of '{ratings.name}', like {like}")
+            cause = "it names no item of {name:name}, like {items:list 3}"
+            like = phrase(cause, name=ratings.name, items=ratings.item_names())
+            raise _unusable(check, settings, like)
         row, answer = found
         right = _categories(answer, ratings.scale, ratings.name in settings.reverse)
         if right is None:
-            has = listed(ratings.scale.labels, most=11)
-            raise _unusable(check, settings, f"'{answer}' isn't on the scale, which has {has}")
+            cause = "{answer:name} isn't on the scale, which has {has:list 11}"
+            raise _unusable(check, settings, phrase(cause, answer=answer, has=ratings.scale.labels))
         answers[row] = answers.get(row, False) | right
     return answers
 
 
-def _unusable(check: str, settings: Settings, cause: str) -> InputError:
+def _unusable(check: str, settings: Settings, cause: Phrase) -> InputError:
     others = tuple(one for one in settings.check_item if one != check)
     return InputError(
-        f"The check '{check}' can't be used: {cause}. Write ITEM=ANSWER, or ITEM=LOW..HIGH.",
-        [Remedy("Go on without this check", {"check_item": others})],
+        "unusable_check",
+        "The check {check:name} can't be used: {cause}. Write ITEM=ANSWER, or ITEM=LOW..HIGH.",
+        remedies=[Remedy("Go on without this check", {"check_item": others})],
+        check=check,
+        cause=cause,
     )
 
 
@@ -52,21 +55,21 @@ def _find(check: str, rows: dict[str, int], dimension: str) -> tuple[int, str] |
     return None
 
 
-def _categories(answer: str, scale: Scale, turned: bool) -> Bools | None:
+def _categories(answer: str, scale: Scale, reverse: bool) -> Bools | None:
     ends = [answer] if answer in scale.labels else answer.split("..", 1)
     try:
-        places = [_place(end.strip(), scale, turned) for end in ends]
+        right = [_category(end.strip(), scale, reverse) for end in ends]
     except ValueError:
         return None
     every = np.arange(len(scale.labels))
-    return (every >= min(places)) & (every <= max(places))
+    return (every >= min(right)) & (every <= max(right))
 
 
-def _place(answer: str, scale: Scale, turned: bool) -> int:
-    """Answers are as in the file, so on a scale that was turned round a number is mirrored."""
+def _category(answer: str, scale: Scale, reverse: bool) -> int:
+    """Answers are as in the file, so on a reversed scale a number is mirrored."""
     try:
         value = float(answer)
     except ValueError:
         return [label.casefold() for label in scale.labels].index(answer.casefold())
     mirrored = round(scale.values[0] + scale.values[-1] - value, 10)
-    return scale.values.index(mirrored if turned else value)
+    return scale.values.index(mirrored if reverse else value)

@@ -1,31 +1,42 @@
 """Does the model describe these ratings? Five checks, each with a verdict in words."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ...data.layout.headings import rename_clashes
+from ...findings import Phrase, phrase
 from ...settings import Settings
-from ...words import counted
-from .predictive import Gap, Misfit, Pattern, Responses, pattern, replicate, responses
+from ..verdict import Verdict, verdict
+from .predictive import Discrepancy, Misfit, Pattern, Responses, pattern, replicate, responses
 from .result import Norms
-from .verdicts import Verdict
 
-# The least that is worth a warning.
+# The smallest misfit of each kind that is worth a warning.
 MISPLACED = 0.02  # of the ratings
 SD_TREND = 0.05  # of the typical raw SD
 SD_SCATTER = 1.1  # times the scatter that the model implies
 MANY = 0.05  # of the items or raters
+_CAUSES = {
+    "item": ("An erratic item may be ambiguous.", "The unequal-variance model allows for this."),
+    "rater": (
+        "Such raters may be careless, or may just use the scale in their own way.",
+        "The person-thresholds and unequal-variance models allow for this.",
+    ),
+}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Checks:
     norms: Norms
     responses: Responses
     pattern: Pattern | None  # None with too few items, or two categories
     items: Misfit
     participants: Misfit
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{v.topic} ({v.kind}): {v.headline}" for v in self.verdicts)
 
     @property
     def verdicts(self) -> list[Verdict]:
@@ -34,8 +45,8 @@ class Checks:
             _overall(self.responses, settings),
             _along(self.responses.along),
             _pattern(self.pattern, settings),
-            _levels(self.items, "item", settings.model != "unequal-variance"),
-            _levels(self.participants, "rater", settings.model == "equal-variance"),
+            _levels(self.items, "item", settings.model == "unequal-variance"),
+            _levels(self.participants, "rater", settings.model != "equal-variance"),
         ]
 
     @property
@@ -44,7 +55,7 @@ class Checks:
         return pd.DataFrame(rows, columns=["check", "warning", "verdict", "grounds"])
 
     def worst_items(self, most: int | None = None) -> pd.DataFrame:
-        """By default all that fit poorly, and at least ten."""
+        """The worst-fitting items: by default all that fit poorly, and at least ten."""
         return _worst(self.norms.items, self.norms.ratings.items.shape[1], self.items, most)
 
     def worst_participants(self, most: int | None = None) -> pd.DataFrame:
@@ -52,7 +63,19 @@ class Checks:
 
 
 def check_model(norms: Norms) -> Checks:
-    """Compare the ratings with studies simulated from the fit, always with the same seed."""
+    """Posterior predictive checks: compare the ratings with studies simulated from the fit.
+
+    Parameters
+    ----------
+    norms : Norms
+        What `fit_norms` returned. The same norms always give the same checks.
+
+    Examples
+    --------
+    >>> from likertnorms.core import check_model, fit_norms
+    >>> check_model(fit_norms("ratings.csv")).table.columns.tolist()
+    ['check', 'warning', 'verdict', 'grounds']
+    """
     replicates, design = replicate(norms), norms.fit.design
     return Checks(
         norms=norms,
@@ -70,93 +93,90 @@ def _worst(table: pd.DataFrame, n_names: int, misfit: Misfit, most: int | None) 
     return shown.assign(**ours).iloc[misfit.worst(most or max(10, misfit.poor.sum()))]
 
 
-def _grounds(gap: Gap) -> str:
-    return (
-        f"{gap.observed:.1%} of the ratings would have to change to match the model; "
-        f"chance alone gives about {gap.chance.mean():.1%}."
-        + (" That is too little to matter." if gap.exceeds(0) and gap.excess <= MISPLACED else "")
+def _grounds(gap: Discrepancy) -> Phrase:
+    return phrase(
+        "{observed:.1%} of the ratings would have to change to match the model; chance alone gives "
+        "about {chance:.1%}."
+        + (" That is too little to matter." if gap.exceeds(0) and gap.excess <= MISPLACED else ""),
+        observed=gap.observed,
+        chance=gap.chance.mean(),
     )
 
 
 def _overall(responses: Responses, settings: Settings) -> Verdict:
-    topic, gap = "Responses overall", responses.overall
-    if not gap.exceeds(MISPLACED):
-        headline = "The model predicts how often each response was given."
-        return Verdict(topic, "good", headline, _grounds(gap))
+    say = partial(verdict, "Responses overall", "check_responses", gap=_grounds(responses.overall))
+    if not responses.overall.exceeds(MISPLACED):
+        return say("good", "The model predicts how often each response was given.", "{gap}")
     surplus = (responses.observed - responses.replicated.mean(axis=0)).sum(axis=0)
     worst = np.abs(surplus).argmax()
-    often = "more" if surplus[worst] > 0 else "less"
-    advice = "another link" if settings.thresholds == "flexible" else "flexible thresholds"
-    return Verdict(
-        topic,
-        "caution",
-        f"Raters chose '{responses.labels[worst]}' {often} often than the model predicts.",
-        f"{_grounds(gap)} Try {advice}.",
+    advice = (
+        "Try another link." if settings.thresholds == "flexible" else "Try flexible thresholds."
+    )
+    headline = "Raters chose {label:name} {more:more/less} often than the model predicts."
+    return say(
+        "caution", headline, "{gap}", advice, label=responses.labels[worst], more=surplus[worst] > 0
     )
 
 
-def _along(gap: Gap) -> Verdict:
-    topic = "Responses along the scale"
+def _along(gap: Discrepancy) -> Verdict:
+    say = partial(verdict, "Responses along the scale", "check_along_scale", gap=_grounds(gap))
     if not gap.exceeds(MISPLACED):
         headline = "The model predicts the responses from the low end of the scale to the high."
-        return Verdict(topic, "good", headline, _grounds(gap))
-    return Verdict(
-        topic,
+        return say("good", headline, "{gap}")
+    return say(
         "caution",
         "In parts of the scale, the responses differ from the model's predictions.",
-        f"{_grounds(gap)} Careless raters and differing styles of response both do this. "
-        "Look at the flagged raters, and compare the models and links: if they give the same "
-        "norms, the misfit does little harm.",
+        "{gap} Careless raters and differing styles of response both do this. Look at the flagged "
+        "raters, and compare the models and links: if they give the same norms, the misfit does "
+        "little harm.",
     )
 
 
 def _pattern(pattern: Pattern | None, settings: Settings) -> Verdict:
-    topic = "Mean–SD pattern"
+    say = partial(verdict, "Mean–SD pattern", "check_mean_sd")
     if pattern is None:
         needs = "It needs three response categories, and ten items with two ratings or more."
-        return Verdict(topic, "info", "The mean–SD pattern can't be checked here.", needs)
+        return say("info", "The mean–SD pattern can't be checked here.", needs)
     equal = settings.model != "unequal-variance"
-    advice = " The unequal-variance model gives each item its own latent SD." if equal else ""
+    advice = "The unequal-variance model gives each item its own latent SD." if equal else ""
     trend, scatter = pattern.trend, pattern.scatter
+    say = partial(say, observed=trend.observed, chance=trend.chance.mean())
     grounds = (
-        f"The raw SDs lie {trend.observed:.0%} from the curve that the model implies; "
-        f"chance alone gives about {trend.chance.mean():.0%}."
+        "The raw SDs lie {observed:.0%} from the curve that the model implies; chance alone gives "
+        "about {chance:.0%}."
     )
     if trend.exceeds(SD_TREND):
         headline = "The model doesn't reproduce the way that raw SDs change with raw means."
-        return Verdict(topic, "caution", headline, grounds + advice)
-    # Where items' SDs are fitted, how much they differ is an estimate and no prediction.
-    if equal and scatter.exceeds(0) and scatter.observed > SD_SCATTER * scatter.chance.mean():
-        return Verdict(
-            topic,
-            "caution",
-            "Raters agree more on some items than on others, which this model leaves out.",
-            f"The raw SDs follow the implied curve, but scatter "
-            f"{scatter.observed / max(scatter.chance.mean(), 1e-9):.1f} times as widely around it "
-            f"as they should.{advice}",
+        return say("caution", headline, grounds, advice)
+    # Where items' SDs are fitted, their scatter is an estimate, so it can't test the model.
+    ratio = scatter.observed / max(scatter.chance.mean(), 1e-9)
+    if equal and scatter.exceeds(0) and ratio > SD_SCATTER:
+        headline = "Raters agree more on some items than on others, which this model leaves out."
+        grounds = (
+            "The raw SDs follow the implied curve, but scatter {ratio:.1f} times as widely around "
+            "it as they should."
         )
-    return Verdict(topic, "good", "The model reproduces the raw mean–SD pattern.", grounds)
+        return say("caution", headline, grounds, advice, ratio=ratio)
+    return say("good", "The model reproduces the raw mean–SD pattern.", grounds)
 
 
-def _levels(misfit: Misfit, noun: str, can_be_modelled: bool) -> Verdict:
-    topic, poor, n = f"{noun.capitalize()}s", misfit.poor, int(np.count_nonzero(misfit.n))
-    if not poor.any():
-        detail = f"No {noun}'s ratings are clearly more erratic, or more uniform, than predicted."
-        return Verdict(topic, "good", f"No {noun} fits poorly.", detail)
-    erratic = int(np.sum(poor & (misfit.ratio > 1)))
-    kinds = {"more erratic": erratic, "more uniform": int(poor.sum()) - erratic}
-    found = " and ".join(f"{kind} for {counted(k, noun)}" for kind, k in kinds.items() if k)
-    causes, model = {
-        "item": ("An erratic item may be ambiguous.", "unequal-variance model allows"),
-        "rater": (
-            "Such raters may be careless, or may just use the scale in their own way.",
-            "person-thresholds and unequal-variance models allow",
-        ),
-    }[noun]
-    return Verdict(
-        topic,
-        "caution" if poor.sum() > max(MANY * n, 1) else "info",
-        f"{poor.sum():,} of {counted(n, noun)} {'fits' if poor.sum() == 1 else 'fit'} poorly.",
-        f"Compared with the model's predictions, the ratings are {found}. {causes}"
-        + (f" The {model} for this." if can_be_modelled else ""),
+def _levels(misfit: Misfit, noun: str, modelled: bool) -> Verdict:
+    """How the items, or the raters, fit. `modelled` says that each has a spread of its own."""
+    poor, n = int(misfit.poor.sum()), int(np.count_nonzero(misfit.n))
+    say = partial(verdict, f"{noun.capitalize()}s", f"check_{noun}s", noun=phrase(noun))
+    if not poor:
+        detail = "No {noun}'s ratings are clearly more erratic, or more uniform, than predicted."
+        return say("good", "No {noun} fits poorly.", detail)
+    erratic = int(np.sum(misfit.poor & (misfit.ratio > 1)))
+    counts = {"more erratic for {k:,} ": erratic, "more uniform for {k:,} ": poor - erratic}
+    cause, advice = _CAUSES[noun]
+    return say(
+        "caution" if poor > max(MANY * n, 1) else "info",
+        "{poor:,} of {n:,} {noun}{n:/s} {poor:fits/fit} poorly.",
+        "Compared with the model's predictions, the ratings are {kinds:list}.",
+        cause,
+        "" if modelled else advice,
+        poor=poor,
+        n=n,
+        kinds=[phrase(words + noun + "{k:/s}", k=k) for words, k in counts.items() if k],
     )

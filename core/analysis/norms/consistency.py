@@ -8,16 +8,16 @@ import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...data.ratings import Ratings
-from ...findings import FitError, InputError, UserError
+from ...findings import FitError, InputError, Phrase, UserError, phrase
 from ...models.design import Design
 from ...models.laplace.fit import fit_equal_variance
 from ...models.laplace.linear import fit_linear
 from ...settings import Settings
-from ...words import counted
 from ..parallel import run_each, workers_for
+from ..verdict import Verdict, verdict
 from .reliability import FEWEST_ITEMS
 from .result import Norms, raw_statistics
-from .verdicts import Verdict, coefficient
+from .verdicts import coefficient
 
 METHODS = ("Raw means", "Linear mixed model", "Ordinal model (CLMM)")
 REGIONS = ("below the lowest threshold", "between the thresholds", "above the highest threshold")
@@ -25,7 +25,7 @@ PAPER_SPLITS = 100
 EDGES = np.linspace(-4.025, 4.025, 162)  # of the differences' histograms, in SDs of the norms
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Consistency:
     """Each half's norms are standardised, so that the three methods share a unit."""
 
@@ -36,6 +36,9 @@ class Consistency:
     histograms: Ints  # of the differences between halves: methods × regions × bins
     squares: Floats  # their sum of squares in an average split: methods × regions
     failed: int  # splits left out, because a half couldn't be fitted
+
+    def __repr__(self) -> str:
+        return self.finding
 
     @property
     def table(self) -> pd.DataFrame:
@@ -50,48 +53,86 @@ class Consistency:
             | dict(zip(names, by_region.T, strict=True))
         )
 
+    def density(self, place: int) -> tuple[Floats, Floats]:
+        """Kernel densities of the differences in one region: the grid, and a row per method."""
+        n, step = np.count_nonzero(self.region == place), EDGES[1] - EDGES[0]
+        total, counts = n * len(self.correlations), self.histograms[:, place]
+        width = max(np.sqrt(self.squares[:, place].min() / n) * total**-0.2, step)
+        # Which half came first is arbitrary, so each difference counts with both signs.
+        density = (counts + counts[:, ::-1]) / (2 * total * step)
+        from scipy.ndimage import gaussian_filter1d  # only the figure needs it
+
+        return EDGES[1:] - step / 2, gaussian_filter1d(density, width / step)
+
+    @property
+    def correlations_found(self) -> Phrase:
+        r = map(coefficient, self.correlations.mean(axis=0))
+        return phrase(
+            "Over {splits:count random split} of each item's ratings, the two halves' norms "
+            "correlated {r[2]} for the equal-variance ordinal model, {r[1]} for a linear mixed "
+            "model and {r[0]} for raw means."
+            + (" In {failed:,} more, a half couldn't be fitted." if self.failed else ""),
+            splits=len(self.correlations),
+            failed=self.failed,
+            r=list(r),
+        )
+
     @property
     def finding(self) -> str:
-        raw, linear, ordinal = map(coefficient, self.correlations.mean(axis=0))
-        failed = f" In {self.failed:,} more, a half couldn't be fitted." if self.failed else ""
-        return (
-            f"Over {counted(len(self.correlations), 'random split')} of each item's ratings, the "
-            f"two halves' norms correlated {ordinal} for the equal-variance ordinal model, "
-            f"{linear} for a linear mixed model and {raw} for raw means.{failed}"
-        )
+        return self.correlations_found.text
 
     @property
     def verdict(self) -> Verdict:
         raw, _, ordinal = self.correlations.mean(axis=0)
         unexplained = (1 - ordinal + 1e-9) / (1 - raw + 1e-9)
-        than = "more" if unexplained < 0.95 else "less" if unexplained > 1.05 else None
-        comparison = f"{than} consistent than" if than else "about as consistent as"
         ends = (
-            " Beyond the outermost thresholds, raw means can look more consistent only because "
+            "Beyond the outermost thresholds, raw means can look more consistent only because "
             "the end of the scale squeezes them together."
         )
-        return Verdict(
+        return verdict(
             "Split-sample consistency",
-            "good" if than == "more" else "info",
-            f"The latent means are {comparison} the raw means.",
-            self.finding + (ends if (self.region != 1).any() else ""),
+            "split_consistency",
+            "good" if unexplained < 0.95 else "info",
+            "The latent means are about as consistent as the raw means."
+            if 0.95 <= unexplained <= 1.05
+            else "The latent means are {more:more/less} consistent than the raw means.",
+            "{finding}",
+            ends if (self.region != 1).any() else "",
+            more=unexplained < 1,
+            finding=self.correlations_found,
         )
 
 
 def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
-    """As in the paper, the ordinal model is the equal-variance one, whichever gave the norms."""
+    """Norm two random halves of each item's ratings by three methods, and compare the halves.
+
+    Parameters
+    ----------
+    norms : Norms
+        What `fit_norms` returned. As in the paper, the halves get the equal-variance model.
+    splits : int
+        How many random splits to make.
+
+    Examples
+    --------
+    >>> from likertnorms.core import fit_norms, split_consistency
+    >>> split_consistency(fit_norms("ratings.csv"), splits=2).table["method"].tolist()
+    ['Raw means', 'Linear mixed model', 'Ordinal model (CLMM)']
+    """
     ratings, fit = norms.ratings, norms.fit
     compared = fit.design.item_counts > 1
     if fit.items is None or compared.sum() < FEWEST_ITEMS or splits < 1:
         raise InputError(
+            "cannot_split",
             "The split-sample comparison needs at least one split, item effects in the model, "
-            f"and {FEWEST_ITEMS} items with two ratings or more."
+            "and {fewest} items with two ratings or more.",
+            fewest=FEWEST_ITEMS,
         )
     region = np.digitize(fit.items.value[compared], fit.thresholds.value[[0, -1]])
     given = norms.settings
     settings = Settings(link=given.link, thresholds=given.thresholds, effects=given.effects)
     ratings = replace(ratings, group=None, slope=None, time=None)
-    workers = workers_for(2 * splits, len(ratings.item) // 2)  # two sketches cost about one fit
+    workers = workers_for(2 * splits, len(ratings.item) // 2)  # a half is a quick, rough fit
     jobs = [partial(_one_split, ratings, settings, compared, seed) for seed in range(splits)]
 
     example, correlations = None, []
@@ -108,8 +149,9 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
             squares[method, place] += differences @ differences
     if example is None or len(correlations) < splits / 2:
         raise FitError(
+            "halves_too_small",
             "Half of these ratings are too few to tell the items apart, so there is no "
-            "split-sample comparison."
+            "split-sample comparison.",
         )
     return Consistency(
         norms=norms,
@@ -123,7 +165,7 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
 
 
 def halve_ratings(item: Ints, rng: np.random.Generator) -> Bools:
-    """Deal each item's ratings into two halves, at random."""
+    """Divide each item's ratings into two halves, at random."""
     order = np.argsort(item + rng.random(len(item)))  # by item, and shuffled within it
     start = rng.integers(2, size=item.max() + 1)  # so that either half may get an odd rating
     first = np.empty(len(item), bool)

@@ -21,7 +21,7 @@ def item_rules(ratings: Ratings) -> dict[str, Bools]:
 
     known = ratings.item_details.get("share_known")
     return {
-        # Few in itself, or few for this study.
+        # Few in absolute terms, or under half of this study's median.
         "few ratings": n < max(FEW_RATINGS, np.median(n) / 2),
         "few knew it": np.zeros(n_items, bool) if known is None else known.to_numpy() < FEW_KNEW,
         # Nobody went beyond the lowest category in use, so that is the floor that the model sees.

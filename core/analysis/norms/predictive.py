@@ -1,4 +1,4 @@
-"""The same study as the fitted model would have it, set beside the real one.
+"""Posterior predictive replicates of the study, and their discrepancies from the real one.
 
 Estimates are shrunken, and were tuned to these very ratings, so predictions at the estimates
 would misfit even under the true model. Each replicate starts from a posterior draw of u and v.
@@ -46,10 +46,10 @@ def replicate(norms: Norms) -> Replicates:
         spread = rng.lognormal(0, np.sqrt(fit.item_moments[1][:, 1, 1]), us.shape)
     category = np.empty((DRAWS, len(design.item)), np.int8)
     for rows in chunks(fit):
-        item, rater = design.item[rows], design.participant[rows]
-        bounds = np.ascontiguousarray(fit.bounds(item, rater).T)
+        item, participant = design.item[rows], design.participant[rows]
+        bounds = np.ascontiguousarray(fit.bounds(item, participant).T)
         for d in range(DRAWS):
-            moved = locations.slope[rows] * ((us[d] - u)[item] + (vs[d] - v)[rater])
+            moved = locations.slope[rows] * ((us[d] - u)[item] + (vs[d] - v)[participant])
             noise = locations.link.quantile(rng.uniform(1e-12, 1, len(item)))
             noise *= spread[d, item]
             category[d, rows] = (bounds < moved + noise).sum(axis=0, dtype=np.int8)
@@ -68,7 +68,7 @@ def _squared_residuals(likelihood: Likelihood) -> Floats:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Discrepancy:
     """How far the real study lies from the model's average, and how far each replicate does."""
 
     observed: float
@@ -94,19 +94,19 @@ class Responses:
     replicated: Floats  # draws × bins × responses
 
     @property
-    def overall(self) -> Gap:
+    def overall(self) -> Discrepancy:
         return _misplaced(self.observed.sum(axis=0)[None], self.replicated.sum(axis=1)[:, None])
 
     @property
-    def along(self) -> Gap:
+    def along(self) -> Discrepancy:
         return _misplaced(self.observed, self.replicated)
 
 
-def _misplaced(observed: Floats, replicated: Floats) -> Gap:
+def _misplaced(observed: Floats, replicated: Floats) -> Discrepancy:
     """The share of ratings that would have to change for the counts to match the model's."""
     tables = np.concatenate([observed[None], replicated])
     gaps = np.abs(tables - replicated.mean(axis=0)).sum(axis=(1, 2)) / 2 / observed.sum()
-    return Gap(float(gaps[0]), gaps[1:])
+    return Discrepancy(float(gaps[0]), gaps[1:])
 
 
 def responses(norms: Norms, replicates: Replicates) -> Responses:
@@ -145,8 +145,8 @@ class Pattern:
     sd: Floats
     low: Floats  # 5% of items should lie below
     high: Floats
-    trend: Gap  # of the items' SDs from the implied curve, as a share of the typical SD
-    scatter: Gap  # around that curve, likewise
+    trend: Discrepancy  # of the items' SDs from the implied curve, as a share of the typical SD
+    scatter: Discrepancy  # around that curve, likewise
 
 
 def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
@@ -160,7 +160,7 @@ def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
         for category in (design.category, *replicates.category)
     ]
     m, sd = (np.array([study[name][spread] for study in studies]) for name in ("M", "SD"))
-    # The curve bends most near the scale's ends, where it needs the finest steps.
+    # The curve is steepest near the scale's ends, where it needs the finest steps.
     edges = values[0] + np.ptp(values) * np.sin(np.linspace(1e-4, np.pi / 2 - 1e-4, 25)) ** 2
     at = np.searchsorted(edges, m[1:])
     steps = [at == step for step in np.unique(at) if np.sum(at == step) >= DRAWS / 3]
@@ -171,7 +171,9 @@ def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
     at = np.searchsorted(_edges(m[0], int(np.clip(spread.sum() // 20, 1, 8))), m)
     trend = np.array([np.abs(np.bincount(*one)).sum() for one in zip(at, departure, strict=True)])
     trend, scatter = trend / spread.sum(), departure.std(axis=1)
-    return Pattern(x, y, low, high, Gap(trend[0], trend[1:]), Gap(scatter[0], scatter[1:]))
+    return Pattern(
+        x, y, low, high, Discrepancy(trend[0], trend[1:]), Discrepancy(scatter[0], scatter[1:])
+    )
 
 
 @dataclass(frozen=True)
@@ -180,7 +182,7 @@ class Misfit:
 
     n: Ints
     ratio: Floats  # to the scatter that the model expects; NaN with no ratings
-    p: Floats  # two-sided, and on the safe side for coarse scales
+    p: Floats  # two-sided, and conservative for coarse scales
 
     @classmethod
     def of(cls, level: Ints, n: Ints, squares: Floats) -> "Misfit":
@@ -191,10 +193,11 @@ class Misfit:
     @property
     def poor(self) -> Bools:
         """A quarter wider or a fifth narrower than expected, at a false discovery rate of 1%."""
-        # Benjamini and Hochberg's rule. scipy.stats has it, but takes half a second to import.
-        p = np.sort(self.p[self.n > 0])
-        last = p[p <= 0.01 * np.arange(1, len(p) + 1) / len(p)].max(initial=-1)
-        return (self.p <= last) & ((self.ratio > 1.25) | (self.ratio < 0.8))
+        from scipy.stats import false_discovery_control  # slow to import
+
+        adjusted = np.ones(len(self.n))
+        adjusted[self.n > 0] = false_discovery_control(self.p[self.n > 0].clip(max=1))
+        return (adjusted <= 0.01) & ((self.ratio > 1.25) | (self.ratio < 0.8))
 
     def worst(self, most: int) -> Ints:
         """Rows, from the poor fits that are furthest out to the fits least likely by chance."""

@@ -1,28 +1,29 @@
 """How well the norms would replicate with other raters, and how many ratings would do better."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
 from ...data.ratings import Ratings
+from ...findings import Phrase, phrase
 from ...models.fit import Fit
 from .locations import Locations
 
 FEWEST_ITEMS = 5
 # One split of a small study is noisy, and one of a large study is slow.
 MOST_SPLITS, RATINGS_TO_SPLIT = 20, 100_000
-MOST_RATINGS = 1_000  # an item, beyond which a plan is no plan
+MOST_RATINGS = 1_000  # per item; a target that needs more counts as out of reach
 
 
 @dataclass(frozen=True)
 class Precision:
     """What the model's standard errors say about the items that were rated."""
 
-    n: Ints
-    error: Floats  # each item's squared standard error, as a share of the items' true variance
+    n: Ints = field(repr=False)
+    error: Floats = field(repr=False)  # each item's squared SE, over the items' true variance
 
     @property
     def overall(self) -> float:
@@ -30,24 +31,22 @@ class Precision:
         return max(float(1 - self.error.mean()), 0)
 
     @property
-    def gain(self) -> Floats:
-        """What one more rating adds to an item's 1 / error, which is 1 with no ratings."""
+    def information(self) -> Floats:
+        """The information per rating: an item's 1 / error is 1 + n · information."""
         return np.maximum(1 / self.error - 1, 1e-9) / self.n
 
     def reliability_at(self, n: float) -> float:
         """If every item had n ratings."""
-        return float(1 - np.mean(1 / (1 + n * self.gain)))
+        return float(1 - np.mean(1 / (1 + n * self.information)))
 
     def ratings_for(self, target: float) -> int | None:
         """The fewest ratings an item that reach the target, unless it is out of reach."""
-        if self.reliability_at(MOST_RATINGS) < target:
-            return None
-        n = _crossing(lambda n: self.reliability_at(n) - target, 1e-3, MOST_RATINGS)
-        return max(int(np.ceil(n - 1e-6)), 1)
+        n = bisect_left(range(MOST_RATINGS + 1), target, key=self.reliability_at)
+        return n if n <= MOST_RATINGS else None
 
     def more_ratings(self, target: float) -> Floats:
         """How many each item lacks, to reach the target by itself."""
-        more = np.maximum(np.ceil(target / (1 - target) / self.gain - self.n), 0)
+        more = np.maximum(np.ceil(target / (1 - target) / self.information - self.n), 0)
         return np.where(more <= MOST_RATINGS, more, np.nan)
 
 
@@ -59,7 +58,7 @@ class Reliability:
     split_half_raw: float | None = None
     splits: int = 0
     precision: Precision | None = None
-    reason: str | None = None  # why a figure is missing
+    reason: Phrase | None = None  # why a figure is missing
 
     @property
     def model(self) -> float | None:
@@ -71,7 +70,7 @@ class Reliability:
             "split_half_reliability_raw": self.split_half_raw,
             "split_half_splits": self.splits,
             "model_reliability": self.model,
-            "reliability_missing_because": self.reason,
+            "reliability_missing_because": self.reason and self.reason.text,
             "target_reliability": target,
             "ratings_per_item_for_target": self.precision and self.precision.ratings_for(target),
         }
@@ -79,17 +78,21 @@ class Reliability:
 
 def reliability(ratings: Ratings, fit: Fit) -> Reliability:
     if fit.items is None:
-        return Reliability(reason="The model has no item effects, so there are no latent means.")
+        return _missing("The model has no item effects, so there are no latent means.")
     rated = fit.design.item_counts > 0
     if rated.sum() < FEWEST_ITEMS:
-        return Reliability(reason=f"Reliability needs at least {FEWEST_ITEMS} items.")
+        return _missing("Reliability needs at least {fewest} items.")
     u, se = fit.items.value[rated], fit.items.se[rated]
     if fit.sd("item_sd") < 1e-4 or not (se > 0).all():
-        return Reliability(reason="The items don't differ by more than chance would make them.")
+        return _missing("The items don't differ by more than chance would make them.")
     error = np.maximum(se**2 - _shared_error(fit), se**2 / 100)
     # Estimates vary less than the truth does, by the variance of their errors.
     precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()))
     return replace(_split_half(ratings, fit, precision), precision=precision)
+
+
+def _missing(reason: str) -> Reliability:
+    return Reliability(reason=phrase(reason, fewest=FEWEST_ITEMS))
 
 
 def _shared_error(fit: Fit) -> float:
@@ -100,8 +103,12 @@ def _shared_error(fit: Fit) -> float:
     """
     if "Laplace" not in fit.approximation or fit.sd("participant_sd") == 0:
         return 0.0
-    items, raters = map(np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts))
-    return float(1 / (items / fit.sd("item_sd") ** 2 + raters / fit.sd("participant_sd") ** 2))
+    items, participants = map(
+        np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts)
+    )
+    return float(
+        1 / (items / fit.sd("item_sd") ** 2 + participants / fit.sd("participant_sd") ** 2)
+    )
 
 
 def _split_half(ratings: Ratings, fit: Fit, precision: Precision) -> Reliability:
@@ -109,13 +116,13 @@ def _split_half(ratings: Ratings, fit: Fit, precision: Precision) -> Reliability
     design, n_items = fit.design, fit.design.n_items
     splits = int(np.clip(RATINGS_TO_SPLIT // len(design.item), 1, MOST_SPLITS))
     split = np.arange(splits)[:, None]
-    half = _halve_raters(ratings, fit, splits)[:, design.participant]
+    half = _halve_participants(ratings, fit, splits)[:, design.participant]
     item = ((half * splits + split) * n_items + design.item).ravel()
     shape, size = (2, splits, n_items), 2 * splits * n_items
     n = np.bincount(item, minlength=size).reshape(shape)
     both = (n[0] > 0) & (n[1] > 0)
     if both.sum() < FEWEST_ITEMS * splits:
-        return Reliability(reason="Too few items have two or more raters to split them in half.")
+        return _missing("Too few items have two or more raters to split them in half.")
 
     whole = Locations.of(fit)
     halves = replace(
@@ -129,19 +136,22 @@ def _split_half(ratings: Ratings, fit: Fit, precision: Precision) -> Reliability
     latent = halves.item_modes(size, splits * design.n_participants).reshape(shape)
     raw = np.bincount(item, np.tile(ratings.value, splits), size).reshape(shape) / np.maximum(n, 1)
     # A rating at the end of the scale says less about a latent mean than one in the middle.
-    worth, full = np.zeros(n_items), precision.n
-    worth[design.item_counts > 0] = precision.gain
+    weight, full = np.zeros(n_items), precision.n
+    weight[design.item_counts > 0] = precision.information
     return Reliability(
         split_half=full_length(
-            _correlation(latent, both), (n * worth)[:, both], full * precision.gain, shrunken=True
+            _correlation(latent, both),
+            (n * weight)[:, both],
+            full * precision.information,
+            shrunken=True,
         ),
         split_half_raw=full_length(_correlation(raw, both), n[:, both], full, shrunken=False),
         splits=splits,
     )
 
 
-def _halve_raters(ratings: Ratings, fit: Fit, splits: int) -> Ints:
-    """0 or 1 for each split and rater: dealt out within each list, whatever the rows' order."""
+def _halve_participants(ratings: Ratings, fit: Fit, splits: int) -> Ints:
+    """0 or 1 for each split and rater: even within each list, whatever the rows' order."""
     rng = np.random.default_rng(0)
     by_name = np.argsort(np.array(ratings.participant_names(), dtype=object), kind="stable")
     by_name = by_name[fit.design.participant_counts[by_name] > 0]
@@ -150,8 +160,8 @@ def _halve_raters(ratings: Ratings, fit: Fit, splits: int) -> Ints:
     )
     half = np.zeros((splits, fit.design.n_participants), int)
     for row in half:
-        dealt = by_name[np.lexsort((rng.random(len(by_name)), first[label]))]
-        row[dealt[1::2]] = 1
+        order = by_name[np.lexsort((rng.random(len(by_name)), first[label]))]
+        row[order[1::2]] = 1
     return half
 
 
@@ -181,13 +191,7 @@ def full_length(r: float, halves: Floats | Ints, full: Floats | Ints, *, shrunke
         both = np.sqrt(overall(each).prod())
         return float(each.prod(axis=0).mean() / both if shrunken else both)
 
-    noise = _crossing(lambda noise: r - expected(noise), 1e-9, 1e9)
+    # Bisection over log λ from −20 to 20, by the standard library: scipy.optimize is slow to load.
+    steps = range(-20 * 10**9, 20 * 10**9)
+    noise = np.exp(bisect_left(steps, -r, key=lambda k: -expected(np.exp(k / 1e9))) / 1e9 - 20)
     return float(overall(full / (full + noise)))
-
-
-def _crossing(rising: Callable[[float], float], low: float, high: float) -> float:
-    """Where a function crosses zero, by bisection: importing scipy.optimize takes longer."""
-    for _ in range(40):
-        middle = np.sqrt(low * high)
-        low, high = (middle, high) if rising(middle) < 0 else (low, middle)
-    return high

@@ -17,7 +17,7 @@ from .result import Norms, compute_norms
 from .screening import Screened, screen
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class ReviewedNorms(Norms):
     """`ratings` are those fitted: check items and excluded raters keep their rows, with N = 0."""
 

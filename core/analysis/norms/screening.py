@@ -1,5 +1,6 @@
 """Flag raters, set check items aside, and leave out whom the user chose to, with a log."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +9,9 @@ import pandas as pd
 
 from ...arrays import Bools
 from ...data.ratings import Ratings
-from ...findings import Finding, InputError, Remedy, uncoded
+from ...findings import Finding, InputError, Phrase, Remedy, note, phrase
 from ...settings import Settings
 from ...settings.screening import RULES
-from ...words import counted, listed
 from .check_items import right_answers
 from .item_flags import flag_text
 from .participant_flags import agreement, constancy, speed
@@ -26,7 +26,7 @@ MEANINGS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Screened:
     """Flags are raised once, on everyone's ratings: excluding some raters flags no others."""
 
@@ -61,38 +61,37 @@ class Screened:
         both = pd.concat([earlier, self.log], ignore_index=True)[self.log.columns]
         return both.astype(dict.fromkeys(self.log.columns[2:], "Int64"))
 
-    def notes(self) -> list[Finding]:
-        notes = []
+    def notes(self) -> Iterator[Finding]:
         if n := int(self.check_items.sum()):
-            notes.append(
-                uncoded(f"{counted(n, 'check item')} tested the raters, and got no norms.")
+            yield note(
+                "check_items", "{n:count check item} tested the raters, and got no norms.", n=n
             )
         if n := int(self.excluded.sum()):
-            lost = counted(int(self.log["ratings_removed"].sum()), "rating")
-            reasons = self._tally(self.log["raters_removed"])
-            notes.append(uncoded(f"Excluded {counted(n, 'rater')} with {lost}: {reasons}."))
+            lost, why = self.log["ratings_removed"].sum(), self._tally(self.log["raters_removed"])
+            template = "Excluded {n:count rater} with {lost:count rating}: {why:list}."
+            yield note("excluded", template, n=n, lost=int(lost), why=why)
         remaining = self.flagged & ~self.excluded
         if n := int(remaining.sum()):
-            reasons = self._tally([np.sum(who & remaining) for who in self.flags.values()])
-            notes.append(
-                uncoded(
-                    f"Screening flagged {counted(n, 'rater')} whose ratings are still in the "
-                    f"norms: {reasons}. Excluding them is your choice."
-                )
+            template = (
+                "Screening flagged {n:count rater} whose ratings are still in the norms: "
+                "{why:list}. Excluding them is your choice."
             )
-        return notes
+            why = self._tally(np.sum(who & remaining) for who in self.flags.values())
+            yield note("flagged", template, n=n, why=why)
 
-    def _tally(self, counts: Any) -> str:
-        return listed([f"{n:,} '{rule}'" for rule, n in zip(self.flags, counts, strict=True) if n])
+    def _tally(self, counts: Iterable[Any]) -> list[Phrase]:
+        pairs = zip(self.flags, counts, strict=True)
+        return [phrase("{n:,} '{rule}'", n=int(n), rule=phrase(rule)) for rule, n in pairs if n]
 
 
 def screen(ratings: Ratings, settings: Settings) -> Screened:
-    n_raters, answers = len(ratings.participants), right_answers(ratings, settings)
+    n_participants, answers = len(ratings.participants), right_answers(ratings, settings)
     check_items = np.isin(np.arange(len(ratings.items)), list(answers))
     proper = ratings.subset(~check_items[ratings.item], "check item") if answers else ratings
     if not len(proper.item):
         remedy = Remedy("Go on without check items", {"check_item": ()})
-        raise InputError("Every item is a check item, so none is left to norm.", [remedy])
+        template = "Every item is a check item, so none is left to norm."
+        raise InputError("only_check_items", template, remedies=[remedy])
 
     agrees = agreement(proper)
     modal_share, constant = constancy(proper)
@@ -106,7 +105,7 @@ def screen(ratings: Ratings, settings: Settings) -> Screened:
     }
     if proper.time is not None:
         evidence["median_time"], flags["too-fast"] = speed(
-            proper.participant, proper.time, n_raters
+            proper.participant, proper.time, n_participants
         )
     if answers:
         evidence["checks_missed"], flags["failed-checks"] = _checks(ratings, answers, settings)
@@ -130,23 +129,24 @@ def _checks(ratings: Ratings, answers: dict[int, Bools], settings: Settings) -> 
     asked = np.isin(ratings.item, rows)
     right = np.array([answers[row] for row in rows])
     wrong = ~right[np.searchsorted(rows, ratings.item[asked]), ratings.category[asked]]
-    rater, n_raters = ratings.participant[asked], len(ratings.participants)
-    missed = np.bincount(rater[wrong], minlength=n_raters)
-    third = np.bincount(rater, minlength=n_raters) // 3
+    participant, n_participants = ratings.participant[asked], len(ratings.participants)
+    missed = np.bincount(participant[wrong], minlength=n_participants)
+    third = np.bincount(participant, minlength=n_participants) // 3
     return missed, missed > (third if settings.check_misses is None else settings.check_misses)
 
 
 def _refuse_idle_rules(settings: Settings) -> None:
     """A rule that had nothing to go on would pass for one that found nobody."""
     needs = {
-        "too-fast": (settings.time, "a column of response times (--time)"),
-        "failed-checks": (settings.check_item, "check items (--check-item)"),
+        "too-fast": (settings.time, "a column of response times ({option.time})"),
+        "failed-checks": (settings.check_item, "check items ({option.check_item})"),
     }
     for rule, (given, what) in needs.items():
         if rule in settings.exclude and not given:
             others = tuple(one for one in settings.exclude if one != rule)
             remedy = Remedy("Go on without this rule", {"exclude": others})
-            raise InputError(f"Excluding '{rule}' raters needs {what}.", [remedy])
+            template = "Excluding '{rule}' raters needs " + what + "."
+            raise InputError("idle_rule", template, remedies=[remedy], rule=rule)
 
 
 def _exclude(
@@ -173,7 +173,8 @@ def _exclude(
         )
     if not len(ratings.item):
         remedy = Remedy("Keep every rater", {"exclude": ()})
-        raise InputError("These rules exclude every rater, so there is nothing to fit.", [remedy])
+        template = "These rules exclude every rater, so there is nothing to fit."
+        raise InputError("everyone_excluded", template, remedies=[remedy])
     return ratings, excluded, pd.DataFrame(rows)
 
 

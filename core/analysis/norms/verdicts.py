@@ -1,24 +1,21 @@
 """Reliability, planning and linking in words: the conclusion first, and then its grounds."""
 
-from dataclasses import dataclass
-from typing import Literal
+from functools import partial
 
 import numpy as np
 
-from ...words import counted
+from ..verdict import Kind, Verdict, verdict
 from .design_notes import count_lists
 from .reliability import MOST_RATINGS
 from .review import ReviewedNorms
 
-Kind = Literal["good", "info", "caution"]
-
-
-@dataclass(frozen=True)
-class Verdict:
-    topic: str
-    kind: Kind
-    headline: str
-    detail: str = ""
+# The least reliability that earns each grade.
+GRADES: tuple[tuple[float, Kind, str], ...] = (
+    (0.9, "good", "The norms are highly reliable."),
+    (0.8, "good", "The norms are reliable."),
+    (0.7, "info", "The norms are moderately reliable."),
+    (0, "caution", "The norms are not very reliable."),
+)
 
 
 def ratings_per_item(norms: ReviewedNorms) -> str:
@@ -34,94 +31,87 @@ def coefficient(r: float) -> str:
 
 
 def screening_verdict(norms: ReviewedNorms) -> Verdict:
-    screened = norms.screened
+    screened, n = norms.screened, norms.screened.n_raters
     flagged, excluded = int(screened.flagged.sum()), int(screened.excluded.sum())
-    everyone = counted(screened.n_raters, "rater")
+    say = partial(verdict, "Screening", n=n, flagged=flagged, excluded=excluded)
     if not flagged:
-        judged = screened.evidence["agreement"].notna().sum() > screened.n_raters / 2
-        detail = (
-            "" if judged else "Most gave too few comparable ratings for agreement to be judged."
-        )
-        return Verdict("Screening", "good", f"No flags among {everyone}.", detail)
-    headline = f"{flagged:,} of {everyone} {'is' if flagged == 1 else 'are'} flagged"
+        judged = screened.evidence["agreement"].notna().sum() > n / 2
+        limit = "" if judged else "Most gave too few comparable ratings for agreement to be judged."
+        return say("no_flags", "good", "No flags among {n:count rater}.", limit)
+    count = "{flagged:,} of {n:count rater} {flagged:is/are} flagged"
     if excluded:
-        lost = counted(int(screened.log["ratings_removed"].sum()), "rating")
-        detail = f"The norms were fitted without their {lost}."
-        return Verdict("Screening", "info", f"{headline}, and {excluded:,} excluded.", detail)
+        lost = int(screened.log["ratings_removed"].sum())
+        detail = "The norms were fitted without their {lost:count rating}."
+        return say("excluded", "info", count + ", and {excluded:,} excluded.", detail, lost=lost)
     detail = (
         "Their ratings are still in the norms. A flag is a reason to look, and no proof: a few "
         "honest raters in a hundred may get one."
     )
-    return Verdict("Screening", "info", f"{headline}.", detail)
+    return say("flagged", "info", count + ".", detail)
 
 
 def reliability_verdict(norms: ReviewedNorms) -> Verdict:
-    reliable = norms.reliability
-    split, model = reliable.split_half, reliable.model
+    split, model = norms.reliability.split_half, norms.reliability.model
+    say = partial(verdict, "Reliability", reason=norms.reliability.reason)
     if model is None:
-        headline = "Reliability can't be estimated."
-        return Verdict("Reliability", "caution", headline, reliable.reason or "")
-    grades: list[tuple[float, Kind, str]] = [
-        (0.9, "good", "highly reliable"),
-        (0.8, "good", "reliable"),
-        (0.7, "info", "moderately reliable"),
-        (0, "caution", "not very reliable"),
-    ]
+        return say("no_reliability", "caution", "Reliability can't be estimated.", "{reason}")
     lower = round(model if split is None else min(split, model), 2)
-    kind, grade = next((kind, grade) for least, kind, grade in grades if lower >= least)
-    if split is None:
-        detail = f"The model's own reliability is {coefficient(model)}. {reliable.reason}"
-    else:
-        detail = (
-            "The same study with other raters should give latent means that correlate about "
-            f"{coefficient(split)} with these."
+    kind, headline = next((kind, words) for least, kind, words in GRADES if lower >= least)
+    grounds = [
+        "The model's own reliability is {model}. {reason}"
+        if split is None
+        else "The same study with other raters should give latent means that correlate about "
+        "{split} with these."
+    ]
+    if split is not None and abs(model - split) > 0.03:
+        grounds.append(
+            "The model's own figure is {model}. The two can differ in a small study, or where the "
+            "model fits poorly. Report both, and go by the lower."
         )
-        if abs(model - split) > 0.03:
-            detail += (
-                f" The model's own figure is {coefficient(model)}. The two can differ in a small "
-                "study, or where the model fits poorly. Report both, and go by the lower."
-            )
     if norms.screened.flags["disagrees"][norms.screened.excluded].any():
-        detail += " Excluding raters who disagree raises the figure, even if they were honest."
-    return Verdict("Reliability", kind, f"The norms are {grade}.", detail)
+        grounds.append("Excluding raters who disagree raises the figure, even if they were honest.")
+    figures = {"model": coefficient(model), "split": None if split is None else coefficient(split)}
+    return say("reliability", kind, headline, *grounds, **figures)
 
 
 def planning_verdict(norms: ReviewedNorms, target: float) -> Verdict | None:
     if (precision := norms.reliability.precision) is None:
         return None
     needed, short = precision.ratings_for(target), int(np.sum(precision.more_ratings(target) != 0))
-    takes = counted(needed, "rating") if needed else f"over {MOST_RATINGS:,} ratings"
-    items = f"{short:,} of the {len(precision.n):,} items {'falls' if short == 1 else 'fall'}"
-    return Verdict(
+    return verdict(
         "Planning",
+        "planning",
         "good" if precision.overall >= target else "info",
-        f"A reliability of {target:g} takes {'about ' if needed else ''}{takes} an item.",
-        f"Ratings per item in this study: {ratings_per_item(norms)}. Taken one by one, "
-        + (f"{items} short of that reliability." if short else "every item reaches it."),
+        "A reliability of {target:g} takes about {needed:count rating} an item."
+        if needed
+        else "A reliability of {target:g} takes over {needed:count rating} an item.",
+        "Ratings per item in this study: {now}. Taken one by one,",
+        "{short:,} of the {n:,} items {short:falls/fall} short of that reliability."
+        if short
+        else "every item reaches it.",
+        target=target,
+        needed=needed or MOST_RATINGS,
+        now=ratings_per_item(norms),
+        short=short,
+        n=len(precision.n),
     )
 
 
 def linking_verdict(norms: ReviewedNorms) -> Verdict:
     design = norms.fit.design
     if (lists := count_lists(design)) == 1:
-        return Verdict(
-            "Linking",
-            "good",
-            "All items are linked through shared raters or items.",
-            "So the model can tell a high item from a generous rater, across any lists.",
-        )
+        headline = "All items are linked through shared raters or items."
+        detail = "So the model can tell a high item from a generous rater, across any lists."
+        return verdict("Linking", "linked", "good", headline, detail)
+    headline = "The items fall into {lists:,} lists that share no rater and no item."
     if design.participant_counts.max() == 1:
         headline = "No rater rated two items, so nothing links the items."
-    else:
-        headline = f"The items fall into {lists:,} lists that share no rater and no item."
-    return Verdict(
-        "Linking",
-        "caution",
-        headline,
+    detail = (
         "The data can't tell high items from generous raters. Comparisons within a list are safe. "
         "Those between lists, and the reliability, hold only if raters got their list at random. "
-        "To link the lists, give all raters a few common items, or some raters several lists.",
+        "To link the lists, give all raters a few common items, or some raters several lists."
     )
+    return verdict("Linking", "not_linked", "caution", headline, detail, lists=lists)
 
 
 def study_verdicts(norms: ReviewedNorms) -> list[Verdict]:

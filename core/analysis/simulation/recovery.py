@@ -1,13 +1,10 @@
 """How well each way of norming recovers the truth of one simulated study."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...findings import FitError, UserError
+from ...findings import Finding, FitError, UserError
 from ...models.design import Design
 from ...models.fitting import fit_model
 from ...models.laplace.linear import fit_linear
@@ -32,7 +29,7 @@ MEASURES = ("unexplained", "bend", "r", "rank_r", "slope")
 Estimates = dict[str, Floats]
 
 
-def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | str]:
+def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | Finding]:
     """Every method that suits the scenario, or the reason why it couldn't be fitted."""
     values = study.frame["rating"].to_numpy(float)
     positions, category = np.unique(study.frame["rating"].to_numpy() - 1, return_inverse=True)
@@ -44,20 +41,17 @@ def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | 
         n_items=scenario.items,
         n_participants=scenario.participants,
     )
-    methods: dict[str, Callable[[], Estimates]] = {
-        "raw": partial(_raw, design, values),
-        "z-scores": partial(_z_scores, design, values),
-        "linear": partial(_linear, design, values),
-        "clmm-items": partial(_clmm, design, Settings(effects="item")),
-        "clmm": partial(_clmm, design, Settings()),
-    }
-    for model in richer_models(scenario):
-        methods[model] = partial(_clmm, design, Settings(model=model))
-    return {name: _attempt(method) for name, method in methods.items()}
+    estimates: dict[str, Estimates | Finding] = {}
+    for method in (*NUMERIC, "clmm-items", "clmm", *richer_models(scenario)):
+        try:
+            estimates[method] = _estimate(method, design, values)
+        except UserError as error:
+            estimates[method] = error.finding
+    return estimates
 
 
 def richer_models(scenario: Scenario) -> list[str]:
-    """Those that have something to find in this scenario."""
+    """The richer models whose extra terms this scenario really has."""
     suits = {
         "unequal-variance": scenario.item_scale_sd or scenario.participant_scale_sd,
         "person-thresholds": scenario.pattern == "mixed",
@@ -85,37 +79,19 @@ def measure(truth: Floats, estimate: Floats) -> dict[str, float]:
     }
 
 
-def _attempt(method: Callable[[], Estimates]) -> Estimates | str:
-    try:
-        return method()
-    except UserError as error:
-        return str(error)
-
-
-def _raw(design: Design, values: Floats) -> Estimates:
-    raw = raw_statistics(design.item, values, design.n_items)
-    return {"mean": raw["M"], "SD": raw["SD"]}
-
-
-def _z_scores(design: Design, values: Floats) -> Estimates:
-    """A rater whose ratings don't vary gets z-scores of zero."""
-    raters = raw_statistics(design.participant, values, design.n_participants)
-    spread = np.where(raters["SD"] > 0, raters["SD"], 1)
-    z = (values - raters["M"][design.participant]) / spread[design.participant]
-    return {"mean": raw_statistics(design.item, z, design.n_items)["M"]}
-
-
-def _linear(design: Design, values: Floats) -> Estimates:
-    return {"mean": fit_linear(_varying(design), values).items}
-
-
-def _clmm(design: Design, settings: Settings) -> Estimates:
-    columns = fit_model(_varying(design), settings).item_columns()
+def _estimate(method: str, design: Design, values: Floats) -> Estimates:
+    if method == "z-scores":  # a rater whose ratings don't vary gets zeros
+        own = raw_statistics(design.participant, values, design.n_participants)
+        sd = np.where(own["SD"] > 0, own["SD"], 1)
+        values = (values - own["M"][design.participant]) / sd[design.participant]
+    if method in ("raw", "z-scores"):
+        raw = raw_statistics(design.item, values, design.n_items)
+        return {"mean": raw["M"]} | ({"SD": raw["SD"]} if method == "raw" else {})
+    if design.n_categories < 2:
+        raise FitError("constant_ratings", "Every rating is the same.")
+    if method == "linear":
+        return {"mean": fit_linear(design, values).items}
+    settings = {"clmm-items": Settings(effects="item"), "clmm": Settings()}
+    columns = fit_model(design, settings.get(method) or Settings(model=method)).item_columns()
     names = {"mean": "latent_M", "SD": "latent_SD"}
     return {quantity: columns[name] for quantity, name in names.items() if name in columns}
-
-
-def _varying(design: Design) -> Design:
-    if design.n_categories < 2:
-        raise FitError("Every rating is the same.")
-    return design

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from ...findings import Finding, uncoded
+from ...findings import Finding, caution, phrase
 from ...models.fitting import RICH_COST
 from ...settings.simulation import Scenario, SimulationSettings
 from ...simulation.scenarios import experiments, simulate_study
-from ...words import counted
 from ..parallel import run_each, workers_for
 from .recovery import MEASURES, METHODS, NUMERIC, estimate_all, measure, richer_models, truth_of
 
@@ -19,13 +19,16 @@ MOST_POINTS = 10_000  # items kept for the figures, in each condition
 _KEYS = ["simulation", "condition", "quantity", "method"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, repr=False)
 class Simulation:
     name: str  # the paper's number for it, or "custom"
     settings: SimulationSettings
     conditions: dict[str, Scenario]
     scores: pd.DataFrame  # a row per condition, repeat, quantity and method; NaN if it failed
     points: pd.DataFrame  # a row per item of the first repeats; columns such as "clmm mean"
+
+    def __repr__(self) -> str:
+        return f"<Simulation {self.name}: {self.verdict}>"
 
     @property
     def summary(self) -> pd.DataFrame:
@@ -58,30 +61,47 @@ class Simulation:
         means = self.scores[self.scores["quantity"] == "mean"]
         error = means.groupby("method", sort=False)["unexplained"].mean().dropna()
         model = [method for method in METHODS if method in error][-1]
-        where = "In this study" if len(means) == means["method"].nunique() else "On average"
-        text = f"{where}, raw means miss {error['raw']:.1%} of the true differences between items."
-        if model in NUMERIC:
-            return text
-        return f"{text} The ordinal model ({METHODS[model]}) misses {error[model]:.1%}."
+        template = "In this study" if len(means) == means["method"].nunique() else "On average"
+        template += ", raw means miss {raw:.1%} of the true differences between items."
+        if model not in NUMERIC:
+            template += " The ordinal model ({model}) misses {error:.1%}."
+        name = METHODS[model]
+        return phrase(template, raw=error["raw"], model=name, error=error[model]).text
 
     @property
     def notes(self) -> tuple[Finding, ...]:
         means = self.scores[self.scores["quantity"] == "mean"]
         reasons = means.groupby("method", sort=False)["failure"].agg(["count", "size", "first"])
-        where = "" if self.name == "custom" else f" in simulation {self.name}"
+        where = "" if self.name == "custom" else phrase(" in simulation {name}", name=self.name)
+        template = (
+            "'{method}' couldn't be fitted to {n:count study/studies} of {of:,}{where}, which its "
+            "results leave out. {why}"
+        )
         return tuple(
-            uncoded(
-                f"'{METHODS[method]}' couldn't be fitted to {counted(n, 'study', 'studies')} of "
-                f"{of:,}{where}, which its results leave out. {reason}",
-                caution=True,
+            caution(
+                "failed_fits", template, method=METHODS[method], n=n, of=of, where=where, why=why
             )
-            for method, n, of, reason in reasons.itertuples()
+            for method, n, of, why in reasons.itertuples()
             if n
         )
 
 
 def simulate(settings: SimulationSettings) -> list[Simulation]:
-    """Repeats go through joblib, so `joblib.parallel_config` can send them to a cluster."""
+    """Simulate studies with a known truth, and measure how well each method recovers it.
+
+    Parameters
+    ----------
+    settings : SimulationSettings
+        The design, or the norming paper's simulations to run: each gives one result. Repeats go
+        through joblib, so `joblib.parallel_config` can send them to a cluster.
+
+    Examples
+    --------
+    >>> from likertnorms.core import SimulationSettings, simulate
+    >>> (simulation,) = simulate(SimulationSettings(items=20, repeats=2))
+    >>> simulation.summary["method"].tolist()
+    ['raw', 'z-scores', 'linear', 'clmm-items', 'clmm']
+    """
     plan = experiments(settings)
     tasks = [
         (name, condition, scenario, repeat)
@@ -91,22 +111,13 @@ def simulate(settings: SimulationSettings) -> list[Simulation]:
     ]
     jobs = [partial(_one_repeat, *task, settings.seed) for task in tasks]
     results = run_each(jobs, "Fitting simulated studies", settings.jobs or _workers(tasks))
-    scores: dict[str, list[dict[str, object]]] = {name: [] for name in plan}
-    points: dict[str, list[pd.DataFrame]] = {name: [] for name in plan}
-    for (name, *_), (rows, items) in zip(tasks, results, strict=True):
-        scores[name] += rows
-        if items is not None:
-            points[name].append(items)
-    return [
-        Simulation(
-            name=name,
-            settings=settings,
-            conditions=conditions,
-            scores=pd.DataFrame(scores[name]),
-            points=pd.concat(points[name], ignore_index=True),
-        )
-        for name, conditions in plan.items()
-    ]
+    done = list(zip(tasks, results, strict=True))
+    simulations = []
+    for name, conditions in plan.items():
+        scores, points = zip(*(result for task, result in done if task[0] == name), strict=True)
+        tables = pd.DataFrame(chain(*scores)), pd.concat(points, ignore_index=True)
+        simulations.append(Simulation(name, settings, conditions, *tables))
+    return simulations
 
 
 def _workers(tasks: list[tuple[str, str, Scenario, int]]) -> int | None:
@@ -128,18 +139,17 @@ def _one_repeat(
     for quantity, method in wanted:
         found = estimates[method]
         keys = dict(zip(_KEYS, (name, condition, quantity, method), strict=True))
-        scores: dict[str, object]
-        if isinstance(found, str):
-            scores = {**dict.fromkeys(MEASURES, np.nan), "failure": found}
+        if isinstance(found, Finding):
+            scores, failure = dict.fromkeys(MEASURES, np.nan), found.text
         else:
-            scores = {**measure(truth[quantity], found[quantity]), "failure": None}
-        rows.append({**keys, "repeat": repeat + 1, **scores})
+            scores, failure = measure(truth[quantity], found[quantity]), None
+        rows.append({**keys, "repeat": repeat + 1, **scores, "failure": failure})
     if repeat >= ceil(MOST_POINTS / scenario.items):
         return rows, None
     columns = {
         f"{method} {quantity}": values[:MOST_POINTS]
         for method, found in {"true": truth, **estimates}.items()
-        if not isinstance(found, str)
+        if not isinstance(found, Finding)
         for quantity, values in found.items()
     }
     return rows, pd.DataFrame({"condition": condition, **columns})

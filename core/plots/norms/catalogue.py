@@ -15,7 +15,7 @@ def _has_items(norms: Norms) -> bool:
     return norms.fit.items is not None
 
 
-def _has_raters(norms: Norms) -> bool:
+def _has_participants(norms: Norms) -> bool:
     return norms.fit.participants is not None
 
 
@@ -41,14 +41,14 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Raw means and SDs",
         "Each dot is an item. Near the ends of the scale SDs must be small, whatever raters think.",
         "Scatter plot of each item's SD against its mean rating, with a LOWESS line.",
-        scatter.raw_mean_sd,
+        partial(scatter.single, scatter.raw_mean_sd),
     ),
     Plot(
         "latent_mean_sd",
         "Latent means and SDs",
         "The same items on a scale with no ends. A higher dot is an item that raters disagree on.",
         "Scatter plot of each item's latent SD against its latent mean, with a LOWESS line.",
-        scatter.latent_mean_sd,
+        partial(scatter.single, scatter.latent_mean_sd),
         _has_sds,
     ),
     Plot(
@@ -56,7 +56,7 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Items' latent against raw means",
         "Where the curve leaves the straight line, mean ratings distort distances between items.",
         "Scatter plot of each item's latent mean against its mean rating, with a LOWESS line.",
-        scatter.means,
+        partial(scatter.single, scatter.means),
         _has_items,
     ),
     Plot(
@@ -64,7 +64,7 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Items' latent against raw SDs",
         "A loose cloud means that raw SDs say little about how much raters really disagree.",
         "Scatter plot of each item's latent SD against the SD of its ratings, with a LOWESS line.",
-        scatter.sds,
+        partial(scatter.single, scatter.sds),
         _has_sds,
     ),
     Plot(
@@ -114,15 +114,15 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "How much items differ, and how much raters do. Cautious estimates lie inside the curve.",
         "Histograms of the items' and the raters' latent means, under fitted normal curves.",
         latent.effects,
-        lambda norms: _has_items(norms) or _has_raters(norms),
+        lambda norms: _has_items(norms) or _has_participants(norms),
     ),
     Plot(
         "participant_means",
         "Raters' latent against raw means",
         "Each dot is a rater. The latent mean allows for which items they happened to be given.",
         "Scatter plot of each rater's latent mean against their mean rating, with a LOWESS line.",
-        partial(scatter.means, kind="participants"),
-        _has_raters,
+        partial(scatter.single, scatter.means, kind="participants"),
+        _has_participants,
     ),
     Plot(
         "participant_mean_sd",
@@ -138,14 +138,14 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Bars of a rater's observed responses with the predicted shares, and their latent "
         "distribution over the thresholds with the interval of its mean.",
         partial(detail.detail, kind="participants"),
-        _has_raters,
+        _has_participants,
     ),
     Plot(
         "participant_thresholds",
         "Raters' own thresholds",
         "Each band is a rater, coloured by the response that they give at each latent value.",
         "A band for each rater along the latent scale, cut into responses at their thresholds.",
-        own_thresholds.rater_thresholds,
+        own_thresholds.participant_thresholds,
         _has_own_thresholds,
     ),
     Plot(
@@ -153,7 +153,7 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Raters' styles",
         "Raters low in the plot favour the ends of the scale; those high in it avoid them.",
         "Scatter plot of the distance between each rater's outer thresholds against their mean.",
-        own_thresholds.rater_styles,
+        own_thresholds.participant_styles,
         _has_own_thresholds,
     ),
     Plot(
@@ -192,16 +192,31 @@ def plot_norms(
     participants: Sequence[str] = (),
     width: float = WHOLE.width,
 ) -> Figure:
-    """One figure, `width` inches wide, with the named items or raters picked out."""
+    """Draw one figure of the norms, as a matplotlib figure.
+
+    Parameters
+    ----------
+    norms : Norms
+        What `fit_norms` returned.
+    name : str
+        The figure, such as "raw_mean_sd", "item_means" or "thresholds". An unknown name raises an
+        error that lists this result's figures.
+    items, participants : sequence of str
+        The names of items or raters to highlight.
+    width : float
+        In inches.
+
+    Examples
+    --------
+    >>> from likertnorms.core import fit_norms, plot_norms
+    >>> plot_norms(fit_norms("ratings.csv"), "item_means", width=3.5).savefig("means.pdf")
+    """
     plot = plot_named(name, NORMS_PLOTS, norms)
     return plot.draw(norms, view_of(norms, items, participants, width))
 
 
 def view_of(
-    norms: Norms,
-    items: Sequence[str] = (),
-    participants: Sequence[str] = (),
-    width: float = WHOLE.width,
+    norms: Norms, items: Sequence[str], participants: Sequence[str], width: float = WHOLE.width
 ) -> View:
     """A view that selects items and raters by name."""
     return View(

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from ...analysis.norms.close_up import own_thresholds, response_shares
 from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...words import counted, signed
@@ -21,7 +22,6 @@ from .latent import (
 from .sides import Side
 
 MOST_DETAILS = 4
-_CHUNK = 20_000  # ratings whose probabilities are held at once
 
 
 def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
@@ -38,7 +38,7 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
             continue
         _responses(left, side, row)
         drawn.append(right)
-        cuts.append(thresholds_for(side, row))
+        cuts.append(norms.fit.thresholds.value if side.are_items else own_thresholds(norms, row))
         _latent(right, side, row, cuts[-1])
     if drawn:
         # One range for all, so that they can be compared.
@@ -52,32 +52,6 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
     return figure
 
 
-def response_shares(side: Side, row: int) -> tuple[Floats, Floats]:
-    """The observed share of each response, and the share predicted for these same ratings."""
-    ratings, fit = side.norms.ratings, side.norms.fit
-    own = np.flatnonzero(side.row_of_rating == row)
-    observed = np.bincount(ratings.category[own], minlength=len(ratings.scale.values))
-    predicted = np.zeros(len(observed))
-    for part in np.array_split(own, 1 + len(own) // _CHUNK):
-        p = fit.probabilities(ratings.item[part], ratings.participant[part])
-        predicted[fit.design.positions] += p.sum(axis=0)
-    return observed / len(own), predicted / len(own)
-
-
-def thresholds_for(side: Side, row: int) -> Floats:
-    """What cuts this row's distribution: an average rater's thresholds, or the rater's own.
-
-    The distribution is drawn at the rater's latent mean, so what their group or their slope adds
-    to the average item moves the thresholds instead.
-    """
-    fit = side.norms.fit
-    if side.are_items:
-        return fit.thresholds.value
-    items = np.flatnonzero(fit.design.item_counts)
-    added = fit.covariates.shift(items, np.full(len(items), row)).mean() if fit.covariates else 0
-    return fit.cuts(np.array([row]))[0] - added
-
-
 def _responses(ax: Axes, side: Side, row: int) -> None:
     scale = side.norms.ratings.scale
     values, shown = np.array(scale.values), np.arange(len(scale.values))
@@ -85,7 +59,8 @@ def _responses(ax: Axes, side: Side, row: int) -> None:
         even = np.linspace(values[0], values[-1], FEW_CATEGORIES)
         shown = np.unique(np.abs(even[:, None] - values).argmin(axis=1))
     nearest = np.abs(values[:, None] - values[shown]).round(9).argmin(axis=1)
-    observed, predicted = (np.bincount(nearest, share) for share in response_shares(side, row))
+    shares = response_shares(side.norms, side.row_of_rating == row)
+    observed, predicted = (np.bincount(nearest, share) for share in shares)
     ax.bar(range(len(shown)), observed, color=RAW, alpha=0.6, label="Observed")
     ax.plot(predicted, "o-", markersize=4, linewidth=1, label="Predicted")
     marks = np.array(response_marks(scale))[shown]

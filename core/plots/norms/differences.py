@@ -55,14 +55,14 @@ def _contrasts(side: Side, contrasts: list[Contrast], listed: bool) -> Figure:
     step = 2 if listed else 1
     figure, axes = new_figure(side.view, step * len(contrasts), 2 if listed else 3, height=2.9)
     for k, contrast in enumerate(contrasts):
-        _all_items(figure, axes[step * k], side, contrast)
+        _all_items(axes[step * k], side, contrast)
         if listed:
-            _largest(figure, axes[step * k + 1], side, contrast)
+            _largest(axes[step * k + 1], side, contrast)
     legend_below(figure, axes[0])
     return figure
 
 
-def _all_items(figure: Figure, ax: Axes, side: Side, contrast: Contrast) -> None:
+def _all_items(ax: Axes, side: Side, contrast: Contrast) -> None:
     x, y = side["latent_M"], contrast.items.value
     clear = (contrast.items.lower > 0) | (contrast.items.upper < 0)
     level = f"{100 * side.norms.settings.level:g}%"
@@ -71,12 +71,12 @@ def _all_items(figure: Figure, ax: Axes, side: Side, contrast: Contrast) -> None
     ax.axhline(0, color=MUTED, linewidth=0.7)
     if contrast.overall is not None:
         ax.axhline(contrast.overall, color=INK, linewidth=1, linestyle="--", label="Average item")
-    side.offer(figure, ax, x, y)
+    side.selectable(ax, x, y)
     ax.set(xlabel="Latent mean", ylabel=contrast.unit)
     heading(ax, contrast.title)
 
 
-def _largest(figure: Figure, ax: Axes, side: Side, contrast: Contrast) -> None:
+def _largest(ax: Axes, side: Side, contrast: Contrast) -> None:
     """The selected items, and as many of the largest as there is room for, with their intervals."""
     items = contrast.items
     by_size = np.argsort(-np.abs(items.value), kind="stable")
@@ -87,7 +87,7 @@ def _largest(figure: Figure, ax: Axes, side: Side, contrast: Contrast) -> None:
     ax.axvline(0, color=MUTED, linewidth=0.7)
     ax.hlines(y[rows], items.lower[rows], items.upper[rows], color=LATENT, linewidth=1.2)
     ax.plot(items.value[rows], y[rows], "o", color=LATENT, markersize=4)
-    side.offer(figure, ax, items.value, y, named=False)
+    side.selectable(ax, items.value, y, named=False)
     ax.locator_params(axis="x", nbins=4)
     ax.set_xlabel(contrast.unit)
     heading(ax, "Selected and largest" if side.selected else "The largest")

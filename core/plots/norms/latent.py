@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from math import ceil
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,20 +13,9 @@ from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...data.ratings import Scale
 from ...models.links import LINKS, Link
-from ..marks import message
+from ..marks import key_below, message
 from ..registry import WHOLE, View
-from ..style import (
-    ACCENT,
-    INK,
-    LATENT,
-    MUTED,
-    SMALL,
-    Figure,
-    Kind,
-    category_colours,
-    new_figure,
-    short,
-)
+from ..style import ACCENT, INK, LATENT, MUTED, Figure, Kind, category_colours, new_figure, short
 from .sides import Side, name_room
 
 FEW_CATEGORIES = 11
@@ -176,23 +164,11 @@ def name_responses(figure: Figure, axes: list[Axes], norms: Norms, cuts: Floats)
             ax.vlines(own, 0, 1, transform=along, color=MUTED, linewidth=0.5, linestyles=":")
         name_regions(ax, own, [marks[k] for k in positions])
     if few and marks != list(scale.labels):
-        _key(figure, [f"{marks[k]}  {short(scale.labels[k])}" for k in positions])
-
-
-def _key(figure: Figure, names: list[str]) -> None:
-    """The figure grows by the key's height, so that the panels keep theirs."""
-    patches = [Patch(color=colour) for colour in category_colours(len(names))]
-    columns = max(1, int(figure.get_figwidth() / (0.35 + 0.055 * max(map(len, names)))))
-    figure.legend(
-        patches,
-        names,
-        loc="outside lower center",
-        ncols=columns,
-        fontsize=SMALL,
-        handlelength=1,
-        columnspacing=1,
-    )
-    figure.set_figheight(figure.get_figheight() + 0.1 + 0.18 * ceil(len(names) / columns))
+        patches = [Patch(color=colour) for colour in category_colours(len(positions))]
+        names = [f"{marks[k]}  {short(scale.labels[k])}" for k in positions]
+        # The figure grows by the key's height, so that the panels keep theirs.
+        rows = key_below(figure, patches, names)
+        figure.set_figheight(figure.get_figheight() + 0.1 + 0.18 * rows)
 
 
 def name_regions(ax: Axes, cuts: Floats, labels: list[str]) -> None:
@@ -209,12 +185,5 @@ def name_regions(ax: Axes, cuts: Floats, labels: list[str]) -> None:
             shown.append(k)
     shown.append(len(labels) - 1)
     for k in shown:
-        ax.text(
-            centres[k],
-            1.01,
-            labels[k],
-            transform=ax.get_xaxis_transform(),
-            ha="center",
-            va="bottom",
-            color=INK,
-        )
+        above = ax.get_xaxis_transform()
+        ax.text(centres[k], 1.01, labels[k], transform=above, ha="center", va="bottom", color=INK)

@@ -15,7 +15,7 @@ MOST_BANDS = 150
 MOST_NAMED = 12
 
 
-def rater_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
+def participant_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     """A band for each selected rater or, with none selected, for a fair sample of them all."""
     side, own, typical = Side(norms, "participants", view), _own(norms), norms.fit.thresholds.value
     chosen = [row for row in view.participants if side["N"][row]][:MOST_NAMED]
@@ -33,11 +33,11 @@ def rater_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     return figure
 
 
-def rater_styles(norms: Norms, view: View = WHOLE) -> Figure:
+def participant_styles(norms: Norms, view: View = WHOLE) -> Figure:
     side = Side(norms, "participants", view)
     figure, (ax,) = new_figure(view, height=3.8)
     width = np.where(side["N"] > 0, np.ptp(_own(norms), axis=1), np.nan)
-    side.scatter(figure, ax, side["latent_M"], width, LATENT)
+    side.scatter(ax, side["latent_M"], width, LATENT)
     ax.set(xlabel="Latent mean", ylabel="Lowest to highest threshold", ylim=(0, None))
     return figure
 

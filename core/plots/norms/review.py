@@ -18,17 +18,18 @@ from ..style import (
     PALETTE,
     RAW,
     Figure,
-    Points,
     category_colours,
     heading,
+    make_clickable,
     new_figure,
     short,
 )
 
+_SHORT_NAMES = ("Raw", "Linear", "Ordinal")
 _METHOD_COLOURS = (RAW, PALETTE[1], LATENT)
 
 
-def rater_agreement(norms: ReviewedNorms, view: View = WHOLE) -> Figure:
+def agreement(norms: ReviewedNorms, view: View = WHOLE) -> Figure:
     figure, (ax,) = new_figure(view)
     screened = norms.screened
     x, y = (screened.evidence[name].to_numpy() for name in ("modal_share", "agreement"))
@@ -42,7 +43,7 @@ def rater_agreement(norms: ReviewedNorms, view: View = WHOLE) -> Figure:
     ax.set(xlim=(0, 1.03), ylim=(-1.03, 1.03))
     ax.set(xlabel="Share of the rater's commonest answer", ylabel="Agreement with the others (r)")
     ax.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.clickable.append(Points(ax, "participants", x, y))
+    make_clickable(ax, "participants", x, y)
     return figure
 
 
@@ -107,7 +108,7 @@ def implied_pattern(checks: Checks, view: View = WHOLE) -> Figure:
     ax.plot(implied.mean, implied.sd, color=LATENT, linewidth=1.8, label="Implied by the model")
     ax.set(xlabel="Mean rating", ylabel="SD of the ratings")
     legend_below(figure, ax)
-    figure.clickable.append(Points(ax, "items", mean, sd))
+    make_clickable(ax, "items", mean, sd)
     return figure
 
 
@@ -126,7 +127,7 @@ def split_example(splits: Consistency, view: View = WHOLE) -> Figure:
         spread.hlines(splits.correlations[:, k].mean(), k - 0.3, k + 0.3, color=INK, linewidth=1.3)
     pairs.set(xlabel="Norm from one half (z)", ylabel="Norm from the other half (z)")
     pairs.legend(loc="upper left", handletextpad=0, borderaxespad=0)
-    spread.set_xticks(range(len(METHODS)), ["Raw", "Linear", "Ordinal"])
+    spread.set_xticks(range(len(METHODS)), _SHORT_NAMES)
     spread.set_ylabel("Correlation between the halves")
     heading(pairs, f"{len(chosen)} items in one split")
     heading(spread, "Every split")
@@ -153,21 +154,13 @@ def split_differences(splits: Consistency, view: View = WHOLE) -> Figure:
 
 
 def _differences(ax: Axes, splits: Consistency, place: int) -> None:
-    n, step = np.count_nonzero(splits.region == place), EDGES[1] - EDGES[0]
-    x, sd = EDGES[1:] - step / 2, np.sqrt(splits.squares[:, place].min() / n)
-    width = max(sd * (n * len(splits.correlations)) ** -0.2, step)
-    kernel = np.exp(-0.5 * ((x[:, None] - x) / width) ** 2)
-    kernel /= kernel.sum(axis=0)
-    for counts, name, colour in zip(
-        splits.histograms[:, place], ("Raw", "Linear", "Ordinal"), _METHOD_COLOURS, strict=True
-    ):
-        # Which half came first is arbitrary, so each difference counts with both signs.
-        density = (counts + counts[::-1]) / (2 * n * len(splits.correlations) * step)
-        ax.plot(x, kernel @ density, color=colour, linewidth=1.4, label=name)
+    x, densities = splits.density(place)
+    for density, name, colour in zip(densities, _SHORT_NAMES, _METHOD_COLOURS, strict=True):
+        ax.plot(x, density, color=colour, linewidth=1.4, label=name)
     reach = float(np.clip(4 * splits.table["difference_sd"].max(), 0.5, EDGES[-1]))
     ax.set(xlabel="Difference between the halves (z)", ylabel="Density", xlim=(-reach, reach))
     ax.set_ylim(bottom=0)
-    heading(ax, f"{REGIONS[place].capitalize()} ({n:,})")
+    heading(ax, f"{REGIONS[place].capitalize()} ({np.sum(splits.region == place):,})")
 
 
 AGREEMENT: Plot[ReviewedNorms] = Plot(
@@ -177,7 +170,7 @@ AGREEMENT: Plot[ReviewedNorms] = Plot(
     "throughout at the far right.",
     "Scatter plot of each rater's agreement with the others against the share of their commonest "
     "answer, with flagged raters marked.",
-    rater_agreement,
+    agreement,
     lambda norms: bool(norms.screened.evidence["agreement"].notna().any()),
 )
 PLANNING: Plot[ReviewedNorms] = Plot(

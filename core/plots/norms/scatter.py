@@ -14,49 +14,34 @@ from ..registry import WHOLE, View
 from ..style import INK, LATENT, MUTED, RAW, Figure, Kind, heading, new_figure
 from .sides import ALL_NAMED, Side
 
-Panel = Callable[[Figure, Axes, Side], None]
+Panel = Callable[[Axes, Side], None]
 
 
 def mean_sd(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
     """Raw means and SDs and, where the model has latent SDs, the latent ones beside them."""
     side = Side(norms, kind, view)
     if not side.has("latent_SD"):
-        return _alone(_raw_mean_sd, side)
+        return single(raw_mean_sd, norms, view, kind)
     figure, (raw, latent) = new_figure(view, panels=2)
-    _raw_mean_sd(figure, raw, side)
-    _latent_mean_sd(figure, latent, side)
+    raw_mean_sd(raw, side)
+    latent_mean_sd(latent, side)
     heading(raw, "Raw ratings")
     heading(latent, "Latent scale")
     return figure
 
 
-def raw_mean_sd(norms: Norms, view: View = WHOLE) -> Figure:
-    return _alone(_raw_mean_sd, Side(norms, "items", view))
-
-
-def latent_mean_sd(norms: Norms, view: View = WHOLE) -> Figure:
-    return _alone(_latent_mean_sd, Side(norms, "items", view))
-
-
-def means(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
-    return _alone(_means, Side(norms, kind, view))
-
-
-def sds(norms: Norms, view: View = WHOLE) -> Figure:
-    return _alone(_sds, Side(norms, "items", view))
-
-
-def _alone(panel: Panel, side: Side) -> Figure:
-    figure, (ax,) = new_figure(side.view, height=float(np.clip(0.6 * side.view.width, 3, 3.8)))
-    panel(figure, ax, side)
+def single(panel: Panel, norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
+    """A figure with one of the panels below."""
+    figure, (ax,) = new_figure(view, height=float(np.clip(0.6 * view.width, 3, 3.8)))
+    panel(ax, Side(norms, kind, view))
     return figure
 
 
-def _raw_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
+def raw_mean_sd(ax: Axes, side: Side) -> None:
     mean, sd = side["M"], side["SD"]
     if np.isnan(sd).all():
         return message(ax, f"No {side.noun} has two ratings, so there is no SD to show.")
-    side.scatter(figure, ax, mean, sd, RAW)
+    side.scatter(ax, mean, sd, RAW)
     if len(mean) > ALL_NAMED:
         trend(ax, mean, sd)
     # The whole scale, so that its ends are seen to squeeze the SDs.
@@ -65,28 +50,28 @@ def _raw_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
     ax.set(xlabel="Mean rating", ylabel="SD of the ratings")
 
 
-def _latent_mean_sd(figure: Figure, ax: Axes, side: Side) -> None:
+def latent_mean_sd(ax: Axes, side: Side) -> None:
     mean, sd = side["latent_M"], side["latent_SD"]
-    side.scatter(figure, ax, mean, sd, LATENT)
+    side.scatter(ax, mean, sd, LATENT)
     if len(mean) > ALL_NAMED:
         trend(ax, mean, sd)
     ax.set(xlabel="Latent mean", ylabel="Latent SD")
     _latent_sd_axis(ax, side)
 
 
-def _means(figure: Figure, ax: Axes, side: Side) -> None:
-    _latent_against_raw(figure, ax, side, side["M"], side["latent_M"])
+def means(ax: Axes, side: Side) -> None:
+    _latent_against_raw(ax, side, side["M"], side["latent_M"])
     ax.set(xlabel="Mean rating", ylabel="Latent mean")
 
 
-def _sds(figure: Figure, ax: Axes, side: Side) -> None:
-    _latent_against_raw(figure, ax, side, side["SD"], side["latent_SD"])
+def sds(ax: Axes, side: Side) -> None:
+    _latent_against_raw(ax, side, side["SD"], side["latent_SD"])
     ax.set(xlabel="SD of the ratings", ylabel="Latent SD")
     _latent_sd_axis(ax, side)
 
 
-def _latent_against_raw(figure: Figure, ax: Axes, side: Side, raw: Floats, latent: Floats) -> None:
-    side.scatter(figure, ax, raw, latent, LATENT)
+def _latent_against_raw(ax: Axes, side: Side, raw: Floats, latent: Floats) -> None:
+    side.scatter(ax, raw, latent, LATENT)
     trend(ax, raw, latent, label="LOWESS")
     known = np.isfinite(raw + latent)
     x, y = raw[known], latent[known]

@@ -11,7 +11,7 @@ from ...analysis.norms.result import Norms
 from ...arrays import Floats, Ints
 from ..marks import dots, label_points, name_points
 from ..registry import View
-from ..style import FAINT, Figure, Kind, Points, short
+from ..style import FAINT, Kind, make_clickable, short
 
 ALL_NAMED = 12  # with so few items there is room for every name
 
@@ -66,17 +66,17 @@ class Side:
         rows = order[places].tolist()
         return {row: self.names[row] if self.are_items else "A typical rater" for row in rows}
 
-    def scatter(self, figure: Figure, ax: Axes, x: Floats, y: Floats, colour: str) -> None:
-        """A dot for each row, which can be clicked, with the selected ones lit up."""
+    def scatter(self, ax: Axes, x: Floats, y: Floats, colour: str) -> None:
+        """A dot for each row, which can be clicked, with the selected ones highlighted."""
         dots(ax, x, y, colour)
-        self.offer(figure, ax, x, y)
+        self.selectable(ax, x, y)
         if not self.selected and self.are_items and len(x) <= ALL_NAMED:
             drawn = np.flatnonzero(np.isfinite(x + y))
             label_points(ax, x[drawn], y[drawn], [self.names[row] for row in drawn])
 
-    def offer(self, figure: Figure, ax: Axes, x: Floats, y: Floats, named: bool = True) -> None:
-        """Let these points be clicked, and light up the selected ones."""
-        figure.clickable.append(Points(ax, self.kind, x, y))
+    def selectable(self, ax: Axes, x: Floats, y: Floats, named: bool = True) -> None:
+        """Let these points be clicked, and highlight the selected ones."""
+        make_clickable(ax, self.kind, x, y)
         if self.selected:
             name_points(ax, x, y, self.selected, self.names if named else None)
 

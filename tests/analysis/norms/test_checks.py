@@ -1,8 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import false_discovery_control
 
 from likertnorms.core.analysis.norms.checks import check_model
 from likertnorms.core.analysis.norms.predictive import Misfit
@@ -64,11 +61,18 @@ def test_a_polarising_item_and_a_wild_rater_fit_worst(review):
     assert checks.worst_participants()["model_fit"].tolist() == ["erratic"] + ["acceptable"] * 9
 
 
-@given(st.lists(st.floats(0, 0.03), min_size=1, max_size=30))
-def test_poor_fits_are_scipys_false_discoveries(p):
-    n = np.array([0] + [10] * len(p))
-    poor = Misfit(n, np.where(n > 0, 2, np.nan), np.array([np.nan, *p])).poor
-    adjusted = false_discovery_control(p)
-    clear = np.abs(adjusted - 0.01) > 1e-12
-    assert not poor[0]
-    assert np.array_equal(poor[1:][clear], (adjusted <= 0.01)[clear])
+def test_a_poor_fit_is_large_and_survives_the_false_discovery_rate():
+    """With four tests at 1%, the ordered p-values are held to 0.0025, 0.005, 0.0075 and 0.01."""
+    n, ratio = np.array([0, 9, 9, 9, 9]), np.array([np.nan, 2, 1.1, 2, 2])
+    poor = Misfit(n, ratio, np.array([np.nan, 0.004, 0.001, 0.009, 0.5])).poor
+    assert poor.tolist() == [False, True, False, False, False]
+
+
+def test_a_verdict_is_a_finding_whose_texts_are_fields(review):
+    frame = simulate_ratings(**SIZE, thresholds=(-2, -0.2, 0.2, 2)).frame
+    checks = check_model(review(frame, thresholds="equidistant"))
+    found = checks.verdicts[0]
+    assert (found.code, found.caution, found.fields["label"]) == ("check_responses", True, "3")
+    assert found.with_texts(lambda text: "x").headline.startswith("Raters chose 'x' less often")
+    assert found.text == f"{found.headline} {found.detail}"
+    assert len(repr(checks).splitlines()) == 5

@@ -4,7 +4,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from likertnorms.core import fit_norms, progress
@@ -123,13 +123,12 @@ def test_a_missing_figure_has_its_reason(review, design, options, reason):
 def test_awkward_designs_get_figures_or_reasons(review, items, raters, each, k, sd, shift, seed):
     cuts = np.linspace(-2, 2, k + 1)[1:-1] + shift
     frame = simulate_ratings(items, raters, each, cuts, item_sd=sd, seed=seed).frame
-    if frame["rating"].nunique() < 2:
-        return
+    assume(frame["rating"].nunique() > 1)
     norms = review(frame, scale=f"1..{k}")
     summary = json.loads(json.dumps(norms.summary(), allow_nan=False))
     assert summary["reliability_missing_because"] or 0 <= summary["split_half_reliability"] <= 1
     verdicts = [screening_verdict(norms), *study_verdicts(norms), *check_model(norms).verdicts]
-    assert "nan" not in f"{verdicts} {methods_paragraph(norms)}"
+    assert "nan" not in f"{[v.text for v in verdicts]} {methods_paragraph(norms)}"
 
 
 @given(st.lists(st.integers(0, 9), min_size=1, max_size=60))

@@ -1,10 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import betabinom
 
 from likertnorms.core import fit_dimensions, fit_norms
-from likertnorms.core.analysis.norms.participant_flags import _chance_of_as_many
 from likertnorms.core.findings import InputError
 from likertnorms.core.runs.norms import run
 from likertnorms.core.settings import Settings
@@ -66,10 +64,14 @@ def test_one_of_three_raters_is_found_reversed_but_neither_of_two(review):
     assert by_rater(review(frame[frame["participant"] < 2]))["flags"].tolist() == ["", ""]
 
 
-def test_the_chance_of_a_run_of_one_answer_is_scipys():
-    most, n, rate = np.array([9, 66, 70]), np.array([9, 70, 70]), np.array([0.4, 0.7, 0.9])
-    expected = betabinom.sf(most - 1, n, 20 * rate, 20 * (1 - rate))
-    np.testing.assert_allclose(_chance_of_as_many(most, n, rate), expected, rtol=1e-6)
+@pytest.mark.parametrize(("floor", "flagged"), [(0.2, True), (0.9, False)])
+def test_one_answer_throughout_is_flagged_unless_the_others_mostly_give_it_too(
+    review, floor, flagged
+):
+    frame, rng = simulate_ratings(20, 30, 30).frame, np.random.default_rng(0)
+    low = (rng.random(len(frame)) < floor) | (frame["participant"] == 0)
+    norms = review(frame.assign(rating=np.where(low, 1, frame["rating"].clip(lower=2))))
+    assert ("constant" in by_rater(norms)["flags"][0]) == flagged
 
 
 @pytest.mark.parametrize("unit", [1, 1000])
@@ -110,14 +112,14 @@ def test_check_items_flag_raters_and_leave_the_norms_alone(review, small, checke
         ({"check_item": "nothing=5"}, "names no item"),
         ({"check_item": "3"}, "ITEM=ANSWER"),
         ({"check_item": "3=9"}, "isn't on the scale"),
-        ({"exclude": "too-fast"}, "--time"),
-        ({"exclude": "failed-checks"}, "--check-item"),
+        ({"exclude": "too-fast"}, "`time`"),
+        ({"exclude": "failed-checks"}, "`check_item`"),
         (
             {"check_item": ("3=1", "4=1", "5=5"), "check_misses": 0, "exclude": "flagged"},
             "every rater",
         ),
         ({"target_reliability": 90}, "between 0 and 1"),
-        ({"splits": -1}, "--splits"),
+        ({"splits": -1}, "`splits`"),
     ],
 )
 def test_options_that_cannot_be_honoured_are_refused(review, small, options, cause):
