@@ -8,17 +8,17 @@ import pandas as pd
 
 from .. import limits
 from ..arrays import Floats, Ints
-from ..findings import InputError
+from ..findings import InputError, caution, phrase
 from ..settings import Settings
-from ..words import counted
-from .checks.sentinel_codes import check_not_disguised
+from .checks.columns import check_columns_alike
+from .checks.sentinel_codes import check_sentinel_codes
 from .layout.headings import rename_clashes
-from .layout.shapes import Part
+from .layout.shapes import DimensionColumns
 from .ratings import Ratings, Unknowns
 from .rows.participants import apart_by_file, id_frame
-from .scale.coding import MISSING, code_answers, reversed_coding
-from .scale.responses import find_answers
-from .table import Table, quoted
+from .scale.coding import MISSING, code_responses, reversed_coding
+from .scale.responses import distinct_responses
+from .table import Table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +39,7 @@ class RowFacts:
 
 def ratings_of(
     table: Table,
-    part: Part,
+    part: DimensionColumns,
     mine: Ints,
     facts: RowFacts,
     settings: Settings,
@@ -47,14 +47,15 @@ def ratings_of(
 ) -> Ratings:
     """`mine` are the dimension's rows, and `names` are all the dimensions."""
     own, own_rows = _own_rows(table, mine, facts)
-    found = find_answers(own, part.columns, settings, part.name, names)
-    coded = code_answers(found)
+    responses = distinct_responses(own, part.columns, settings, part.name, names)
+    check_columns_alike(responses)
+    coded = code_responses(responses)
     account = own.account(len(part.columns), coded.left_out, "cell" if part.heads else "row")
     limits.RATINGS.check(account.used)
 
     # From here on, an entry per answer: a rating, or "I don't know this item"
-    own_row, column = np.nonzero((coded.category != MISSING)[found.cells])
-    text, row = found.cells[own_row, column], own_rows[own_row]
+    own_row, column = np.nonzero((coded.category != MISSING)[responses.cells])
+    text, row = responses.cells[own_row, column], own_rows[own_row]
     is_rating = coded.category[text] >= 0
     item, items, details = _items(part, facts, mine, row, column)
     if facts.participant is None:
@@ -65,15 +66,15 @@ def ratings_of(
     raters, place = _renumbered(rater[is_rating], len(ids))
 
     unknown = None
-    if found.own(settings.unknown):
+    if responses.own(settings.unknown):
         unknown = Unknowns(item[~is_rating], place[rater[~is_rating]])
         details = rename_clashes(details, ["share_known"])
         details["share_known"] = unknown.share_known(item[is_rating], len(items))
         row, text, item, rater = (each[is_rating] for each in (row, text, item, rater))
-    if not found.own(settings.scale + settings.labels):
-        company = f"the item's other ratings{found.of}"
-        check_not_disguised(
-            coded.scale, coded.category[text], item, company, settings, found.prefix
+    if not responses.own(settings.scale + settings.labels):
+        company = phrase("the item's other ratings{of}", of=responses.of)
+        check_sentinel_codes(
+            coded.scale, coded.category[text], item, company, settings, responses.prefix
         )
     if part.name in settings.reverse:
         coded = reversed_coding(coded)
@@ -106,16 +107,16 @@ def _own_rows(table: Table, mine: Ints, facts: RowFacts) -> tuple[Table, Ints]:
         if each is not None and facts.participant is not None and (n := int(each.isna().sum())):
             drop = each.isna().to_numpy()[facts.participant[rows]]
             table, rows = table.without(drop, f"no {each.name}"), rows[~drop]
-            table = table.noting(
-                f"{counted(n, 'participant')} with no {quoted(str(each.name))} "
-                f"{'is' if n == 1 else 'are'} left out, so N may be lower than without it.",
-                caution=True,
+            text = (
+                "{n:count participant} with no {column:name} {n:is/are} left out, so N may be "
+                "lower than without it."
             )
+            table = table.noting(caution("no_group_or_slope", text, n=n, column=each.name))
     return table, rows
 
 
 def _items(
-    part: Part, facts: RowFacts, mine: Ints, row: Ints, column: Ints
+    part: DimensionColumns, facts: RowFacts, mine: Ints, row: Ints, column: Ints
 ) -> tuple[Ints, pd.DataFrame, pd.DataFrame]:
     """Each answer's item, and the items' names and details."""
     if facts.item is None or facts.items is None or facts.details is None:
@@ -132,7 +133,7 @@ def _items(
     )
 
 
-def _heads(part: Part) -> tuple[Ints, Sequence[str]]:
+def _heads(part: DimensionColumns) -> tuple[Ints, Sequence[str]]:
     """The item or rater of each of a wide table's columns, and their names."""
     head, names = pd.factorize(np.array(part.heads, object))
     return head, names.tolist()
@@ -147,5 +148,10 @@ def _renumbered(index: Ints, n_levels: int) -> tuple[Ints, Ints]:
 def _groups(group: pd.Series, dimension: str) -> pd.Series:
     group = group.reset_index(drop=True).cat.remove_unused_categories()
     if group.nunique() < 2:
-        raise InputError(f"Only one {quoted(str(group.name))} gave ratings of {quoted(dimension)}.")
+        raise InputError(
+            "number_of_groups",
+            "Only one {name:name} gave ratings of {dimension:name}.",
+            name=str(group.name),
+            dimension=dimension,
+        )
     return group

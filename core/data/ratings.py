@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Bools, Floats, Ints
-from ..findings import Finding, uncoded
+from ..findings import Finding, note, phrase
 from ..settings import Settings
-from ..words import counted
-from .scale.values import written
+from ..settings.reading import Reading
+from .values import written
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,22 @@ class Account:
     def used(self) -> int:
         return self.read - sum(self.left_out.values())
 
+    def finding(self) -> Finding:
+        parts = phrase("{used:,} used", used=self.used)
+        for why, n in self.left_out.items():
+            parts = phrase("{parts}, {n:,} left out ({why})", parts=parts, n=n, why=why)
+        text = (
+            "Read {n:count row}: {parts}."
+            if self.unit == "row"
+            else "Read {n:count cell}: {parts}."
+        )
+        return note("account", text, n=self.read, parts=parts)
+
     def describe(self) -> str:
-        reasons = "".join(f", {n:,} left out ({why})" for why, n in self.left_out.items())
-        return f"Read {counted(self.read, self.unit)}: {self.used:,} used{reasons}."
+        return self.finding().text
 
     def notes(self) -> tuple[Finding, ...]:
-        return (uncoded(self.describe()),) if self.left_out else ()
+        return (self.finding(),) if self.left_out else ()
 
 
 @dataclass(frozen=True)
@@ -85,6 +96,10 @@ class Ratings:
     other_dimensions: tuple[str, ...] = ()  # the names of the study's others
     unused_raters: tuple[str, ...] = ()  # ignored or carried columns that may be a rater's
     personal_rules: tuple[str, ...] = ()  # those of --keep and --drop that may name someone
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.items):,} items by {len(self.participants):,} participants"
+        return f"<Ratings {self.name!r}: {len(self.item):,} ratings of {sizes}>"
 
     def subset(self, keep: Bools, reason: str) -> "Ratings":
         """Only these ratings. Items and raters keep their rows, and the rest are accounted for."""
@@ -127,3 +142,22 @@ class Study:
     dimensions: tuple[Ratings, ...]
     settings: Settings
     files: tuple[str, ...]  # their names, for the reproducing command
+
+
+S = TypeVar("S", bound=Reading)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers(Generic[S]):
+    """A row per person, in the file's order, whether or not they answered anything."""
+
+    category: Ints  # persons × items: the place on the scale from 0, or -1 for no answer
+    items: tuple[str, ...]
+    scale: Scale
+    participants: pd.DataFrame  # one column of IDs, as text
+    group: pd.Series | None  # categorical, NaN where not given
+    time: Floats | None
+    account: Account
+    notes: tuple[Finding, ...]
+    personal_rules: tuple[str, ...]  # those of --keep and --drop that may name someone
+    settings: S  # with the guesses filled in

@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 
 from ..arrays import Bools, Ints
-from ..findings import Finding, InputError, Remedy, uncoded
+from ..findings import Finding, InputError, Phrase, Remedy, phrase
 from ..words import listed, quoted
+from .grid import TEXT, Grid
 from .ratings import Account
-from .read.grid import TEXT, Grid
-from .scale.values import matches, number
+from .values import matches, number
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,11 @@ class Table(Grid):
         words = np.array(self.words(cells.ravel()), object).reshape(cells.shape)
         return pd.DataFrame(words, columns=list(self.columns[:columns]), dtype=str)
 
+    def check_not_empty(self, asks: str | None = None) -> None:
+        if not len(self):
+            text = "No rows are left. {account}"
+            raise InputError("no_rows_left", text, asks=asks, account=self.account().finding())
+
     def without(self, drop: Bools, reason: str) -> "Table":
         """The table without some rows, which are accounted for."""
         return self.only(np.flatnonzero(~drop), reason) if drop.any() else self
@@ -115,13 +120,14 @@ class Table(Grid):
         read = len(self) * width + with_rows.total()
         return Account(read, dict(with_rows + Counter(cells)), unit)
 
-    def noting(self, text: str, caution: bool = False) -> "Table":
-        return replace(self, notes=(*self.notes, uncoded(text, caution)))
+    def noting(self, *notes: Finding) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
 
-    def where(self, row: int) -> str:
+    def where(self, row: int) -> Phrase:
         """A row as its reader would look for it."""
-        file = f" of {self.origins[self.file[row]]}" if len(self.origins) > 1 else ""
-        return f"row {self.row[row]}{file}"
+        if len(self.origins) < 2:
+            return phrase("row {row}", row=self.row[row])
+        return phrase("row {row} of {file}", row=self.row[row], file=self.origins[self.file[row]])
 
     def find(self, name: str, setting: str) -> str:
         """The column that a setting names. Case matters only where it tells two apart."""
@@ -131,13 +137,16 @@ class Table(Grid):
             return alike[0]
         is_rule = setting in ("keep", "drop")  # COL=VALUE, which a column's name can't replace
         raise InputError(
-            f"There is no column {quoted(name)}. The columns are {named(self.columns, 12)}.",
-            [
+            "no_such_column",
+            "There is no column {column:name}. The columns are {columns:names 12}.",
+            remedies=[
                 Remedy(f"Use {quoted(c)}", {setting: c})
                 for c in self.close_names(name)
                 if not is_rule
             ],
             asks=setting,
+            column=name,
+            columns=self.columns,
         )
 
     def close_names(self, name: str) -> list[str]:
@@ -174,11 +183,11 @@ def _row_keys(columns: Sequence[Ints]) -> Ints:
     return key
 
 
-def count(index: Ints) -> int:
+def count_levels(index: Ints) -> int:
     """How many levels a numbering from 0 has."""
     return int(index.max(initial=-1)) + 1
 
 
 def first_rows(index: Ints) -> Ints:
     """Where each level of a numbering in order of appearance first appears."""
-    return np.searchsorted(np.maximum.accumulate(index), np.arange(count(index)))
+    return np.searchsorted(np.maximum.accumulate(index), np.arange(count_levels(index)))

@@ -9,6 +9,7 @@ from .option import Options, option
 BY_FILE = "(file)"
 BY_ROW = "(row)"
 ALL_SHEETS = "*"
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +17,9 @@ class Reading(Options):
     """Reading the file"""
 
     encoding: str | None = option(None, "the text's encoding, such as cp1251", "NAME")
+    separator: str | None = option(
+        None, "what separates the values in a text file, if not found", choices=tuple(SEPARATORS)
+    )
     sheet: str | None = option(None, f"the workbook's sheet, or '{ALL_SHEETS}' for all", "NAME")
     header_row: int | None = option(None, "the row of column names; 0 for none", "N", parse=int)
     keep: tuple[str, ...] = option((), "use only rows with this value; repeats", "COL=VALUE")

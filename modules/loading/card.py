@@ -12,7 +12,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.data.ratings import Ratings, Study
 from likertnorms.core.data.read.files import File
-from likertnorms.core.data.scale.values import written
+from likertnorms.core.data.values import written
 from likertnorms.core.settings import Settings
 from likertnorms.core.simulation.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv
 
@@ -20,12 +20,12 @@ from ..download import download_server, download_ui
 from ..job_card import job_server, job_ui
 from ..widgets import PRIMARY, actions, card, event_button, notes, small_table, stat, stats
 from ..wiring import Change, Editable, on
-from .examined import Examined, examine
+from .examined import Examination, examine
 from .question import question_server, question_ui
 from .roles import roles_server, roles_ui
 from .scale import scale_server, scale_ui
 from .source import source_server, source_ui
-from .upload import upload_server, upload_ui
+from .upload import Upload, upload_server, upload_ui
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Loading:
     by_hand: Callable[[], bool]  # the user is choosing columns, and may not have finished
     change: Change
     clear: Callable[[], None]
+    upload: Upload
 
 
 @module.ui
@@ -60,11 +61,13 @@ def loading_ui() -> Tag:
 
 
 @module.server
-def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
-    settings = Editable(Settings())
+def loading_server(
+    input: Inputs, output: Outputs, session: Session, settings: Editable[Settings] | None = None
+) -> Loading:
+    settings = settings or Editable(Settings())
     by_hand = reactive.value(False, name="by_hand")
     # The controls keep showing the last reading of a table while the next one runs.
-    last = reactive.value[Examined | None](None, name="last")
+    last = reactive.value[Examination | None](None, name="last")
 
     def reset() -> None:
         settings.reset()
@@ -77,7 +80,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
     def roles() -> Mapping[str, str]:
         return now.roles if (now := last()) else {}
 
-    def examining() -> partial[Examined] | None:
+    def examining() -> partial[Examination] | None:
         return None if (read := table()) is None else partial(examine, read, settings())
 
     upload = upload_server("source", reset)
@@ -104,6 +107,7 @@ def loading_server(input: Inputs, output: Outputs, session: Session) -> Loading:
         by_hand=by_hand.get,
         change=settings.change,
         clear=lambda: upload.load(()),
+        upload=upload,
     )
 
 

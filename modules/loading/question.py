@@ -6,7 +6,6 @@ from functools import partial
 from htmltools import Tag, TagChild
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.data.checks.off_scale_values import OrderNeeded
 from likertnorms.core.data.scale.prefixes import with_option
 from likertnorms.core.findings import InputError, UserError
 from likertnorms.core.settings.reading import Reading
@@ -36,8 +35,9 @@ def question_server(
     def question(form: Form) -> TagChild:
         if not isinstance(problem := error(), InputError):
             return None
-        if isinstance(problem, OrderNeeded):
-            answers = form.ordering("labels", problem.labels, partial(put_in_order, problem.prefix))
+        if problem.code == "order_needed":
+            labels, prefix = problem.finding.fields["labels"], problem.finding.fields["prefix"]
+            answers = form.ordering("labels", labels, partial(put_in_order, prefix))
         else:  # a second click can't answer the next question, which has other labels
             answers = actions(
                 *(
@@ -46,6 +46,6 @@ def question_server(
                 )
             )
         open_ended = problem.remedies or problem.asks
-        box = message(str(problem), answers, kind="caution" if open_ended else "error")
+        box = message(problem, answers, kind="caution" if open_ended else "error")
         box.attrs["role"] = "alert"
         return box

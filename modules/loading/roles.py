@@ -14,7 +14,7 @@ from likertnorms.core.settings.reading import BY_FILE, BY_ROW
 from ..form import Action, Form, adding, field, fields, render_form, rule_in_words, setting
 from ..widgets import advanced
 from ..wiring import Change
-from .examined import Examined
+from .examined import Examination
 
 SHAPES = {"long": "One rating", "wide": "One participant", "raters": "One item"}
 DUPLICATES = {"drop": "Use each once", "keep": "Keep them all"}
@@ -33,7 +33,7 @@ def roles_server(
     input: Inputs,
     output: Outputs,
     session: Session,
-    last: Callable[[], Examined | None],
+    last: Callable[[], Examination | None],
     settings: Callable[[], Settings],
     change: Change,
 ) -> None:
@@ -63,7 +63,7 @@ def _reshaped(shape: str, layouts: Sequence[Remedy]) -> Mapping[str, Any]:
 
 
 class _Roles:
-    def __init__(self, form: Form, seen: Examined, settings: Settings, change: Change):
+    def __init__(self, form: Form, seen: Examination, settings: Settings, change: Change):
         self.form, self.change, self.now = form, change, seen.with_guesses(settings)
         self.shape, self.asks = _shape(self.now), seen.error.asks if seen.error else None
         self.columns, self.many_files = seen.columns, seen.many_files

@@ -10,7 +10,7 @@ from shiny import Inputs, Outputs, Session, module, ui
 from likertnorms.core.arrays import Ints
 from likertnorms.core.data.ratings import Account, Scale
 from likertnorms.core.data.scale.prefixes import for_dimension, with_option
-from likertnorms.core.data.scale.values import written
+from likertnorms.core.data.values import written
 from likertnorms.core.settings.reading import Layout, Reading
 
 from ..form import Action, Form, adding, field, fields, render_form, setting, toggled

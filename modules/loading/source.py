@@ -8,7 +8,7 @@ from shiny import Inputs, Outputs, Session, module, render, ui
 
 from likertnorms.core.data.read.files import File, read_table
 from likertnorms.core.data.table import Table
-from likertnorms.core.settings.reading import ALL_SHEETS, Reading
+from likertnorms.core.settings.reading import ALL_SHEETS, SEPARATORS, Reading
 from likertnorms.core.words import counted, listed
 
 from ..form import Form, field, fields, render_form, setting
@@ -58,7 +58,12 @@ def source_server(
 
     def reading() -> partial[Table] | None:
         now = settings()
-        how = Reading(encoding=now.encoding, sheet=now.sheet, header_row=now.header_row)
+        how = Reading(
+            encoding=now.encoding,
+            separator=now.separator,
+            sheet=now.sheet,
+            header_row=now.header_row,
+        )
         return partial(read_table, files(), how) if files() else None
 
     job = job_server("job", reading, change=change)
@@ -87,13 +92,16 @@ def source_server(
         row = "" if now.header_row is None else str(now.header_row)
         menu = form.select("Sheet", sheets, sheet, setting(change, "sheet"))
         letters = form.select("Encoding", ENCODINGS, now.encoding, setting(change, "encoding"))
+        marks = {"": "Automatic"} | {name: name.capitalize() for name in SEPARATORS}
+        separator = form.select("Separator", marks, now.separator, setting(change, "separator"))
         header = form.text("Header row", row, "Automatic", set_header, type="number", min="0")
         controls = fields(
             field("Sheet", menu) if sheet else None,
             None if sheets else field("Encoding", letters, hint="Change it if letters look wrong."),
+            None if sheets else field("Separator", separator),
             field("Header row", header, hint="0 if there is none."),
         )
-        if sheet or now.encoding or row or job.error():
+        if sheet or now.encoding or now.separator or row or job.error():
             return tags.div(controls, class_="mt-3")
         return advanced("Letters or column names look wrong?", controls)
 

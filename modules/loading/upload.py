@@ -9,15 +9,18 @@ from typing import Any
 
 from htmltools import Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
+from shiny.session import session_context
 
 from likertnorms.core import limits
 from likertnorms.core.data.read.files import File
 from likertnorms.core.findings import InputError
 from likertnorms.hosting import policy
 
+from ..widgets import notify
 from ..wiring import changing, detached, on
 
 ENDINGS = [".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".sav", ".zsav"]
+FORMATS = "CSV, TSV, Excel, ODS or SPSS"
 # Shiny sends files one after another, each a round trip, so www/upload.js joins them: a line of
 # JSON with each one's name and size, and then their bytes.
 JOINED = "application/x-likertnorms-files"
@@ -32,20 +35,23 @@ class Upload:
 
 
 @module.ui
-def upload_ui(label: str = "Your ratings", multiple: bool = True) -> Tag:
+def upload_ui(
+    label: str = "Your ratings",
+    multiple: bool = True,
+    accept: Sequence[str] = ENDINGS,
+    hint: str = FORMATS,
+) -> Tag:
     chooser = ui.input_file(
         "upload",
         label,
         multiple=multiple,
-        accept=ENDINGS,
+        accept=list(accept),
         button_label="Choose files" if multiple else "Choose a file",
         placeholder="or drop them here" if multiple else "or drop it here",
         width="100%",
     )
-    hint = tags.p(
-        "CSV, TSV, Excel, ODS or SPSS", ui.output_text("limit", inline=True), class_="hint"
-    )
-    return tags.div(chooser, hint, class_="upload", data_joined=JOINED)
+    formats = tags.p(hint, ui.output_text("limit", inline=True), class_="hint")
+    return tags.div(chooser, formats, class_="upload", data_joined=JOINED)
 
 
 @module.server
@@ -66,7 +72,8 @@ def upload_server(
             taken = await asyncio.to_thread(take, uploads)
         except InputError as error:
             taken = ()
-            ui.notification_show(str(error), type="error", duration=20, session=session)
+            with session_context(session):
+                notify(error)
         async with changing():
             if arriving() is asyncio.current_task():
                 load(taken)
@@ -90,7 +97,7 @@ def take(uploads: Sequence[Mapping[str, Any]]) -> tuple[File, ...]:
     except InputError:
         raise
     except (OSError, ValueError, TypeError, RecursionError) as error:
-        raise InputError("The upload didn't arrive whole. Try again.") from error
+        raise InputError("upload_broken", "The upload didn't arrive whole. Try again.") from error
     finally:
         for upload in uploads:
             Path(upload["datapath"]).unlink(missing_ok=True)

@@ -1,17 +1,13 @@
 """The Data tab: the file as it was read, who is who, and the response scale."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.data.layout.columns import answer_columns
-from likertnorms.core.data.questionnaire.key import Key, attention_checks, guess_key
+from likertnorms.core.data.questionnaire.columns import Columns, survey_columns
 from likertnorms.core.data.questionnaire.responses import Responses
-from likertnorms.core.data.table import Table
-from likertnorms.core.limits import GROUPS
 from likertnorms.core.settings import ScoreSettings
 from likertnorms.core.settings.reading import BY_ROW
 
@@ -20,29 +16,7 @@ from ..loading.scale import Tally, scale_server, scale_ui
 from ..widgets import card
 from ..wiring import Editable
 
-MOST_LISTED = 1_000
-
-
-@dataclass(frozen=True, eq=False)
-class Columns:
-    """What a table's columns seem to be."""
-
-    answers: list[str]
-    others: list[str]
-    groups: list[str]
-    checks: list[str]
-    titles: Mapping[str, str]
-    guess: Key
-
-
-def survey_columns(table: Table) -> Columns:
-    answers = answer_columns(table)
-    guess = guess_key(answers, table.titles)
-    checks = attention_checks(answers, table.titles)
-    taken = {*guess.items, *checks}
-    others = [column for column in table.columns if column not in taken][:MOST_LISTED]
-    groups = [x for x in others if 2 <= len(set(table.distinct(x)) - {""}) <= GROUPS.most]
-    return Columns(answers[:MOST_LISTED], others, groups, checks, table.titles, guess)
+__all__ = ["Columns", "answers_server", "answers_ui", "survey_columns"]
 
 
 @module.ui

@@ -114,7 +114,7 @@ def key_server(
         if (now := columns()) is None:
             return None
         if error := uploaded.error():
-            return TagList(message(str(error), kind="error"), next_step(form))
+            return TagList(message(error, kind="error"), next_step(form))
         key = draft()
         if not key.items:
             return message(

@@ -5,13 +5,12 @@ LIKERTNORMS_FUZZ=20000 makes a longer run.
 
 import os
 import random
-from contextlib import suppress
 
 import numpy as np
 import pytest
 
-from likertnorms.core.data.questionnaire.answers import read_answers
 from likertnorms.core.data.read.files import File, read_table
+from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
 from likertnorms.core.settings import ScoreSettings, Settings
 from likertnorms.modules.loading.examined import examine
@@ -82,8 +81,11 @@ def follow(files, settings, rng):
         table = read_table(files, settings)
     except InputError:
         return False
-    with suppress(InputError):
+    try:
         answers = read_answers(table, table.columns[1:-1] or table.columns, ScoreSettings())
+    except InputError:
+        pass
+    else:
         assert answers.account.used == np.count_nonzero(answers.category >= 0)
     for _ in range(4):
         seen = examine(table, settings)

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from likertnorms.core.data.layout.columns import answer_columns
-from likertnorms.core.data.questionnaire.answers import read_answers
 from likertnorms.core.data.questionnaire.responses import read_key, read_responses
 from likertnorms.core.data.read.files import File, read_table
+from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
 from likertnorms.core.settings import ScoreSettings
 from likertnorms.core.simulation.example_questionnaire import example_answers, example_key

@@ -5,8 +5,8 @@ import pytest
 
 from likertnorms.cli import main
 from likertnorms.core.data.layout.columns import answer_columns
-from likertnorms.core.data.questionnaire.answers import read_answers
 from likertnorms.core.data.read.files import read_table
+from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
 from likertnorms.core.settings import ScoreSettings
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from likertnorms.core.data.scale.known_labels import SETS, key, known_order
-from likertnorms.core.data.scale.values import numbers
+from likertnorms.core.data.values import numbers
 from likertnorms.core.simulation.ratings import simulate_ratings
 
 AGREE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]

@@ -1,40 +1,36 @@
 """Names that a reader would take for one. They are kept apart, with a caution."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import pandas as pd
 
-from ..layout.headings import untwinned
-from ..scale.values import fold
-from ..table import Table, named
+from ...findings import Finding, caution
+from ..layout.headings import unnumbered
+from ..table import Table
+from ..values import fold
 
 
-def noting_lookalikes(table: Table, items: pd.DataFrame | None, ids: Sequence[str]) -> Table:
+def lookalikes(items: pd.DataFrame | None, ids: Sequence[str]) -> Iterator[Finding]:
     names = [] if items is None else [column for _, column in items.items()]
-    pairs = (_alike(column.unique().tolist()) for column in names)
-    if alike := next((pair for pair in pairs if pair), None):
-        table = table.noting(
-            f"{named(alike)} differ only in case, spacing or typography, and count as different "
-            "items.",
-            caution=True,
+    if alike := next(filter(None, (_alike(column.unique().tolist()) for column in names)), None):
+        text = (
+            "{items:names} differ only in case, spacing or typography, and count as different "
+            "items."
         )
+        yield caution("lookalike_items", text, items=alike)
     if _alike(ids):
-        table = table.noting(
-            "Some participants' IDs differ only in case or spacing, and count as different people.",
-            caution=True,
+        text = (
+            "Some participants' IDs differ only in case or spacing, and count as different people."
         )
-    return table
+        yield caution("lookalike_ids", text)
 
 
-def noting_twins(table: Table, used: Collection[str | None]) -> Table:
+def shared_headers(table: Table, used: Collection[str | None]) -> Iterator[Finding]:
     """Say so if a column that is used shares its header with another."""
-    twins = {c: first for c in table.columns if (first := untwinned(c)) != c}
-    if any(first in table.places and (c in used or first in used) for c, first in twins.items()):
-        return table.noting(
-            "Some columns share a header. They are kept apart, and the second is marked (2).",
-            caution=True,
-        )
-    return table
+    copies = {c: first for c in table.columns if (first := unnumbered(c)) != c}
+    if any(first in table.places and (c in used or first in used) for c, first in copies.items()):
+        text = "Some columns share a header. They are kept apart, and the second is marked (2)."
+        yield caution("shared_header", text)
 
 
 def _alike(names: Sequence[str]) -> list[str]:

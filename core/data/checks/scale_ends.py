@@ -3,25 +3,20 @@
 import numpy as np
 
 from ...arrays import Ints
-from ...findings import InputError, Remedy
-from ...words import counted
-from ..questionnaire.answers import Answers
-from ..questionnaire.keying import item_counts
-from ..ratings import Scale
-from ..scale.labelled import short_or_whole
-from ..scale.spans import span_around
-from ..scale.values import written
+from ...findings import InputError, Phrase, Remedy, phrase
+from ..ratings import Answers, Scale
+from ..scale.labelled import unused_labels_error
+from ..scale.spans import Span, span_around
 
 RARE = 0.002  # the share of the answers below which the model pools a category
 
 
-def check_ends(answers: Answers) -> None:
+def check_ends(answers: Answers, counts: Ints) -> None:
     """Ask about an undeclared scale whose lowest or highest point the answers leave in doubt."""
     scale, settings = answers.scale, answers.settings
     low, high = scale.values[0], scale.values[-1]
     if settings.scale or settings.labels or low == -high:
         return
-    counts = item_counts(answers.category, len(scale.values))
 
     def running(start: float, end: float) -> Remedy:
         span = span_around(np.append(scale.values, [start, end]))
@@ -31,10 +26,10 @@ def check_ends(answers: Answers) -> None:
         totals = counts.sum(axis=0)
         last = np.flatnonzero(totals)[-1]
         if (absent := scale.labels[last + 1 :]) and totals[last] >= max(20, 0.1 * totals.sum()):
-            raise short_or_whole(scale.labels, absent, "", settings)
+            raise unused_labels_error(scale.labels, absent, "", settings)
         return
     if low > 1 or low < 0 < high:
-        doubt = f"The answers run from {written(low)} to {written(high)}, as few scales do"
+        doubt = phrase("The answers run from {span}, as few scales do", span=Span(low, high))
         remedies = [running(1, high) if low > 1 else running(-max(-low, high), max(-low, high))]
     elif found := _stray_end(scale, counts):
         end, doubt = found
@@ -42,14 +37,16 @@ def check_ends(answers: Answers) -> None:
     else:
         return
     raise InputError(
-        f"{doubt}. Reversed items are counted from the other end, so the sums depend on the "
+        "which_layout",
+        "{doubt}. Reversed items are counted from the other end, so the sums depend on the "
         "scale's ends. Which scale did people see?",
-        [*remedies, running(low, high)],
+        remedies=[*remedies, running(low, high)],
         asks="scale",
+        doubt=doubt,
     )
 
 
-def _stray_end(scale: Scale, counts: Ints) -> tuple[str, str] | None:
+def _stray_end(scale: Scale, counts: Ints) -> tuple[str, Phrase] | None:
     """An end that may be a code or a slip, and why. `counts` is items × categories."""
     totals, n_items = counts.sum(axis=0), len(counts)
     # However rare, a 1 is no stray: no scale starts at 2.
@@ -58,10 +55,14 @@ def _stray_end(scale: Scale, counts: Ints) -> tuple[str, str] | None:
         if (scale.anchors and scale.anchors[place]) or not n:  # the file itself lists it
             continue
         if n < RARE * totals.sum():
-            return end, f"{end} is only {n:,} of the {totals.sum():,} answers"
+            return end, phrase(
+                "{end} is only {n:,} of the {all:,} answers", end=end, n=n, all=totals.sum()
+            )
         # By chance, n answers would fall on about this many items.
         if 3 * items < n_items * -np.expm1(-n / n_items):
-            return end, f"{end} occurs in only {items} of the {counted(n_items, 'item')}"
+            text = "{end} occurs in only {n} of the {all:count item}"
+            return end, phrase(text, end=end, n=items, all=n_items)
         if place == 0 and 3 * n < totals[-1] and 2 * n < totals[1]:
-            return end, f"0 is far rarer than {scale.labels[-1]} ({n:,} against {totals[-1]:,})"
+            text = "0 is far rarer than {top} ({n:,} against {n_top:,})"
+            return end, phrase(text, top=scale.labels[-1], n=n, n_top=totals[-1])
     return None

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ..read.grid import EMPTY
+from ..grid import EMPTY
 from ..scale.known_labels import is_known, key
-from ..scale.values import NO_ANSWER, OFF_SCALE, anchor, fold, number, numbers
 from ..table import Table
+from ..values import NO_ANSWER, OFF_SCALE, anchor, fold, number, numbers
 from .headings import BACKGROUND, ONLY_AN_ID, headed, plain
 
 

@@ -41,14 +41,14 @@ BACKGROUND = re.compile(
 )
 
 
-def untwinned(name: str) -> str:
+def unnumbered(name: str) -> str:
     """A name without the number that tells it from another column's."""
     return re.sub(r" \(\d+\)$", "", name)
 
 
 def plain(name: str) -> str:
     """A name without case or punctuation."""
-    return re.sub(r"[\W_]+", "", untwinned(name).casefold())
+    return re.sub(r"[\W_]+", "", unnumbered(name).casefold())
 
 
 def headed(columns: Sequence[str], role: str) -> list[list[str]]:

@@ -5,11 +5,12 @@ import numpy as np
 from ...findings import InputError, Remedy
 from ...settings import Settings
 from ...settings.reading import BY_FILE
-from ..read.grid import EMPTY
-from ..scale.values import numbers
-from ..table import Table, count_distinct, named, quoted
+from ...words import quoted
+from ..grid import EMPTY
+from ..table import Table, count_distinct
+from ..values import numbers
 from .columns import answer_columns, has_digits, is_distinct, is_text, like_answers, recurring
-from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain, untwinned
+from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain, unnumbered
 from .proposals import LONG, wide_remedies
 from .roles import check_first_row, free_columns, given_roles, which_column
 
@@ -24,10 +25,12 @@ def long_roles(table: Table, settings: Settings) -> Settings:
             remedies.append(Remedy(f"A row per rating, in {quoted(guesses['rating'][0])}", change))
         if remedies:
             raise InputError(
+                "slope_not_a_number",
                 "The header doesn't make plain where the ratings are. How is the table laid out? "
-                f"Its columns are {named(table.columns, 8)}.",
-                remedies,
+                "Its columns are {columns:names 8}.",
+                remedies=remedies,
                 asks="rating",
+                columns=table.columns,
             )
     if guesses.get("rating") == []:
         suggested = {column for columns in guesses.values() for column in columns}
@@ -57,12 +60,12 @@ def long_guesses(table: Table, settings: Settings) -> dict[str, list[str]]:
     guesses = {}
     for role in ("rating", "item", "participant", "dimension", "time"):
         if role not in given:
-            tiers = [_unlike(table, tier, role) for tier in headed(free, role)]
+            tiers = [_without_synonyms(table, tier, role) for tier in headed(free, role)]
             guesses[role] = tiers[0] if tiers else []
     return guesses
 
 
-def _unlike(table: Table, columns: list[str], role: str) -> list[str]:
+def _without_synonyms(table: Table, columns: list[str], role: str) -> list[str]:
     """Of ID columns that sort the rows alike, such as a word and its number, one is enough."""
     if role not in ("item", "participant") or not 1 < len(columns) < 10:
         return columns
@@ -150,5 +153,5 @@ def _check_has_header(table: Table, settings: Settings) -> None:
     """Names that recur as their own column's values were a first row of data."""
     roles = [c for c in (settings.participant, *settings.item) if c in table.places]
     is_number = not np.isnan(numbers(settings.rating)).any()
-    if is_number and roles and all(untwinned(c) in table.distinct(c) for c in roles):
+    if is_number and roles and all(unnumbered(c) in table.distinct(c) for c in roles):
         check_first_row(table, settings)

@@ -11,10 +11,10 @@ from ...arrays import Bools, Floats, Ints
 from ...findings import InputError, Remedy
 from ...settings import Settings
 from ...settings.reading import Reading
-from ...words import counted
-from ..read.grid import EMPTY
-from ..scale.values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
-from ..table import Codebook, Table, combinations, count, first_rows, named, quoted
+from ...words import quoted
+from ..grid import EMPTY
+from ..table import Codebook, Table, combinations, count_levels, first_rows
+from ..values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
 
 
 def _one_each(
@@ -22,15 +22,22 @@ def _one_each(
 ) -> Ints:
     """Each owner's value, which may be given on only some of its rows; -1 where on none."""
     rows = np.flatnonzero(values >= 0)
-    source = np.full(count(owner), -1)
+    source = np.full(count_levels(owner), -1)
     source[owner[rows[::-1]]] = rows[::-1]
     if len(clash := rows[values[rows] != values[source[owner[rows]]]]):
         pair = np.array([source[owner[clash[0]]], clash[0]])
-        one, other = map(quoted, table.words(table.codes(column)[pair]))
+        one, other = table.words(table.codes(column)[pair])
         raise InputError(
-            f"The column {quoted(column)} must have one value for each {noun}, but the same {noun} "
-            f"has {one} in {table.where(pair[0])} and {other} in {table.where(pair[1])}.",
-            [remedy],
+            "slope_outlier",
+            "The column {column:name} must have one value for each {noun}, but the same {noun} "
+            "has {one:name} in {row} and {other:name} in {row2}.",
+            remedies=[remedy],
+            column=column,
+            noun=noun,
+            one=one,
+            row=table.where(pair[0]),
+            other=other,
+            row2=table.where(pair[1]),
         )
     return np.where(source >= 0, values[source], -1)
 
@@ -66,9 +73,15 @@ def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | 
         if isinstance(settings, Settings) and names[2:] and not np.isnan(numbers(names)).any():
             remedies.insert(0, Remedy("Use it as a slope", {"group": None, "slope": column}))
         raise InputError(
-            f"The column {quoted(column)} has {counted(len(names), 'value')} ({named(names)}). "
-            f"Comparing needs from 2 up to the limit of {limits.GROUPS.most} {limits.GROUPS.what}.",
-            remedies,
+            "constant_slope",
+            "The column {column:name} has {n:count value} ({names:names}). Comparing needs from 2 "
+            "up to the limit of {most} {what}.",
+            remedies=remedies,
+            column=column,
+            n=len(names),
+            names=names,
+            most=limits.GROUPS.most,
+            what=limits.GROUPS.what,
         )
     order = table.codebooks[column].order if column in table.codebooks else ()
     as_numbers = numbers(names)
@@ -100,29 +113,43 @@ def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series |
         word = words[int(odd.argmax())]
         missing = (*settings.missing, f"{column}={word}")
         raise InputError(
-            f"A slope needs a number for each participant, but the column {quoted(column)} has "
-            f"{quoted(word)} in {table.where(int(odd[index].argmax()))}. What is it?",
-            [Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
+            "times_not_numbers",
+            "A slope needs a number for each participant, but the column {column:name} has "
+            "{word:name} in {row}. What is it?",
+            remedies=[Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
+            column=column,
+            word=word,
+            row=table.where(int(odd[index].argmax())),
         )
     if column not in settings.trust and (far := _far_from_the_rest(values)).any():
         rest, odd_words = values[~far], [words[place] for place in np.flatnonzero(far)]
         missing = (*settings.missing, *(f"{column}={word}" for word in odd_words))
         raise InputError(
-            f"The column {quoted(column)} has {named(odd_words)}, first in "
-            f"{table.where(int(far[index].argmax()))}, while the rest run from "
-            f"{written(np.nanmin(rest))} to {written(np.nanmax(rest))}. That alone would decide "
-            "every slope. Is it right?",
-            [
+            "column_in_two_roles",
+            "The column {column:name} has {odd_words:names}, first in {row}, while the rest run "
+            "from {rest} to {rest2}. That alone would decide every slope. Is it right?",
+            remedies=[
                 Remedy("No: count it as not given", {"missing": missing}),
                 Remedy("Yes: use it", {"trust": (*settings.trust, column)}),
                 drop,
             ],
+            column=column,
+            odd_words=odd_words,
+            row=table.where(int(far[index].argmax())),
+            rest=written(np.nanmin(rest)),
+            rest2=written(np.nanmax(rest)),
         )
     level, levels = pd.factorize(values)
     each = _one_each(table, column, level[index], participant, "participant", drop)
     if len(levels) < 2:
         same = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
-        raise InputError(f"The column {quoted(column)} {same}, so it gives no slope.", [drop])
+        raise InputError(
+            "header_in_doubt",
+            "The column {column:name} {same}, so it gives no slope.",
+            remedies=[drop],
+            column=column,
+            same=same,
+        )
     return pd.Series(np.append(levels, np.nan)[each], name=column)
 
 
@@ -153,8 +180,10 @@ def times_of(table: Table, settings: Reading) -> Floats | None:
     values[np.isin(values, numbers([*declared, *_own_codes(column, settings)]))] = np.nan
     if np.isnan(values).all():
         raise InputError(
-            f"The column {quoted(column)} holds no numbers, so it can't be response times.",
-            [Remedy("Do without times", {"time": ""})],
+            "no_column_to_ignore",
+            "The column {column:name} holds no numbers, so it can't be response times.",
+            remedies=[Remedy("Do without times", {"time": ""})],
+            column=column,
         )
     return values[table.codes(column)]
 
@@ -163,7 +192,7 @@ def items_of(table: Table, columns: Sequence[str]) -> tuple[Ints, pd.DataFrame]:
     """Each row's item, and the items' names."""
     factors = [table.factor(column) for column in columns]
     item = combinations([index for index, _ in factors]) if len(factors) > 1 else factors[0][0]
-    limits.LEVELS.check(count(item))
+    limits.LEVELS.check(count_levels(item))
     first = first_rows(item)
     names = [np.array(words, object)[index[first]] for index, words in factors]
     return item, pd.DataFrame(dict(zip(columns, names, strict=True)), dtype=str)
@@ -171,7 +200,7 @@ def items_of(table: Table, columns: Sequence[str]) -> tuple[Ints, pd.DataFrame]:
 
 def carried(table: Table, item: Ints, columns: Collection[str]) -> pd.DataFrame:
     """Columns that describe the items. They are numbers only if that changes none of them."""
-    details = pd.DataFrame(index=range(count(item)))
+    details = pd.DataFrame(index=range(count_levels(item)))
     for column in columns:
         index, words = table.factor(column)
         index = np.where(table.codes(column) == EMPTY, -1, index)

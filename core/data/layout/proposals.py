@@ -8,8 +8,8 @@ from itertools import takewhile
 import pandas as pd
 
 from ...findings import Remedy
-from ...words import counted
-from ..table import Table, quoted
+from ...words import counted, quoted
+from ..table import Table
 from .columns import answer_columns, is_distinct
 from .headings import headed
 from .templates import fits_pattern, header_pattern

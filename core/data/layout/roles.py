@@ -3,15 +3,16 @@
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from typing import Any
 
-from ...findings import InputError, Remedy
+from ...findings import InputError, Remedy, phrase
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW, Reading
-from ..table import Table, named, quoted
-from .headings import headed, untwinned
+from ...words import quoted
+from ..ratings import S
+from ..table import Table, named
+from .headings import headed, unnumbered
 
-S = TypeVar("S", bound=Reading)
 ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
 REPEATING = ("item", "rating", "carry")  # these may have several columns
 QUESTIONS = {
@@ -43,8 +44,12 @@ def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
         for name in names:
             if taken.setdefault(name, role) != role:
                 raise InputError(
-                    f"The column {quoted(name)} can't be both the {taken[name]} and the {role}.",
+                    "ignored_and_used",
+                    "The column {name:name} can't be both the {taken} and the {role}.",
                     asks=role,
+                    name=name,
+                    taken=taken[name],
+                    role=role,
                 )
     return settings.changed(**changes) if changes else settings
 
@@ -57,13 +62,15 @@ def free_columns(table: Table, settings: Reading) -> list[str]:
 def check_first_row(table: Table, settings: Settings) -> None:
     if settings.header_row is None and table.files:
         clear = {"participant": None, "item": (), "rating": ()}
-        first = named([untwinned(column) for column in table.columns])
+        first = [unnumbered(column) for column in table.columns]
         raise InputError(
-            f"The first row ({first}) looks like ratings, not like a header. Which is it?",
-            [
+            "all_ignored",
+            "The first row ({first:names}) looks like ratings, not like a header. Which is it?",
+            remedies=[
                 Remedy("The file has no header", {"header_row": 0, **clear}),
                 Remedy("It is the header", {"header_row": int(table.row[0]) - 1}),
             ],
+            first=first,
         )
 
 
@@ -82,14 +89,18 @@ def which_column(
             "Each file is one participant" if len(table.origins) > 1 else "One person gave them all"
         )
         remedies.append(Remedy(whose, {role: BY_FILE}))
-    hint = f"It may be {named(candidates, last='or')}" if candidates else "The header doesn't say"
+    hint = "It may be {candidates:names or}" if candidates else "The header doesn't say"
     empty = [c for tier in headed(table.columns, role) for c in tier if not table.codes(c).any()]
     if empty and not candidates:
-        hint = f"{quoted(empty[0])} is empty"
+        hint = "{empty[0]:name} is empty"
     return InputError(
-        f"Which column {QUESTIONS[role]}? {hint}. The columns are {named(table.columns, 12)}.",
-        remedies,
+        "which_column",
+        "Which column {does}? {hint}. The columns are {columns:names 12}.",
+        remedies=remedies,
         asks=role,
+        does=QUESTIONS[role],
+        hint=phrase(hint, candidates=candidates, empty=empty),
+        columns=table.columns,
     )
 
 
@@ -108,9 +119,11 @@ def ignored_columns(table: Table, settings: Settings) -> set[str]:
                 for column in table.close_names(pattern)
             ]
             raise InputError(
-                f"There is no column {quoted(pattern)} to ignore. The columns are "
-                f"{named(table.columns, 12)}.",
-                [*remedies, Remedy("Do without it", {"ignore": others})],
+                "bad_rule",
+                "There is no column {pattern:name} to ignore. The columns are {columns:names 12}.",
+                remedies=[*remedies, Remedy("Do without it", {"ignore": others})],
+                pattern=pattern,
+                columns=table.columns,
             )
     return ignored
 
@@ -122,9 +135,40 @@ def without_ignored(table: Table, settings: Settings) -> Table:
     for role, names in given_roles(settings).items():
         if both := [name for name in names if name in ignored]:
             raise InputError(
-                f"The column {quoted(both[0])} can't be both ignored and the {role}.",
-                [Remedy("Ignore nothing", {"ignore": ()})],
+                "items_and_participants",
+                "The column {both:name} can't be both ignored and the {role}.",
+                remedies=[Remedy("Ignore nothing", {"ignore": ()})],
+                both=both[0],
+                role=role,
             )
     if not (columns := tuple(column for column in table.columns if column not in ignored)):
-        raise InputError("--ignore leaves no column.", [Remedy("Ignore nothing", {"ignore": ()})])
+        raise InputError(
+            "dimensions_need_template",
+            "{option.ignore} leaves no column.",
+            remedies=[Remedy("Ignore nothing", {"ignore": ()})],
+        )
     return replace(table, cells=table.block(columns), columns=columns)
+
+
+def filter_columns(table: Table, settings: Reading) -> set[str]:
+    return {
+        *filter_rules(table, "keep", settings.keep),
+        *filter_rules(table, "drop", settings.drop),
+    }
+
+
+def filter_rules(table: Table, setting: str, rules: Sequence[str]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for rule in rules:
+        splits = [(rule[:at], rule[at + 1 :]) for at, mark in enumerate(rule) if mark == "="]
+        if not splits:
+            raise InputError(
+                "no_such_dimension",
+                "{setting:options} takes COL=VALUE, such as task=rating, not {rule:name}.",
+                setting=[setting],
+                rule=rule,
+            )
+        name, value = next((s for s in splits if s[0] in table.places), splits[0])
+        column = BY_ROW if name.strip() == BY_ROW else table.find(name, setting)
+        values.setdefault(column, []).append(value.strip())
+    return values

@@ -1,5 +1,6 @@
 """Which columns hold each dimension's ratings, and what their headers name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,19 +10,17 @@ import pandas as pd
 from ... import limits
 from ...findings import InputError
 from ...settings import Settings
-from ..read.grid import EMPTY
-from ..read.vendors.qualtrics import item_words
-from ..rows.filters import filter_columns
-from ..table import Table, named, quoted
+from ..grid import EMPTY
+from ..table import Table
 from .columns import like_answers
 from .headings import BACKGROUND, SUMMARY, plain
 from .proposals import wide_remedies
-from .roles import ignored_columns
+from .roles import filter_columns, ignored_columns
 from .templates import fits_pattern, header_pattern, template_fields
 
 
 @dataclass(frozen=True)
-class Part:
+class DimensionColumns:
     """One dimension's columns. In a wide table each also stands for an item or a participant."""
 
     name: str
@@ -37,8 +36,9 @@ def across(settings: Settings) -> str | None:
     ways |= set(fields) - {"dimension"}
     if len(ways) > 1:
         raise InputError(
-            "The columns can be items (--wide, {item}) or participants (--raters, {participant}), "
-            "but not both."
+            "no_column_matches",
+            "The columns can be items ({option.wide}, {{item}}) or participants ({option.raters}, "
+            "{{participant}}), but not both.",
         )
     return next(iter(ways), None)
 
@@ -64,12 +64,15 @@ def matching(table: Table, settings: Settings) -> list[str]:
     return [column for column in _fitting(table, settings) if column not in ignored]
 
 
-def parts_of(table: Table, settings: Settings) -> list[Part]:
+def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns]:
     if not (way := across(settings)):
-        return [Part(column, [column]) for column in settings.rating]
+        return [DimensionColumns(column, [column]) for column in settings.rating]
     columns = _wide_columns(table, settings)
     if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
-        raise InputError("A wide table has several dimensions only if --columns names them.")
+        raise InputError(
+            "bad_template",
+            "A wide table has several dimensions only if {option.columns} names them.",
+        )
     pattern = header_pattern(settings.columns or f"{{{way}}}")
     only = settings.rating[0] if settings.rating else "rating"
     heads: dict[str, dict[str, str]] = {}  # by dimension and column
@@ -80,14 +83,19 @@ def parts_of(table: Table, settings: Settings) -> list[Part]:
         heads.setdefault(dimension, {})[column] = found[way].strip()
     if absent := [name for name in settings.rating if name not in heads]:
         raise InputError(
-            f"The headers name the dimensions {named(list(heads))}, and not {named(absent)}.",
+            "role_not_in_shape",
+            "The headers name the dimensions {heads:names}, and not {absent:names}.",
             asks="rating",
+            heads=list(heads),
+            absent=absent,
         )
     limits.DIMENSIONS.check(len(settings.rating or heads))
     parts = []
     for name in settings.rating or heads:
         own, names = list(heads[name]), list(heads[name].values())
-        parts.append(Part(name, own, item_words(table, own, names) if way == "item" else names))
+        parts.append(
+            DimensionColumns(name, own, item_words(table, own, names) if way == "item" else names)
+        )
     return parts
 
 
@@ -99,14 +107,18 @@ def _wide_columns(table: Table, settings: Settings) -> list[str]:
     given = {"columns": settings.columns, "wide": settings.wide, "raters": settings.raters}
     setting, pattern = next((name, value) for name, value in given.items() if value)
     raise InputError(
-        f"No column of ratings matches {quoted(pattern)}. The columns are "
-        f"{named(table.columns, 12)}.",
-        list(wide_remedies(table)),
+        "which_way_round",
+        "No column of ratings matches {pattern:name}. The columns are {columns:names 12}.",
+        remedies=list(wide_remedies(table)),
         asks=setting,
+        pattern=pattern,
+        columns=table.columns,
     )
 
 
-def unused_raters(table: Table, parts: Sequence[Part], settings: Settings) -> tuple[str, ...]:
+def unused_raters(
+    table: Table, parts: Sequence[DimensionColumns], settings: Settings
+) -> tuple[str, ...]:
     """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
     if across(settings) != "participant" or not (settings.ignore or settings.carry):
         return ()
@@ -122,3 +134,20 @@ def unused_raters(table: Table, parts: Sequence[Part], settings: Settings) -> tu
         if not BACKGROUND.fullmatch(plain(column))
         and (column in other_scale or np.isin(table.codes(column), answers).mean() >= 0.9)
     )
+
+
+def item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
+    """A survey's items by their words, less the question that they share, if these differ."""
+    if not table.titles:
+        return names
+    titles = [table.titles.get(column, "") for column in columns]
+    pieces = [re.split(" [-–—] ", title) for title in titles]
+    while len(pieces) > 1 and all(len(p) > 1 for p in pieces):
+        if len({p[0] for p in pieces}) == 1:
+            pieces = [p[1:] for p in pieces]
+        elif len({p[-1] for p in pieces}) == 1:
+            pieces = [p[:-1] for p in pieces]
+        else:
+            break
+    words = [" - ".join(p).strip() for p in pieces]
+    return words if all(words) and len(set(words)) == len(words) else names

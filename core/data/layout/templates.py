@@ -4,7 +4,6 @@ import re
 from fnmatch import fnmatchcase
 
 from ...findings import InputError
-from ..table import quoted
 
 
 def template_fields(template: str) -> list[str]:
@@ -12,9 +11,11 @@ def template_fields(template: str) -> list[str]:
     ways = (["item"], ["participant"], ["dimension", "item"], ["dimension", "participant"])
     if sorted(fields) not in ways:
         raise InputError(
-            f"{quoted(template)} is no template for headers. It needs {{item}} or {{participant}}, "
-            "and may have {dimension}, as in '{item}-{dimension}'.",
+            "key_lacks_columns",
+            "{template:name} is no template for headers. It needs {{item}} or {{participant}}, "
+            "and may have {{dimension}}, as in '{{item}}-{{dimension}}'.",
             asks="columns",
+            template=template,
         )
     return fields
 

@@ -1,29 +1,23 @@
 """The roles in a table with a row per participant or per item."""
 
-from collections import Counter
 from collections.abc import Container, Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...findings import InputError, Remedy
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW, Reading
-from ..read.grid import EMPTY
 from ..scale.known_labels import is_known, key
-from ..scale.values import numbers
-from ..table import Table, named, quoted
+from ..table import Table
+from ..values import numbers
 from .columns import has_digits, is_distinct, is_text, like_answers, numbering
 from .headings import (
-    BACKGROUND,
     DOUBTFUL_PARTICIPANT,
     ONLY_AN_ID,
-    SUMMARY,
     headed,
     plain,
-    untwinned,
+    unnumbered,
 )
 from .roles import check_first_row, free_columns, given_roles, which_column
 from .shapes import matching
@@ -37,10 +31,10 @@ def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
         check_first_row(table, settings)
     others = [column for column in free_columns(table, settings) if column not in chosen]
     if way == "item":
-        person = settings.participant or row_ids(table, settings, others)
-        if settings.wide and not settings.participant and headed([person], "item"):
-            raise _which_way(person, "participant", {"wide": None, "raters": settings.wide})
-        return settings.changed(participant=person)
+        participant = settings.participant or row_ids(table, settings, others)
+        if settings.wide and not settings.participant and headed([participant], "item"):
+            raise _which_way(participant, "participant", {"wide": None, "raters": settings.wide})
+        return settings.changed(participant=participant)
     if settings.item:
         return settings
     candidates = _naming_rows(table, free_columns(table, settings), others, "item")
@@ -60,25 +54,35 @@ def _check_wide(settings: Settings, way: str) -> None:
             if role == "item" and settings.wide:
                 change = {"wide": None, "raters": settings.wide}
                 remedies.append(Remedy("A row per item; the columns are participants", change))
-            raise InputError(f"A table with a row per {row} has no column for --{role}.", remedies)
+            raise InputError(
+                "key_row_without_item",
+                "A table with a row per {row} has no column for {setting:options}.",
+                remedies=remedies,
+                row=row,
+                setting=[role],
+            )
 
 
 def _which_way(column: str, role: str, turned: dict[str, Any]) -> InputError:
     """The rows were said to be of one kind, but the column that names them suggests the other."""
-    other, given = ("item", "--wide") if role == "participant" else ("participant", "--raters")
+    other, given = ("item", "wide") if role == "participant" else ("participant", "raters")
     return InputError(
-        f"With {given}, the table has a row per {role}, but its rows are named under "
-        f"{quoted(column)}. Which way round is it?",
-        [
-            Remedy(f"A row per {other} (in place of {given})", turned),
+        "key_bad_mark",
+        "With {setting:options}, the table has a row per {role}, but its rows are named under "
+        "{column:name}. Which way round is it?",
+        remedies=[
+            Remedy(f"A row per {other}", turned),
             Remedy(f"A row per {role}", {role: column}),
         ],
+        setting=[given],
+        role=role,
+        column=column,
     )
 
 
 def _are_answers(table: Table, columns: Sequence[str]) -> bool:
     """Whether a wide table's headers are a first row of ratings. Items numbered in order aren't."""
-    heads = [untwinned(column) for column in columns]
+    heads = [unnumbered(column) for column in columns]
     values = numbers(heads)
     rated = [h for h, v in zip(heads, values, strict=True) if not np.isnan(v) or is_known(key(h))]
     if 2 * len(rated) <= len(heads):
@@ -134,31 +138,3 @@ def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:
     if plain(column) in DOUBTFUL_PARTICIPANT.split("|") and not has_digits(table, column):
         return False
     return not like_ratings and 2 * int(np.count_nonzero(table.codes(column))) > len(table)
-
-
-def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) -> None:
-    """A consent box, a gender code or a total looks like a rating. Yet 'total' may be a rated word,
-    so a name alone counts only at either end of the columns."""
-
-    def is_named(column: str) -> bool:
-        name = plain(column)
-        return bool(BACKGROUND.fullmatch(name) or SUMMARY.fullmatch(name)) and "check" not in name
-
-    odd = {*takewhile(is_named, columns), *takewhile(is_named, reversed(columns))}
-    if len(table) >= 8 and len(columns) >= 4:
-        has = {c: set(pd.unique(table.codes(c)[:2000]).tolist()) - {EMPTY} for c in columns}
-        shared = Counter(code for codes in has.values() for code in codes)
-        usual = np.median([len(codes) for codes in has.values()])
-        for column, codes in has.items() if usual > 2 else ():
-            is_alone = len(codes) == 1 and shared[min(codes)] == 1 and table.codes(column).all()
-            if is_alone or (0 < len(codes) <= 2 and is_named(column)):
-                odd.add(column)
-    if found := [c for c in columns if c in odd and c not in settings.trust]:
-        raise InputError(
-            f"The columns of ratings include {named(found)}, which may be something else, such as "
-            "a total or a fact about the rater. Are these ratings?",
-            [
-                Remedy(f"Leave out {named(found, 3)}", {"ignore": (*settings.ignore, *found)}),
-                Remedy("They are ratings", {"trust": (*settings.trust, *found)}),
-            ],
-        )

@@ -12,8 +12,7 @@ import pandas as pd
 from ...arrays import Bools, Ints
 from ...findings import InputError
 from ...limits import SCALES
-from ...words import counted, listed
-from ..scale.values import FALSE, TRUE, fold, number, written
+from ..values import FALSE, TRUE, fold, number, written
 
 COLUMNS = ("item", "scale", "reversed")
 # Spreadsheets write TRUE and FALSE in their own language.
@@ -73,8 +72,11 @@ def parse_key(frame: pd.DataFrame) -> Key:
     frame = frame.rename(columns=lambda name: str(name).strip().casefold())
     if lacking := [name for name in COLUMNS if list(frame.columns).count(name) != 1]:
         raise InputError(
-            f"A key needs one column each of item, scale and reversed (0 or 1). This one lacks "
-            f"{listed(lacking)}; its columns are {listed(list(frame.columns))}."
+            "key_item_twice",
+            "A key needs one column each of item, scale and reversed (0 or 1). This one lacks "
+            "{lacking:list}; its columns are {columns:list}.",
+            lacking=lacking,
+            columns=list(frame.columns),
         )
     rows: dict[str, tuple[str, str, bool]] = {}
     spellings: dict[str, str] = {}  # "Anxiety" and "anxiety" are one scale
@@ -83,17 +85,26 @@ def parse_key(frame: pd.DataFrame) -> Key:
         if not scale:
             continue
         if not item:
-            raise InputError(f"The key has a row for the scale '{scale}' that names no item.")
+            raise InputError(
+                "key_without_scale",
+                "The key has a row for the scale '{scale}' that names no item.",
+                scale=scale,
+            )
         answer = fold(mark) if (value := number(mark)) is None else written(value)
         if answer not in _YES | _NO:
             raise InputError(
-                f"In the key, 'reversed' is '{mark}' for {item}. "
-                "Write 1 for a reversed item and 0 for any other."
+                "key_item_twice",
+                "In the key, 'reversed' is '{mark}' for {item}. Write 1 for a reversed item and 0 "
+                "for any other.",
+                mark=mark,
+                item=item,
             )
         row = (item, spellings.setdefault(fold(scale).removesuffix("."), scale), answer in _YES)
         if rows.setdefault(item, row) != row:
             raise InputError(
-                f"The key lists {item} twice, in different ways. An item belongs to one scale."
+                "unreadable_key",
+                "The key lists {item} twice, in different ways. An item belongs to one scale.",
+                item=item,
             )
     return Key.of(rows.values())
 
@@ -101,7 +112,9 @@ def parse_key(frame: pd.DataFrame) -> Key:
 def matched(key: Key, columns: Sequence[str]) -> Key:
     """The key, with its items spelled as the file's columns are."""
     if len(key.items) == len(key.scales):
-        raise InputError("The key needs at least one scale with two or more items.")
+        raise InputError(
+            "reversal_undone", "The key needs at least one scale with two or more items."
+        )
     SCALES.check(len(key.scales))
     alike = Counter(fold(column) for column in columns)
     spelling = {fold(column): column for column in columns if alike[fold(column)] == 1}
@@ -110,13 +123,20 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
     if lacking := [item for item in items if item not in present]:
         near = get_close_matches(lacking[0], sorted(present - set(items)), 1)
         raise InputError(
-            f"The file has no column for {counted(len(lacking), 'item')} of the key: "
-            f"{listed(lacking)}. "
-            + (f"Is {lacking[0]} the column {near[0]}? " if near else "")
-            + "The file needs a row per person and a column per item, named as in the key."
+            "key_item_absent",
+            "The file has no column for {n:count item} of the key: {items:list}. "
+            + ("Is {items[0]} the column {near[0]}? " if near else "")
+            + "The file needs a row per person and a column per item, named as in the key.",
+            n=len(lacking),
+            items=lacking,
+            near=near,
         )
     if twice := [item for item, n in Counter(items).items() if n > 1]:
-        raise InputError(f"The key lists {listed(twice)} twice. An item belongs to one scale.")
+        raise InputError(
+            "scale_unanswered",
+            "The key lists {twice:list} twice. An item belongs to one scale.",
+            twice=twice,
+        )
     return Key(tuple(items), key.item_scales, key.item_reversed)
 
 

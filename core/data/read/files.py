@@ -11,15 +11,13 @@ from typing import TypeAlias
 import pandas as pd
 
 from ... import limits, progress
-from ...findings import InputError
-from ...settings.option import flag
+from ...findings import InputError, caution, note
 from ...settings.reading import Reading
-from ...words import listed
-from ..table import Table, quoted
+from ..grid import unreadable
+from ..table import Table
 from .delimited import read_delimited
 from .frames import table_of_frame
-from .grid import unreadable
-from .header import EmptyFile, table_of_grid
+from .header import table_of_grid
 from .joining import joined
 from .spss import read_spss
 from .vendors.qualtrics import without_survey_rows
@@ -48,12 +46,17 @@ def load_files(paths: Sequence[File | str | Path]) -> tuple[File, ...]:
                 path if isinstance(path, File) else File(Path(path).name, Path(path).read_bytes())
             )
         except OSError as error:
-            raise InputError(f"{path} can't be opened: {error.strerror}.") from None
+            raise InputError(
+                "sheet_read",
+                "{path} can't be opened: {strerror}.",
+                path=path,
+                strerror=error.strerror,
+            ) from None
     return tuple(files)
 
 
 def read_table(source: Source, settings: Reading | None = None) -> Table:
-    """All the rows of a source. Of the settings, only encoding, sheet and header_row matter."""
+    """All the rows of a source. Of the settings, only those on the file's form matter."""
     settings = settings or Reading()
     if isinstance(source, Table):
         return source
@@ -62,7 +65,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
         return _noting_idle(table, settings, "a data frame", "encoding", "sheet", "header_row")
     files = load_files([source] if isinstance(source, File | str | Path) else source)
     if not files:
-        raise InputError("There is no file to read.")
+        raise InputError("encoding_assumed", "There is no file to read.")
     tables: list[Table] = []
     unpacked = rows = cells = 0
     for done, file in enumerate(files):
@@ -79,7 +82,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
         except InputError as error:
             if len(files) == 1:
                 raise
-            if isinstance(error, EmptyFile):  # a run that was stopped at once
+            if error.code == "empty_file":  # a run that was stopped at once
                 tables.append(replace(table_of_frame(pd.DataFrame()), origins=(file.name,)))
                 continue
             error.amend(
@@ -92,7 +95,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
 
 def _with_rows(table: Table) -> Table:
     if not table.cells.any():
-        raise InputError("There are no rows of data below the header.")
+        raise InputError("empty_file", "There are no rows of data below the header.")
     return table
 
 
@@ -102,7 +105,7 @@ def _check_bytes(size: int) -> None:
 
 def _gunzip(data: bytes, size: int) -> bytes:
     """Measure before keeping anything: a few kilobytes can unpack to more than there is memory."""
-    with unreadable("The gzip file is damaged or incomplete."):
+    with unreadable(InputError("unreadable_gzip", "The gzip file is damaged or incomplete.")):
         with gzip.open(io.BytesIO(data)) as stream:
             while chunk := stream.read(2**24):
                 size += len(chunk)
@@ -121,26 +124,31 @@ def _read_file(data: bytes, settings: Reading) -> Iterator[tuple[str, Table]]:
             table = replace(table_of_grid(grid, settings.header_row), sheets=sheets)
             table = _noting_idle(table, settings, "a workbook", "encoding")
             if len(sheets) > 1 and len(grids) == 1:
-                table = replace(table, sheet=name).noting(f"Read the sheet {quoted(name)}.")
+                table = replace(table, sheet=name).noting(
+                    note("no_such_header_row", "Read the sheet {name:name}.", name=name)
+                )
             yield name if len(grids) > 1 else "", table
     else:
         yield "", _noting_idle(_read_text(data, settings), settings, "a text file", "sheet")
 
 
 def _read_text(data: bytes, settings: Reading) -> Table:
-    grid, encoding = read_delimited(data, settings.encoding)
-    table = table_of_grid(grid, settings.header_row)
+    grid, encoding = read_delimited(data, settings)
+    table = table_of_grid(grid, settings.header_row, is_text=True)
     if encoding == "cp1252" and not settings.encoding:
         return table.noting(
-            "The text was read as Windows Western (cp1252). If letters look wrong, name its "
-            "encoding."
+            note(
+                "title_rows",
+                "The text was read as Windows Western (cp1252). If letters look wrong, name its "
+                "encoding.",
+            )
         )
     return table
 
 
 def _noting_idle(table: Table, settings: Reading, kind: str, *names: str) -> Table:
     """Say so if any of these settings is given, since this kind of source has no use for it."""
-    if idle := [flag(name) for name in names if getattr(settings, name) is not None]:
-        verb = "has" if len(idle) == 1 else "have"
-        return table.noting(f"{listed(idle)} {verb} no effect on {kind}.", caution=True)
+    if idle := [name for name in names if getattr(settings, name) is not None]:
+        text = "{idle:options} {n:has/have} no effect on {kind}."
+        return table.noting(caution("idle_option", text, idle=idle, n=len(idle), kind=kind))
     return table

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..grid import EMPTY, SPACES, TEXT, Grid, as_text, check_size, pool_texts
 from ..table import Codebook, Table
-from .grid import EMPTY, SPACES, TEXT, Grid, as_text, check_size, pool_texts
 from .header import name_columns
 
 

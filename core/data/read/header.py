@@ -7,30 +7,31 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...arrays import Bools, Ints
-from ...findings import InputError
-from ...words import counted
+from ...findings import InputError, note
+from ..grid import EMPTY, Grid
 from ..layout.headings import headed
 from ..table import Table
-from .grid import EMPTY, Grid
 
 HEAD = 100  # the rows that are searched for the header
 
 
-class EmptyFile(InputError):
-    """Among several files, one with nothing in it is no reason to stop."""
-
-
-def table_of_grid(grid: Grid, header_row: int | None) -> Table:
+def table_of_grid(grid: Grid, header_row: int | None, is_text: bool = False) -> Table:
     filled = grid.filled_rows()
     if not filled.any():
-        raise EmptyFile("The file is empty.")
+        raise InputError("empty_files", "The file is empty.")
     end = len(filled)
     top = _find_header(grid, filled) + 1 if header_row is None else header_row
     if not 0 <= top <= end:
-        raise InputError(f"The header can't be in row {top}: there are {end:,}.", asks="header_row")
+        raise InputError(
+            "labels_differ_by_file",
+            "The header can't be in row {top}: there are {end:,}.",
+            asks="header_row",
+            top=top,
+            end=end,
+        )
     header = grid.cells[top - 1] if top else np.zeros(grid.cells.shape[1], np.int32)
     body = grid.cells[top:]
-    if top and grid.lengths is not None:
+    if top and is_text:
         header = np.roll(header, _row_names(grid, top))
     used = (header != EMPTY) | body.any(axis=0)
     names = grid.words(header[used])
@@ -44,7 +45,9 @@ def table_of_grid(grid: Grid, header_row: int | None) -> Table:
         file=np.zeros(end - top, np.int32),
     )
     if titles := int(filled[: max(top - 1, 0)].sum()):
-        table = table.noting(f"Skipped {counted(titles, 'title row')} above the header.")
+        table = table.noting(
+            note("which_sheet", "Skipped {titles:count title row} above the header.", titles=titles)
+        )
     # A row of empty cells may be someone who answered nothing, on whom the others' numbers depend.
     # Below the last filled row no number does, and Excel leaves such rows by the hundred.
     is_below = np.arange(top, end) > np.flatnonzero(filled)[-1]
@@ -92,19 +95,26 @@ def _find_header(grid: Grid, filled_rows: Bools) -> int:
 
 def _row_names(grid: Grid, top: int) -> int:
     """1 if every row has a name that the header leaves out, as R writes; else rows must fit it."""
-    assert grid.lengths is not None
-    width, body = grid.lengths[top - 1], grid.cells[top:]
+    width, body = int(np.flatnonzero(grid.cells[top - 1]).max(initial=0)) + 1, grid.cells[top:]
     beyond = body[:, width:].any(axis=1)
     if not beyond.any():
         return 0
-    names = body[grid.lengths[top:] == width + 1, 0]
-    if len(np.unique(names)) == np.count_nonzero(body.any(axis=1)):
+    if (
+        len(np.unique(body[:, 0])) == len(body)
+        and not body[:, width + 1 :].any()
+        and beyond.mean() > 0.5
+    ):
         return 1
     row = top + int(beyond.argmax())
     raise InputError(
-        f"Row {row + 1} has {grid.lengths[row]} values, but the header in row {top} names "
-        f"{counted(width, 'column')}. A value may hold the separator, such as a comma, without "
-        "quotation marks around it. Add them, or save the file again from a spreadsheet.",
+        "row_longer_than_header",
+        "Row {row} has {n} values, but the header in row {top} names {width:count column}. A value "
+        "may hold the separator, such as a comma, without quotation marks around it. Add them, "
+        "name the separator, or save the file again from a spreadsheet.",
+        row=row + 1,
+        n=int(np.flatnonzero(grid.cells[row])[-1]) + 1,
+        top=top,
+        width=width,
         # Where other rows fit the header, it is the right one.
         asks=None if 2 * beyond.sum() < len(body) else "header_row",
     )

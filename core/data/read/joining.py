@@ -6,10 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from ...findings import InputError, uncoded
-from ...words import counted
-from ..table import Codebook, Table, quoted
-from .grid import check_size, pool_texts
+from ...findings import InputError, note
+from ..grid import check_size, pool_texts
+from ..table import Codebook, Table
 
 
 def joined(tables: Sequence[Table]) -> Table:
@@ -24,7 +23,11 @@ def joined(tables: Sequence[Table]) -> Table:
         cells[top : top + len(table), [place[name] for name in own]] = codes[table.cells]
         top += len(table)
     empty = heights.count(0)
-    notes = [uncoded(f"Skipped {counted(empty, 'file')} with no rows of data.")] if empty else []
+    notes = (
+        [note("copies", "Skipped {empty:count file} with no rows of data.", empty=empty)]
+        if empty
+        else []
+    )
     return Table(
         texts,
         cells,
@@ -73,8 +76,11 @@ def _joint_codebooks(tables: Sequence[Table]) -> dict[str, Codebook]:
             known = books.get(name, book)
             if any(known.labels.get(value, label) != label for value, label in book.labels.items()):
                 raise InputError(
-                    f"{table.origins[0]} labels the values of {quoted(name)} differently from an "
-                    "earlier file, so the files can't be joined. Export their labels as text."
+                    "what_are_repeats",
+                    "{origins} labels the values of {name:name} differently from an earlier file, "
+                    "so the files can't be joined. Export their labels as text.",
+                    origins=table.origins[0],
+                    name=name,
                 )
             books[name] = Codebook({**known.labels, **book.labels}, known.missing | book.missing)
     return books

@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from ...findings import InputError
+from ..grid import check_size, unreadable
 from ..table import Codebook, Table
 from .delimited import codec
 from .frames import table_of_frame, words_of
-from .grid import check_size, unreadable
 
 
 def read_spss(data: bytes, encoding: str | None) -> Table:
@@ -18,7 +19,8 @@ def read_spss(data: bytes, encoding: str | None) -> Table:
 
     # The library takes iconv's names for encodings, and Python's standard ones are those, but one.
     encoding = encoding and codec(encoding).replace("mac-roman", "macintosh")
-    with unreadable("This SPSS file can't be read. It may be damaged, or need its encoding named."):
+    problem = "This SPSS file can't be read. It may be damaged, or need its encoding named."
+    with unreadable(InputError("unreadable_spss", problem)):
         _, about = pyreadstat.read_sav(io.BytesIO(data), metadataonly=True, encoding=encoding)
         check_size(about.number_rows or 0, about.number_columns or 0)  # some writers give no count
         frame, about = pyreadstat.read_sav(io.BytesIO(data), user_missing=True, encoding=encoding)

@@ -7,22 +7,26 @@ import zipfile
 from functools import lru_cache
 from typing import IO, Any
 
+import pyarrow as pa
+
 from ... import limits
-from ...findings import InputError, Remedy
+from ...findings import InputError, Phrase, Remedy, phrase
 from ...settings.reading import ALL_SHEETS
-from ..table import named, quoted
-from .grid import Grid, as_text, blocks_of_rows, check_size, grid_of_blocks, unreadable
+from ...words import quoted
+from ..grid import TEXT, Grid, as_text, check_size, grid_of_blocks, unreadable
 
 
 def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tuple[str, ...]]:
     """The chosen sheets' cells by name, and the names of all the sheets."""
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with unreadable(
-        "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a "
-        "password, be a zip archive that must be unpacked first, or be over the limit of "
-        f"{limits.ODS_CELLS.most:,} {limits.ODS_CELLS.what}."
-    ):
+    problem = InputError(
+        "unreadable_workbook",
+        "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a password, "
+        "be a zip archive that must be unpacked first, or be over the limit of {most:,} {what}.",
+        **vars(limits.ODS_CELLS),
+    )
+    with unreadable(problem):
         if data.startswith(b"PK"):
             _check_unpacked(data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
@@ -34,7 +38,7 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tupl
             visible = [s.name for s in about if s.visible == SheetVisibleEnum.Visible]
             chosen = _tables(book, visible or names, several=sheet == ALL_SHEETS)
         else:
-            raise _which_sheet(f"There is no sheet {quoted(sheet)}.", names)
+            raise _which_sheet(phrase("There is no sheet {sheet:name}.", sheet=sheet), names)
         return {name: _grid(cells) for name, cells in chosen.items()}, tuple(names)
 
 
@@ -52,13 +56,14 @@ def _grid(cells: Any) -> Grid:
     written = lru_cache(2**16)(as_text)  # ratings are a few numbers many times over
 
     def text(cell: Any) -> str:
+        if type(cell) is str:
+            return cell
         if type(cell) is float:
             return written(cell)
         return cell.value if type(cell) is CellError else as_text(cell)
 
-    texts = ([cell if type(cell) is str else text(cell) for cell in row] for row in rows)
-    grid = grid_of_blocks(blocks_of_rows(texts))
-    return Grid(grid.texts, grid.cells)
+    columns = [pa.array(map(text, column), TEXT) for column in zip(*rows, strict=True)]
+    return grid_of_blocks([columns] if columns else [])
 
 
 def _tables(book: Any, names: list[str], several: bool) -> dict[str, Any]:
@@ -69,16 +74,19 @@ def _tables(book: Any, names: list[str], several: bool) -> dict[str, Any]:
         if cells.height > 1 and cells.width > 1:
             tables[name] = cells
         if len(tables) > 1 and not several:
-            raise _which_sheet("The workbook has several sheets with data.", names)
+            raise _which_sheet(phrase("The workbook has several sheets with data."), names)
     return tables or {names[0]: _sheet(book, names[0])}
 
 
-def _which_sheet(problem: str, names: list[str]) -> InputError:
+def _which_sheet(problem: Phrase, names: list[str]) -> InputError:
     each = [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:12]]
     return InputError(
-        f"{problem} Which should be read: {named(names, 12, 'or')}?",
-        [*each, Remedy("Read them all, as if each were a file", {"sheet": ALL_SHEETS})],
+        "repeats_pooled",
+        "{problem} Which should be read: {names:names 12 or}?",
+        remedies=[*each, Remedy("Read them all, as if each were a file", {"sheet": ALL_SHEETS})],
         asks="sheet",
+        problem=problem,
+        names=names,
     )
 
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Bools
-from ...findings import Finding, InputError, uncoded
+from ...findings import Finding, InputError, caution, note
 from ...settings.reading import BY_FILE, BY_ROW, Reading
+from ..grid import EMPTY
 from ..layout.columns import is_distinct
 from ..layout.headings import headed
-from ..layout.roles import given_roles
-from ..read.grid import EMPTY
-from ..scale.values import numbers
-from ..table import Codebook, Table, count_distinct, named, quoted
+from ..layout.roles import filter_rules, given_roles
+from ..table import Codebook, Table, count_distinct
+from ..values import numbers
 
 
 def kept(table: Table, settings: Reading) -> Table:
@@ -23,22 +23,17 @@ def kept(table: Table, settings: Reading) -> Table:
     # Every rule is checked against all the rows, so that their order doesn't matter.
     steps, notes = [], []
     for setting, rules in (("keep", settings.keep), ("drop", settings.drop)):
-        for column, values in _rules(table, setting, rules).items():
+        for column, values in filter_rules(table, setting, rules).items():
             if column == BY_ROW:
                 chosen = _numbered(table, values, setting)
             else:
-                chosen, note = _having(table, column, values, setting, settings)
-                notes += [note] if note else []
+                chosen, spellings = _having(table, column, values, setting, settings)
+                notes += spellings
             steps.append((~chosen, f"other {column}") if setting == "keep" else (chosen, "dropped"))
     for drop, reason in steps:
         table = table.without(drop[table.place], reason)
-    if not len(table):
-        raise InputError(f"No rows are left. {table.account().describe()}", asks="keep")
-    return replace(table, notes=(*table.notes, *notes))
-
-
-def filter_columns(table: Table, settings: Reading) -> set[str]:
-    return {*_rules(table, "keep", settings.keep), *_rules(table, "drop", settings.drop)}
+    table.check_not_empty(asks="keep")
+    return table.noting(*notes)
 
 
 def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
@@ -49,7 +44,7 @@ def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
         person = table.file if settings.participant == BY_FILE else np.arange(len(table))
     personal = []
     for rule in settings.keep + settings.drop:
-        (column,) = _rules(table, "keep", [rule])
+        (column,) = filter_rules(table, "keep", [rule])
         if settings.participant and column != BY_ROW:
             given = table.codes(column) != EMPTY
             values = table.codes(column)[given]
@@ -59,34 +54,23 @@ def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
     return tuple(personal)
 
 
-def _rules(table: Table, setting: str, rules: Sequence[str]) -> dict[str, list[str]]:
-    values: dict[str, list[str]] = {}
-    for rule in rules:
-        splits = [(rule[:at], rule[at + 1 :]) for at, mark in enumerate(rule) if mark == "="]
-        if not splits:
-            raise InputError(
-                f"--{setting} takes COL=VALUE, such as task=rating, not {quoted(rule)}."
-            )
-        name, value = next((s for s in splits if s[0] in table.places), splits[0])
-        column = BY_ROW if name.strip() == BY_ROW else table.find(name, setting)
-        values.setdefault(column, []).append(value.strip())
-    return values
-
-
 def _numbered(table: Table, values: Sequence[str], setting: str) -> Bools:
     rows = numbers(values)
     if not (exists := np.isin(rows, table.row)).all():
         raise InputError(
-            f"There is no row {quoted(values[int(exists.argmin())])} of data. The rows run from "
-            f"{table.row.min()} to {table.row.max()}.",
+            "no_such_row",
+            "There is no row {row:name} of data. The rows run from {first} to {last}.",
             asks=setting,
+            row=values[int(exists.argmin())],
+            first=table.row.min(),
+            last=table.row.max(),
         )
     return np.isin(table.row, rows)
 
 
 def _having(
     table: Table, column: str, values: Sequence[str], setting: str, settings: Reading
-) -> tuple[Bools, Finding | None]:
+) -> tuple[Bools, list[Finding]]:
     """The rows with any of these values or labels, in any spelling. Among IDs, though, 'Apple' and
     'apple' are two, as are 007 and 7, so there a value that occurs as given stands alone."""
     index, codes = pd.factorize(table.codes(column))
@@ -99,22 +83,32 @@ def _having(
         same = exact | book.matches(words, [value] if value else [])
         if not same.any():
             raise InputError(
-                f"No row has {quoted(value)} in the column {quoted(column)}. Its values are "
-                f"{named(labels, 10)}.",
+                "no_such_value",
+                "No row has {value:name} in the column {column:name}. Its values are "
+                "{values:names 10}.",
                 asks=setting,
+                value=value,
+                column=column,
+                values=labels,
             )
         chosen |= exact if are_ids and exact.any() else same
         as_given |= exact
         alike |= same
     # Notes go into the shared report, so they don't quote what may be someone's ID.
-    others, note = f"Other spellings of a value of --{setting} under {quoted(column)}", None
+    about, notes = {"setting": [setting], "column": column}, []
     if (alike & ~chosen).any():
-        note = uncoded(
-            f"{others} count as other IDs. If they are the same, give each.", caution=True
+        text = (
+            "Other spellings of a value of {setting:options} under {column:name} count as other "
+            "IDs. If they are the same, give each."
         )
+        notes = [caution("other_spellings_apart", text, **about)]
     elif (chosen & ~as_given).any():
-        note = uncoded(f"{others} count as that value.")
-    return chosen[index], note
+        text = (
+            "Other spellings of a value of {setting:options} under {column:name} count as that "
+            "value."
+        )
+        notes = [note("other_spellings_joined", text, **about)]
+    return chosen[index], notes
 
 
 def _holds_ids(table: Table, column: str, settings: Reading) -> bool:

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Ints
-from ...findings import InputError, Remedy
+from ...findings import InputError, Remedy, note
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW
-from ...words import counted
-from ..read.grid import EMPTY
-from ..table import Table, combinations, count_distinct, first_rows, named, quoted
+from ..grid import EMPTY
+from ..table import Table, combinations, count_distinct, first_rows
 
-NUMBERED = "No column holds IDs, so participants are numbered from 1, in the order of the rows."
+NUMBERED = note(
+    "participants_numbered",
+    "No column holds IDs, so participants are numbered from 1, in the order of the rows.",
+)
 
 
 def file_ids(table: Table) -> list[str]:
@@ -36,7 +38,11 @@ def with_file_ids(table: Table, column: str | None) -> Table:
     if not (rows := ~has_id[table.file] & table.filled_rows()).any():
         return table
     return table.written(column, rows, table.file[rows], file_ids(table)).noting(
-        f"{counted(len(np.unique(table.file[rows])), 'file')} had no ID, so the name is used."
+        note(
+            "file_name_as_id",
+            "{n:count file} had no ID, so the name is used.",
+            n=len(np.unique(table.file[rows])),
+        )
     )
 
 
@@ -81,10 +87,13 @@ def apart_by_file(
     one = int(shared.argmax())
     files = [table.origins[f] for f in file[first][index[first] == one]]
     raise InputError(
-        f"The ID {quoted(ids[one])} is in several files: {named(files, 3)}. Is an ID that is in "
+        "id_in_several_files",
+        "The ID {participant:name} is in several files: {files:names 3}. Is an ID that is in "
         "several files one person?",
-        [
+        remedies=[
             Remedy("One person", {"shared_ids": "same"}),
             Remedy("A different person in each file", {"shared_ids": "different"}),
         ],
+        participant=ids[one],
+        files=files,
     )

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Bools, Ints
-from ...findings import InputError, Remedy
+from ...findings import InputError, Remedy, phrase
 from ...settings import Settings
 from ...words import counted
+from ..grid import EMPTY
 from ..layout.headings import SUMMARY
 from ..layout.shapes import across
-from ..read.grid import EMPTY
-from ..scale.values import NO_ANSWER, NO_NUMBER, fold
-from ..table import Table, named, quoted
+from ..table import Table
+from ..values import NO_ANSWER, NO_NUMBER, fold
 
 
 def answered(table: Table, columns: Sequence[str], rows: Ints) -> Bools:
@@ -37,12 +37,17 @@ def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) ->
     if drop.any() and not settings.skip_files:
         first = int(table.file[drop.argmax()])
         absent = [column for column in needed if column not in table.file_columns[first]]
-        more = f", and nor {'has' if len(lacking) == 2 else 'have'} {len(lacking) - 1:,} more"
         raise InputError(
-            f"{table.origins[first]} has no column {named(absent, last='or')}"
-            f"{more if len(lacking) > 1 else ''}. It may be an unfinished run or another kind of "
-            "file.",
-            [Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})],
+            "file_lacks_column",
+            "{file} has no column {absent:names or}"
+            + (", and nor {more:has/have} {more:,} more" if lacking[1:] else "")
+            + ". It may be an unfinished run or another kind of file.",
+            file=table.origins[first],
+            absent=absent,
+            more=len(lacking) - 1,
+            remedies=[
+                Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})
+            ],
         )
     return table.without(drop, "file lacks the columns")
 
@@ -66,15 +71,19 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
         if rated.any() and settings.blank_ids != "drop":
             n = int(rated.sum())
             number = Remedy("Each is a participant: number them", {"blank_ids": "number"})
-            more = f" and {counted(n - 1, 'more row')}" if n > 1 else ""
+            more = phrase(" and {n:count more row}" if n > 1 else "", n=n - 1)
             raise InputError(
-                f"There is a rating but nothing under {named(names)} in "
-                f"{table.where(int(rated.argmax()))}{more}. What are such rows?",
-                [
+                "blank_ids",
+                "There is a rating but nothing under {columns:names} in {row}{more}. What are "
+                "such rows?",
+                remedies=[
                     *([number] if is_own_row else []),
                     Remedy("Leave them out", {"blank_ids": "drop"}),
                     Remedy("An empty cell repeats the one above", {"blank_ids": "fill"}),
                 ],
+                columns=names,
+                row=table.where(int(rated.argmax())),
+                more=more,
             )
         empty = blank & ~rated
         table = table.without(empty, "no answer").without(rated[~empty], f"no {names[0]}")
@@ -98,28 +107,3 @@ def without_summaries(table: Table, column: str | None) -> Table:
     index, words = table.factor(column)
     is_summary = np.array([bool(SUMMARY.fullmatch(w.casefold().rstrip(":"))) for w in words], bool)
     return table.without(is_summary[index], "row of totals or means")
-
-
-def check_one_kind(table: Table, columns: Sequence[str], settings: Settings) -> None:
-    """jsPsych and Gorilla log every screen, and a 'Continue' button's 0 looks like a rating."""
-    is_jspsych = {"trial_type", "trial_index"} <= set(table.columns)
-    kinds = ["trial_type", "task"] if is_jspsych else ["Zone Type", "Response Type"]
-    if settings.keep or not (is_jspsych or "Event Index" in table.places):
-        return
-    rows = np.flatnonzero(answered(table, columns, np.arange(len(table))))
-    levels = {c: pd.Series(table.codes(c)[rows]).value_counts() for c in kinds if c in table.places}
-    remedies = []
-    for column, sizes in levels.items():
-        if len(sizes) > 1:
-            rules = [f"{column}={word}" for word in table.words(sizes.index.to_numpy())]
-            remedies += [
-                Remedy(f"Only {quoted(rule)} ({counted(n, 'row')})", {"keep": (rule,)})
-                for rule, n in zip(rules[:6], sizes, strict=False)
-            ]
-            everything = Remedy("All of them are ratings", {"keep": tuple(rules)})
-    if remedies:
-        raise InputError(
-            "The responses come from several kinds of screen. Which rows are the ratings?",
-            [*remedies, everything],
-            asks="keep",
-        )

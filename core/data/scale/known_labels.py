@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from .values import FALSE, TRUE, fold
+from ..values import FALSE, TRUE, fold
 
 OPPOSITES = [
     pair.split("/")
@@ -95,7 +95,7 @@ def known_order(keys: Collection[str]) -> list[str] | None:
     return next((scale for scale in _scales(labels) if labels <= set(scale)), None)
 
 
-def unsupported(order: Sequence[str], uses: Mapping[str, int]) -> list[str]:
+def doubtful_labels(order: Sequence[str], uses: Mapping[str, int]) -> list[str]:
     """Labels of a known set that nobody chose, though so many chose their neighbours that the
     survey may have lacked them. On a scale of opposites, the other side vouches for a label."""
     if list(order) not in SETS and not order[0].startswith("not at all"):

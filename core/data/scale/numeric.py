@@ -6,79 +6,90 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...findings import Finding, uncoded
-from ...words import listed
-from ..checks.off_scale_values import check_columns_alike, misfit
+from ...findings import Finding, Phrase, caution, note, phrase
 from ..ratings import Scale
-from ..table import named, quoted
+from ..values import OFF_SCALE, anchor, fold, number, written
 from .known_labels import key, known_order
-from .responses import Found
+from .off_scale import off_scale_error
+from .responses import DistinctResponses
 from .spans import Span, declared_span, infer_span, lone_ends, span_around
-from .values import OFF_SCALE, anchor, fold, number, written
 
 Anchors = dict[float, str]  # the words that go with a number
 
 
 def on_numbers(
-    found: Found, bare: Floats, rated: Bools
+    responses: DistinctResponses, bare: Floats, rated: Bools
 ) -> tuple[Scale, Floats, list[Finding]] | None:
     """The scale and each answer's value, or None if the answers are mostly labels. `bare` has the
     values of those that are nothing but a number."""
-    values, anchors = _numbered_labels(found, bare, rated)
+    values, anchors = _numbered_labels(responses, bare, rated)
     notes = []
-    if ends := _worded_ends(found, values, rated):
+    if ends := _worded_ends(responses, values, rated):
         for place, value in ends.items():
-            values[place], anchors[value] = value, found.texts[place]
+            values[place], anchors[value] = value, responses.texts[place]
         top = max(ends.values())
-        notes.append(uncoded(f"Read {named([anchors[1], anchors[top]])} as 1 and {top}."))
+        notes.append(
+            note(
+                "worded_ends",
+                "Read {ends:names} as 1 and {top}.",
+                ends=[anchors[1], anchors[top]],
+                top=top,
+            )
+        )
     is_text = rated & np.isnan(values)
     if (
         2 * is_text.sum() > rated.sum()
-        and 2 * found.counts[is_text].sum() > found.counts[rated].sum()
+        and 2 * responses.counts[is_text].sum() > responses.counts[rated].sum()
     ):
         return None
     if is_text.any():
-        raise misfit(found, is_text, "text among numbers")
+        raise off_scale_error(responses, is_text, phrase("text among numbers"))
 
     distinct, index = np.unique(values[rated], return_inverse=True)
-    counts = np.bincount(index, found.counts[rated]).astype(int)
-    if given := found.own(found.settings.scale):
+    counts = np.bincount(index, responses.counts[rated]).astype(int)
+    if given := responses.own(responses.settings.scale):
         span = declared_span(given[-1], distinct, counts)
         odd = ~span.holds(distinct)
     else:
-        check_columns_alike(found, np.where(rated, values, np.nan))
-        span, odd = _undeclared_span(distinct, counts, anchors, found.book.order)
+        span, odd = _undeclared_span(distinct, counts, anchors, responses.book.order)
         lone = [end for end in lone_ends(span, distinct, counts) if end not in anchors]
-        notes += [_lone_end_note(found, end, span) for end in lone]
+        notes += [_lone_end_note(responses, end, span) for end in lone]
     if odd.any():
-        why = f"not on the scale from {span}" if given else _unlike(distinct[odd], span, anchors)
+        why = _why_off_scale(distinct[odd], span, anchors, is_declared=bool(given))
         around = span_around(np.append(distinct, [span.low, span.high]))
-        raise misfit(found, rated & np.isin(values, distinct[odd]), why, around)
+        raise off_scale_error(responses, rated & np.isin(values, distinct[odd]), why, around)
 
     points = span.points(distinct).tolist()
     if len(distinct) > len(points):
         notes.append(
-            uncoded(
-                f"The slider{found.of} has {len(distinct):,} distinct values. For the model, "
-                f"each is rounded to the nearest of {len(points)} equally spaced points from "
-                f"{span}. M and SD use the values as they are."
+            note(
+                "slider_binned",
+                "The slider{of} has {n:,} distinct values. For the model, each is rounded to the "
+                "nearest of {points} equally spaced points from {span}. M and SD use the values "
+                "as they are.",
+                of=responses.of,
+                n=len(distinct),
+                points=len(points),
+                span=span,
             )
         )
     words = tuple(anchors.get(point, "") for point in points) if anchors else ()
     return Scale(tuple(points), tuple(map(written, points)), words), values, notes
 
 
-def _numbered_labels(found: Found, bare: Floats, rated: Bools) -> tuple[Floats, Anchors]:
+def _numbered_labels(
+    responses: DistinctResponses, bare: Floats, rated: Bools
+) -> tuple[Floats, Anchors]:
     """The values with those of answers such as '1 - abstract' filled in, and their words."""
     values, is_bare = bare.copy(), rated & ~np.isnan(bare)
     anchors = {
         value: label
-        for text, label in found.book.labels.items()
-        if text not in found.book.missing and (value := number(text)) is not None
+        for text, label in responses.book.labels.items()
+        if text not in responses.book.missing and (value := number(text)) is not None
     }
     seen: Anchors = {}
     for place in np.flatnonzero(rated & ~is_bare)[:1000]:
-        if parts := anchor(found.texts[place], among_numbers=bool(is_bare.any())):
+        if parts := anchor(responses.texts[place], among_numbers=bool(is_bare.any())):
             value, words = parts
             # "2 times a week" and "2 times a month" aren't both a 2.
             if key(seen.setdefault(value, words)) == key(words):
@@ -86,9 +97,11 @@ def _numbered_labels(found: Found, bare: Floats, rated: Bools) -> tuple[Floats, 
     return values, anchors
 
 
-def _worded_ends(found: Found, values: Floats, rated: Bools) -> dict[int, int]:
+def _worded_ends(responses: DistinctResponses, values: Floats, rated: Bools) -> dict[int, int]:
     """1 and 5 for the ends of 'Strongly disagree, 2, 3, 4, Strongly agree', by their places."""
-    keys = {p: key(found.texts[p]) for p in np.flatnonzero(rated & np.isnan(values))[:20].tolist()}
+    keys = {
+        p: key(responses.texts[p]) for p in np.flatnonzero(rated & np.isnan(values))[:20].tolist()
+    }
     between = np.unique(values[rated & ~np.isnan(values)]).tolist()
     top = len(between) + 2
     if top not in (5, 7, 9) or between != [*range(2, top)]:
@@ -116,17 +129,22 @@ def _undeclared_span(
     return wider if wider.holds(points).all() else span_around(points), odd
 
 
-def _lone_end_note(found: Found, end: float, span: Span) -> Finding:
-    return uncoded(
-        f"Only one rating{found.of} is {written(end)}, and the scale is taken to run from {span}. "
-        "If it is a slip, declare the scale.",
-        caution=True,
+def _lone_end_note(responses: DistinctResponses, end: float, span: Span) -> Finding:
+    return caution(
+        "lone_end",
+        "Only one rating{of} is {end}, and the scale is taken to run from {span}. If it is a "
+        "slip, declare the scale.",
+        of=responses.of,
+        end=written(end),
+        span=span,
     )
 
 
-def _unlike(odd: Floats, span: Span, anchors: Anchors) -> str:
-    if meanings := [quoted(anchors[value]) for value in odd if value in anchors]:
-        return f"labelled {listed(meanings, last='or')}, which is no point of a scale"
+def _why_off_scale(odd: Floats, span: Span, anchors: Anchors, is_declared: bool) -> Phrase:
+    if is_declared:
+        return phrase("not on the scale from {span}", span=span)
+    if labels := [anchors[value] for value in odd if value in anchors]:
+        return phrase("labelled {labels:names or}, which is no point of a scale", labels=labels)
     if odd.tolist() == [0] and span.low == 1:
-        return f"far rarer than 1, so it may be a code beside a scale from {span}"
-    return f"unlike the other ratings, which run from {span}"
+        return phrase("far rarer than 1, so it may be a code beside a scale from {span}", span=span)
+    return phrase("unlike the other ratings, which run from {span}", span=span)

@@ -5,15 +5,16 @@ from difflib import get_close_matches
 
 from ...findings import InputError, Remedy
 from ...settings.reading import Reading
-from ..layout.roles import given_roles
-from ..table import Table, quoted
-from .values import fold, number
+from ...words import quoted
+from ..table import Table
+from ..values import fold, number
 
 
 def check_prefixes(table: Table, dimensions: Sequence[str], settings: Reading) -> None:
     """With a wrong name in front, a code would match no answer and leave it among the ratings."""
-    roles = given_roles(settings)
-    properties = [name for role in ("group", "slope", "time") for name in roles.get(role, ())]
+    properties = [
+        name for role in ("group", "slope", "time") if (name := getattr(settings, role, ""))
+    ]
     spellings = {fold(name): name for name in dimensions}
     for setting in ("missing", "unknown", "recode", "scale", "labels"):
         known = [*dimensions, *(properties if setting == "missing" else ())]
@@ -34,9 +35,15 @@ def check_prefixes(table: Table, dimensions: Sequence[str], settings: Reading) -
             else:
                 continue
             raise InputError(
-                f"--{setting} has {quoted(option)}, but there is no dimension {quoted(name)}.",
-                [Remedy(label, {setting: tuple(mended if o == option else o for o in given)})],
+                "no_such_dimension",
+                "{setting:options} has {given:name}, but there is no dimension {dimension:name}.",
+                remedies=[
+                    Remedy(label, {setting: tuple(mended if o == option else o for o in given)})
+                ],
                 asks=setting,
+                setting=[setting],
+                given=option,
+                dimension=name,
             )
 
 

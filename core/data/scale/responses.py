@@ -2,22 +2,24 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ...arrays import Ints
-from ...findings import InputError
+from ...arrays import Bools, Ints
+from ...findings import InputError, Phrase, Remedy, phrase
 from ...settings.reading import Reading
-from ..read.grid import EMPTY
-from ..table import Codebook, Table, quoted
-from .prefixes import for_dimension
-from .values import matches
+from ..grid import EMPTY
+from ..table import Codebook, Table
+from ..values import anchor, matches, numbers, written
+from .prefixes import for_dimension, with_option
+from .spans import Span
 
 
 @dataclass(frozen=True, kw_only=True)
-class Found:
+class DistinctResponses:
     table: Table
     columns: Sequence[str]
     cells: Ints  # rows × columns
@@ -37,31 +39,56 @@ class Found:
         return f"{self.name}=" if len(self.names) > 1 else ""
 
     @property
-    def of(self) -> str:
+    def of(self) -> Phrase:
         """For messages: 'The labels of valence'."""
-        return f" of {quoted(self.name)}" if len(self.names) > 1 else ""
+        return phrase(" of {name:name}" if len(self.names) > 1 else "", name=self.name)
 
     def own(self, options: Sequence[str]) -> list[str]:
         return for_dimension(options, self.name, self.names)
+
+    def meant_by(self, codes: Sequence[str]) -> Bools:
+        """A code may be an answer as typed, as corrected or as labelled, or a label's number."""
+        if not codes:
+            return np.zeros(len(self.texts), bool)
+        numbered = list(self.texts)
+        for place in np.flatnonzero(np.isnan(numbers(self.texts)))[:1000]:
+            if parts := anchor(self.texts[place], among_numbers=False):
+                numbered[place] = written(parts[0])
+        as_written = matches(self.typed, codes) | matches(numbered, codes)
+        return as_written | self.book.matches(self.texts, codes)
+
+    def adding(self, setting: str, *codes: str) -> dict[str, Any]:
+        """The change that gives this dimension more values of a setting that repeats."""
+        return {setting: (*getattr(self.settings, setting), *(self.prefix + c for c in codes))}
+
+    def as_code(self, text: str, shown: str) -> list[Remedy]:
+        return [
+            Remedy(f"{shown} means no answer", self.adding("missing", text)),
+            Remedy(f"{shown} means “I don't know this item”", self.adding("unknown", text)),
+        ]
+
+    def declaring(self, label: str, span: Span) -> Remedy:
+        scale = with_option(self.settings.scale, self.prefix, span.option())
+        return Remedy(label, {"scale": scale})
 
     def by_column(self) -> Iterator[Ints]:
         """Which of the distinct answers each column has."""
         return (np.searchsorted(self.codes, pd.unique(cells)) for cells in self.cells.T)
 
 
-def find_answers(
+def distinct_responses(
     table: Table,
     columns: Sequence[str],
     settings: Reading,
     name: str = "",
     names: Collection[str] = (),
-) -> Found:
+) -> DistinctResponses:
     cells = _answer_cells(table, columns, for_dimension(settings.unknown, name, names))
     tally = pc.value_counts(cells.ravel("K"))
     codes, counts = (part.to_numpy() for part in tally.flatten())
     rising = np.argsort(codes)
     typed = table.words(codes[rising])
-    return Found(
+    return DistinctResponses(
         table=table,
         columns=columns,
         cells=cells,
@@ -94,7 +121,11 @@ def _recoded(typed: Sequence[str], rules: Sequence[str]) -> list[str]:
     for rule in rules:
         old, equals, new = rule.rpartition("=")
         if not equals:
-            raise InputError(f"--recode takes OLD=NEW, such as 55=5, not {quoted(rule)}.")
+            raise InputError(
+                "bad_recode",
+                "{option.recode} takes OLD=NEW, such as 55=5, not {rule:name}.",
+                rule=rule,
+            )
         for place in np.flatnonzero(matches(typed, [old])):
             texts[place] = new.strip()
     return texts

@@ -8,8 +8,7 @@ import numpy as np
 from ... import limits
 from ...arrays import Bools, Floats, Ints
 from ...findings import InputError
-from ..table import quoted
-from .values import CODES, number, written
+from ..values import CODES, number, written
 
 STEPS = (100, 50, 25, 20, 10, 5, 1, 0.5, 0.25, 0.2, 0.1, 0.05, 0.01)
 SLIDER = 15  # from this many points on, values between them are plausible
@@ -67,9 +66,11 @@ def declared_span(text: str, values: Floats, counts: Ints) -> Span:
         if step and step > 0 and _on_steps(np.array(high - low), step):
             return Span(low, high, step)
     raise InputError(
-        f"{quoted(text)} is no scale. Write it from low to high, as 1..7, -3..3 or, with half "
+        "bad_scale",
+        "{given:name} is no scale. Write it from low to high, as 1..7, -3..3 or, with half "
         "points, 1..5:0.5. For one of several dimensions, put its name first: valence=1..9.",
         asks="scale",
+        given=text,
     )
 
 

@@ -1,6 +1,5 @@
 """What Qualtrics adds to a table: two more header rows, and previews."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -53,20 +52,3 @@ def _is_questions(row: Sequence[str], columns: Sequence[str]) -> bool:
         plain(title) in ("responseid", "startdate") and plain(name) in (plain(title), "v1")
         for name, title in zip(columns, row, strict=False)
     )
-
-
-def item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
-    """A survey's items by their words, less the question that they share, if these differ."""
-    if not table.titles:
-        return names
-    titles = [table.titles.get(column, "") for column in columns]
-    pieces = [re.split(" [-–—] ", title) for title in titles]
-    while len(pieces) > 1 and all(len(p) > 1 for p in pieces):
-        if len({p[0] for p in pieces}) == 1:
-            pieces = [p[1:] for p in pieces]
-        elif len({p[-1] for p in pieces}) == 1:
-            pieces = [p[:-1] for p in pieces]
-        else:
-            break
-    words = [" - ".join(p).strip() for p in pieces]
-    return words if all(words) and len(set(words)) == len(words) else names

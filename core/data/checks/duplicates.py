@@ -7,13 +7,19 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Ints
-from ...findings import InputError, Remedy
+from ...findings import InputError, Phrase, Remedy, caution, phrase
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW, Reading
 from ..layout.headings import plain
-from ..scale.values import numbers
-from ..table import Table, combinations, count, count_distinct, named, quoted
+from ..table import Table, combinations, count_distinct, count_levels
+from ..values import numbers
 
+LEAST_ITEMS = 5  # for equal rows without IDs to be copies
+LEAST_ROWS = 20  # distinct ones, for a repeated run of rows to be no chance
+COPIED_SHARE = 0.4  # of the rows, in such a run
+LEAST_CELLS = 40  # for two equal files to be copies
+MOST_DISTINCT_PAIRS = 0.75  # participant-item pairs a row; with more, repeats are too few to ask
+LEAST_SPLIT = 1.3  # how many times more pairs a column must tell apart
 ASKED = re.compile(
     r"(rating|question)?(dimension|scale|attribute|property|trait|measure|variable|question|task"
     r"|aspect|modality|type)(name|type)?"
@@ -28,15 +34,15 @@ def without_copies(
     table: Table, ids: Sequence[str], answers: Sequence[str], settings: Reading
 ) -> Table:
     """Data pasted twice would halve every variance."""
-    if settings.participant == BY_ROW and len(answers) < 5 and not settings.duplicates:
+    if settings.participant == BY_ROW and len(answers) < LEAST_ITEMS and not settings.duplicates:
         return table  # with few items, different people give the same answers
     keys = [table.codes(c) for c in (*ids, *answers, settings.time) if c and c in table.places]
     keys += [table.file] if settings.participant == BY_FILE else []
     # Most tables are cleared by their first row.
-    twins = np.arange(len(table))
+    copies_of_first = np.arange(len(table))
     for key in keys:
-        twins = twins[key[twins] == key[0]]
-    if settings.duplicates == "keep" or (len(twins) == 1 and not settings.duplicates):
+        copies_of_first = copies_of_first[key[copies_of_first] == key[0]]
+    if settings.duplicates == "keep" or (len(copies_of_first) == 1 and not settings.duplicates):
         return table
     index = combinations(keys)
     sizes = np.bincount(index)
@@ -46,17 +52,20 @@ def without_copies(
         nth = pd.Series(index).groupby(index).cumcount().to_numpy()
         return table.without(nth >= (sizes[index] // times if times > 1 else 1), "copy of a row")
     if times > 1 and len(sizes) > 2:
+        text = (
+            "Every row appears {times}, as when data are pasted in again: {copy} repeats {first}."
+        )
+        often = "twice" if times == 2 else f"{times} times"
         raise _copies(
-            f"Every row appears {'twice' if times == 2 else f'{times} times'}, as when data are "
-            f"pasted in again: {table.where(twins[1])} repeats {table.where(0)}."
+            phrase(text, times=often, copy=table.where(copies_of_first[1]), first=table.where(0))
         )
     # More may have been added after the copy.
-    n = int(np.cumprod(index[twins[1] :] == index[: len(index) - twins[1]]).sum())
-    if count(index) >= 20 and n >= 0.4 * len(table):
-        raise _copies(
-            f"The first {n:,} rows appear again from {table.where(twins[1])}, as when data are "
-            "pasted in twice."
-        )
+    n = int(
+        np.cumprod(index[copies_of_first[1] :] == index[: len(index) - copies_of_first[1]]).sum()
+    )
+    if count_levels(index) >= LEAST_ROWS and n >= COPIED_SHARE * len(table):
+        text = "The first {n:,} rows appear again from {copy}, as when data are pasted in twice."
+        raise _copies(phrase(text, n=n, copy=table.where(copies_of_first[1])))
     return table
 
 
@@ -70,23 +79,27 @@ def without_copied_files(table: Table, settings: Reading) -> Table:
     for file in range(len(table.origins)):
         cells = table.cells[ends[file] : ends[file + 1]]
         # Two people may well agree on a few items.
-        if np.count_nonzero(cells) >= 40 and seen.setdefault(cells.tobytes(), file) != file:
+        if (
+            np.count_nonzero(cells) >= LEAST_CELLS
+            and seen.setdefault(cells.tobytes(), file) != file
+        ):
             copies[file] = seen[cells.tobytes()]
     if copies and not settings.duplicates:
         copy, original = next(iter(copies.items()))
-        raise _copies(
-            f"Every row of {table.origins[original]} appears again in {table.origins[copy]}."
-        )
+        text = "Every row of {original} appears again in {copy}."
+        raise _copies(phrase(text, original=table.origins[original], copy=table.origins[copy]))
     return table.without(np.isin(table.file, list(copies)), "copy of a file")
 
 
-def _copies(problem: str) -> InputError:
+def _copies(problem: Phrase) -> InputError:
     return InputError(
-        f"{problem} Are these copies, or real repeats?",
-        [
+        "scale_ends_in_doubt",
+        "{problem} Are these copies, or real repeats?",
+        remedies=[
             Remedy("Copies: use each once", {"duplicates": "drop"}),
             Remedy("Real repeats: keep them all", {"duplicates": "keep"}),
         ],
+        problem=problem,
     )
 
 
@@ -98,16 +111,16 @@ def checked_for_pooling(
     if settings.duplicates == "keep" or not 0 < len(others) <= 200:
         return table
     pairs = count_distinct(*keys)
-    if pairs > 0.75 * len(table):
+    if pairs > MOST_DISTINCT_PAIRS * len(table):
         return table
-    telling = []
+    splitting = []
     for column in others:
         index, words = table.factor(column)
         if 1 < len(words) <= 100 and not OCCASION.search(column):
             n = count_distinct(*keys, index)
-            if n >= 1.3 * pairs:
-                telling.append((column, words, n))
-    for column, words, n in telling:
+            if n >= LEAST_SPLIT * pairs:
+                splitting.append((column, words, n))
+    for column, words, n in splitting:
         # A column of words that a guessed item leaves out may well be part of its name.
         wordy = guessed and np.isnan(numbers(words)).all()
         if (wordy or ASKED.fullmatch(plain(column))) and n > 0.9 * len(table):
@@ -117,15 +130,20 @@ def checked_for_pooling(
                     Remedy("Part of the item's name", {"item": (*settings.item, column)})
                 )
             raise InputError(
-                f"Participants rated each item once for each {quoted(column)}: {named(words)}. "
-                "What are these?",
-                [*remedies, Remedy("Repeats of one rating", {"duplicates": "keep"})],
+                "several_kinds_of_screen",
+                "Participants rated each item once for each {column:name}: {words:names}. What "
+                "are these?",
+                remedies=[*remedies, Remedy("Repeats of one rating", {"duplicates": "keep"})],
+                column=column,
+                words=words,
             )
-    if not telling:
+    if not splitting:
         return table
     return table.noting(
-        f"Participants rated the same item on rows that differ in "
-        f"{named([column for column, *_ in telling], last='or')}, and these are pooled. If they "
-        "are different items, add that column to the item's name.",
-        caution=True,
+        caution(
+            "one_group",
+            "Participants rated the same item on rows that differ in {X:names or}, and these are "
+            "pooled. If they are different items, add that column to the item's name.",
+            X=[column for column, *_ in splitting],
+        )
     )

@@ -8,32 +8,28 @@ import datetime
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ... import limits
-from ...arrays import Bools, Ints
-from ...findings import InputError
+from .. import limits
+from ..arrays import Bools, Ints
+from ..findings import InputError
 
 EMPTY = 0  # the number of the empty text
 TEXT = pa.large_string()
 # Zero-width spaces and byte-order marks come with pasted text, and are as invisible as a space.
 SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace()) + "\u200b\ufeff"
-# Some rows: their texts column by column, and how many fields each row has
-Block: TypeAlias = tuple[pa.Array, Ints]
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
     texts: pa.Array
     cells: Ints  # rows × columns of places in `texts`
-    # Only in delimited text
-    lengths: Ints | None = field(default=None, kw_only=True)  # the fields written in each row
-    empty_lines: bool = field(default=False, kw_only=True)  # blank rows are lines, not records
+    # Whether blank rows are a text file's empty lines, and not records of empty cells
+    empty_lines: bool = field(default=False, kw_only=True)
 
     def words(self, codes: Ints | Sequence[int]) -> list[str]:
         return self.texts.take(np.asarray(codes, np.intp)).to_pylist()
@@ -59,28 +55,16 @@ def pool_texts(lists: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     return texts, np.split(codes, np.cumsum([len(one) for one in lists], dtype=int))[:-1]
 
 
-def grid_of_blocks(blocks: Iterable[Block]) -> Grid:
-    """Blocks one below another. They come one at a time, so that a limit stops them early."""
-    lists, lengths, height, width = [], [], 0, 0
-    for texts, sizes in blocks:
-        height, width = height + len(sizes), max(width, int(sizes.max(initial=0)))
+def grid_of_blocks(blocks: Iterable[Sequence[pa.Array]]) -> Grid:
+    """Blocks of rows, each a list of columns. They come singly, so that a limit stops early."""
+    lists, height, width = [], 0, 0
+    for columns in blocks:
+        height, width = height + len(columns[0]), len(columns)
         check_size(height, width)
-        lists.append(texts)
-        lengths.append(sizes)
+        lists.append(pa.concat_arrays(columns).fill_null(""))
     texts, codes = pool_texts(lists)
-    cells, top = np.zeros((height, width), np.int32, order="F"), 0
-    for block, sizes in zip(codes, lengths, strict=True):
-        rows = block.reshape(sizes.max(initial=0), len(sizes)).T
-        cells[top : top + len(rows), : rows.shape[1]] = rows
-        top += len(sizes)
-    return Grid(texts, cells, lengths=np.concatenate([np.zeros(0, np.int32), *lengths]))
-
-
-def blocks_of_rows(rows: Iterable[Sequence[str]]) -> Iterator[Block]:
-    rows = iter(rows)
-    while some := list(islice(rows, 500)):
-        texts = list(chain.from_iterable(zip_longest(*some, fillvalue="")))
-        yield pa.array(texts, pa.string()), np.fromiter(map(len, some), np.int32)
+    parts = [block.reshape(width, -1) for block in codes] or [np.zeros((0, 0), np.int32)]
+    return Grid(texts, np.concatenate(parts, axis=1).T)
 
 
 def as_text(value: Any) -> str:
@@ -95,11 +79,11 @@ def as_text(value: Any) -> str:
 
 
 @contextmanager
-def unreadable(message: str) -> Iterator[None]:
+def unreadable(problem: InputError) -> Iterator[None]:
     """Each library has its own errors for a damaged file; Rust's panics aren't even Exceptions."""
     try:
         yield
     except (InputError, MemoryError, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:
-        raise InputError(message) from error
+        raise problem from error

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...arrays import Bools, Floats
-from ..read.grid import TEXT
+from ..arrays import Bools, Floats
+from .grid import TEXT
 
 NO_ANSWER = frozenset({"", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "undefined"})
 # Among numbers these mean no answer too; among labels they may be points of the scale.
