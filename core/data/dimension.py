@@ -149,9 +149,9 @@ def _groups(group: pd.Series, dimension: str) -> pd.Series:
     group = group.reset_index(drop=True).cat.remove_unused_categories()
     if group.nunique() < 2:
         raise InputError(
-            "number_of_groups",
-            "Only one {name:name} gave ratings of {dimension:name}.",
-            name=str(group.name),
+            "one_group",
+            "Only one {column:name} gave ratings of {dimension:name}.",
+            column=str(group.name),
             dimension=dimension,
         )
     return group

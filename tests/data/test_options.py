@@ -64,10 +64,10 @@ def test_an_ignored_column_of_a_long_table_gets_no_role(kit):
 @pytest.mark.parametrize(
     ("kind", "option", "note"),
     [
-        ("csv", {"sheet": "Data"}, "--sheet has no effect on a text file"),
-        ("xlsx", {"encoding": "cp1251"}, "--encoding has no effect on a workbook"),
-        ("sav", {"header_row": 0}, "--header-row has no effect on an SPSS file"),
-        ("frame", {"sheet": "a", "header_row": 2}, "--sheet and --header-row have no effect"),
+        ("csv", {"sheet": "Data"}, "`sheet` has no effect on a text file"),
+        ("xlsx", {"encoding": "cp1251"}, "`encoding` has no effect on a workbook"),
+        ("sav", {"header_row": 0}, "`header_row` has no effect on an SPSS file"),
+        ("frame", {"sheet": "a", "header_row": 2}, "`sheet` and `header_row` have no effect"),
         ("csv", {"missing": "-99"}, "not among the answers: '-99'"),
         ("csv", {"unknown": "n", "recode": "55=5"}, "not among the answers: 'n' and '55'"),
     ],

@@ -87,7 +87,7 @@ def test_an_unused_label_keeps_its_place(kit):
 )
 def test_other_labels_need_the_users_order(kit, labels):
     frame = having(even(labels))
-    assert kit.refusal(frame, "What is their order").labels == tuple(labels)
+    assert kit.refusal(frame, "What is their order").finding.fields["labels"] == tuple(labels)
     ratings = kit.read(frame, labels="|".join(labels))
     assert np.bincount(ratings.category).tolist() == [30] * len(labels)
 

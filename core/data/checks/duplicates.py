@@ -93,7 +93,7 @@ def without_copied_files(table: Table, settings: Reading) -> Table:
 
 def _copies(problem: Phrase) -> InputError:
     return InputError(
-        "scale_ends_in_doubt",
+        "copies",
         "{problem} Are these copies, or real repeats?",
         remedies=[
             Remedy("Copies: use each once", {"duplicates": "drop"}),
@@ -130,20 +130,21 @@ def checked_for_pooling(
                     Remedy("Part of the item's name", {"item": (*settings.item, column)})
                 )
             raise InputError(
-                "several_kinds_of_screen",
-                "Participants rated each item once for each {column:name}: {words:names}. What "
+                "what_are_repeats",
+                "Participants rated each item once for each {column:name}: {values:names}. What "
                 "are these?",
                 remedies=[*remedies, Remedy("Repeats of one rating", {"duplicates": "keep"})],
                 column=column,
-                words=words,
+                values=words,
             )
     if not splitting:
         return table
     return table.noting(
         caution(
-            "one_group",
-            "Participants rated the same item on rows that differ in {X:names or}, and these are "
+            "repeats_pooled",
+            "Participants rated the same item on rows that differ in {columns:names or}, and "
+            "these are "
             "pooled. If they are different items, add that column to the item's name.",
-            X=[column for column, *_ in splitting],
+            columns=[column for column, *_ in splitting],
         )
     )

@@ -37,7 +37,7 @@ def check_ends(answers: Answers, counts: Ints) -> None:
     else:
         return
     raise InputError(
-        "which_layout",
+        "scale_ends_in_doubt",
         "{doubt}. Reversed items are counted from the other end, so the sums depend on the "
         "scale's ends. Which scale did people see?",
         remedies=[*remedies, running(low, high)],

@@ -31,7 +31,7 @@ def check_one_kind(table: Table, columns: Sequence[str], settings: Settings) -> 
             everything = Remedy("All of them are ratings", {"keep": tuple(rules)})
     if remedies:
         raise InputError(
-            "varies_within",
+            "several_kinds_of_screen",
             "The responses come from several kinds of screen. Which rows are the ratings?",
             remedies=[*remedies, everything],
             asks="keep",

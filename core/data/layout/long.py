@@ -25,7 +25,7 @@ def long_roles(table: Table, settings: Settings) -> Settings:
             remedies.append(Remedy(f"A row per rating, in {quoted(guesses['rating'][0])}", change))
         if remedies:
             raise InputError(
-                "slope_not_a_number",
+                "which_layout",
                 "The header doesn't make plain where the ratings are. How is the table laid out? "
                 "Its columns are {columns:names 8}.",
                 remedies=remedies,

@@ -28,16 +28,16 @@ def _one_each(
         pair = np.array([source[owner[clash[0]]], clash[0]])
         one, other = table.words(table.codes(column)[pair])
         raise InputError(
-            "slope_outlier",
+            "varies_within",
             "The column {column:name} must have one value for each {noun}, but the same {noun} "
-            "has {one:name} in {row} and {other:name} in {row2}.",
+            "has {one:name} in {row} and {other:name} in {other_row}.",
             remedies=[remedy],
             column=column,
             noun=noun,
             one=one,
             row=table.where(pair[0]),
             other=other,
-            row2=table.where(pair[1]),
+            other_row=table.where(pair[1]),
         )
     return np.where(source >= 0, values[source], -1)
 
@@ -73,7 +73,7 @@ def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | 
         if isinstance(settings, Settings) and names[2:] and not np.isnan(numbers(names)).any():
             remedies.insert(0, Remedy("Use it as a slope", {"group": None, "slope": column}))
         raise InputError(
-            "constant_slope",
+            "number_of_groups",
             "The column {column:name} has {n:count value} ({names:names}). Comparing needs from 2 "
             "up to the limit of {most} {what}.",
             remedies=remedies,
@@ -113,42 +113,42 @@ def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series |
         word = words[int(odd.argmax())]
         missing = (*settings.missing, f"{column}={word}")
         raise InputError(
-            "times_not_numbers",
+            "slope_not_a_number",
             "A slope needs a number for each participant, but the column {column:name} has "
-            "{word:name} in {row}. What is it?",
+            "{value:name} in {row}. What is it?",
             remedies=[Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
             column=column,
-            word=word,
+            value=word,
             row=table.where(int(odd[index].argmax())),
         )
     if column not in settings.trust and (far := _far_from_the_rest(values)).any():
         rest, odd_words = values[~far], [words[place] for place in np.flatnonzero(far)]
         missing = (*settings.missing, *(f"{column}={word}" for word in odd_words))
         raise InputError(
-            "column_in_two_roles",
-            "The column {column:name} has {odd_words:names}, first in {row}, while the rest run "
-            "from {rest} to {rest2}. That alone would decide every slope. Is it right?",
+            "slope_outlier",
+            "The column {column:name} has {values:names}, first in {row}, while the rest run "
+            "from {low} to {high}. That alone would decide every slope. Is it right?",
             remedies=[
                 Remedy("No: count it as not given", {"missing": missing}),
                 Remedy("Yes: use it", {"trust": (*settings.trust, column)}),
                 drop,
             ],
             column=column,
-            odd_words=odd_words,
+            values=odd_words,
             row=table.where(int(far[index].argmax())),
-            rest=written(np.nanmin(rest)),
-            rest2=written(np.nanmax(rest)),
+            low=written(np.nanmin(rest)),
+            high=written(np.nanmax(rest)),
         )
     level, levels = pd.factorize(values)
     each = _one_each(table, column, level[index], participant, "participant", drop)
     if len(levels) < 2:
         same = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
         raise InputError(
-            "header_in_doubt",
-            "The column {column:name} {same}, so it gives no slope.",
+            "constant_slope",
+            "The column {column:name} {state}, so it gives no slope.",
             remedies=[drop],
             column=column,
-            same=same,
+            state=same,
         )
     return pd.Series(np.append(levels, np.nan)[each], name=column)
 
@@ -180,7 +180,7 @@ def times_of(table: Table, settings: Reading) -> Floats | None:
     values[np.isin(values, numbers([*declared, *_own_codes(column, settings)]))] = np.nan
     if np.isnan(values).all():
         raise InputError(
-            "no_column_to_ignore",
+            "times_not_numbers",
             "The column {column:name} holds no numbers, so it can't be response times.",
             remedies=[Remedy("Do without times", {"time": ""})],
             column=column,

@@ -44,11 +44,11 @@ def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
         for name in names:
             if taken.setdefault(name, role) != role:
                 raise InputError(
-                    "ignored_and_used",
-                    "The column {name:name} can't be both the {taken} and the {role}.",
+                    "column_in_two_roles",
+                    "The column {column:name} can't be both the {first_role} and the {role}.",
                     asks=role,
-                    name=name,
-                    taken=taken[name],
+                    column=name,
+                    first_role=taken[name],
                     role=role,
                 )
     return settings.changed(**changes) if changes else settings
@@ -64,7 +64,7 @@ def check_first_row(table: Table, settings: Settings) -> None:
         clear = {"participant": None, "item": (), "rating": ()}
         first = [unnumbered(column) for column in table.columns]
         raise InputError(
-            "all_ignored",
+            "header_in_doubt",
             "The first row ({first:names}) looks like ratings, not like a header. Which is it?",
             remedies=[
                 Remedy("The file has no header", {"header_row": 0, **clear}),
@@ -119,7 +119,7 @@ def ignored_columns(table: Table, settings: Settings) -> set[str]:
                 for column in table.close_names(pattern)
             ]
             raise InputError(
-                "bad_rule",
+                "no_column_to_ignore",
                 "There is no column {pattern:name} to ignore. The columns are {columns:names 12}.",
                 remedies=[*remedies, Remedy("Do without it", {"ignore": others})],
                 pattern=pattern,
@@ -135,15 +135,15 @@ def without_ignored(table: Table, settings: Settings) -> Table:
     for role, names in given_roles(settings).items():
         if both := [name for name in names if name in ignored]:
             raise InputError(
-                "items_and_participants",
-                "The column {both:name} can't be both ignored and the {role}.",
+                "ignored_and_used",
+                "The column {column:name} can't be both ignored and the {role}.",
                 remedies=[Remedy("Ignore nothing", {"ignore": ()})],
-                both=both[0],
+                column=both[0],
                 role=role,
             )
     if not (columns := tuple(column for column in table.columns if column not in ignored)):
         raise InputError(
-            "dimensions_need_template",
+            "all_ignored",
             "{option.ignore} leaves no column.",
             remedies=[Remedy("Ignore nothing", {"ignore": ()})],
         )
@@ -163,7 +163,7 @@ def filter_rules(table: Table, setting: str, rules: Sequence[str]) -> dict[str, 
         splits = [(rule[:at], rule[at + 1 :]) for at, mark in enumerate(rule) if mark == "="]
         if not splits:
             raise InputError(
-                "no_such_dimension",
+                "bad_rule",
                 "{setting:options} takes COL=VALUE, such as task=rating, not {rule:name}.",
                 setting=[setting],
                 rule=rule,

@@ -36,7 +36,7 @@ def across(settings: Settings) -> str | None:
     ways |= set(fields) - {"dimension"}
     if len(ways) > 1:
         raise InputError(
-            "no_column_matches",
+            "items_and_participants",
             "The columns can be items ({option.wide}, {{item}}) or participants ({option.raters}, "
             "{{participant}}), but not both.",
         )
@@ -70,7 +70,7 @@ def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns
     columns = _wide_columns(table, settings)
     if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
         raise InputError(
-            "bad_template",
+            "dimensions_need_template",
             "A wide table has several dimensions only if {option.columns} names them.",
         )
     pattern = header_pattern(settings.columns or f"{{{way}}}")
@@ -83,10 +83,10 @@ def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns
         heads.setdefault(dimension, {})[column] = found[way].strip()
     if absent := [name for name in settings.rating if name not in heads]:
         raise InputError(
-            "role_not_in_shape",
-            "The headers name the dimensions {heads:names}, and not {absent:names}.",
+            "no_such_dimension",
+            "The headers name the dimensions {dimensions:names}, and not {absent:names}.",
             asks="rating",
-            heads=list(heads),
+            dimensions=list(heads),
             absent=absent,
         )
     limits.DIMENSIONS.check(len(settings.rating or heads))
@@ -107,7 +107,7 @@ def _wide_columns(table: Table, settings: Settings) -> list[str]:
     given = {"columns": settings.columns, "wide": settings.wide, "raters": settings.raters}
     setting, pattern = next((name, value) for name, value in given.items() if value)
     raise InputError(
-        "which_way_round",
+        "no_column_matches",
         "No column of ratings matches {pattern:name}. The columns are {columns:names 12}.",
         remedies=list(wide_remedies(table)),
         asks=setting,

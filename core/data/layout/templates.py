@@ -11,7 +11,7 @@ def template_fields(template: str) -> list[str]:
     ways = (["item"], ["participant"], ["dimension", "item"], ["dimension", "participant"])
     if sorted(fields) not in ways:
         raise InputError(
-            "key_lacks_columns",
+            "bad_template",
             "{template:name} is no template for headers. It needs {{item}} or {{participant}}, "
             "and may have {{dimension}}, as in '{{item}}-{{dimension}}'.",
             asks="columns",

@@ -55,7 +55,7 @@ def _check_wide(settings: Settings, way: str) -> None:
                 change = {"wide": None, "raters": settings.wide}
                 remedies.append(Remedy("A row per item; the columns are participants", change))
             raise InputError(
-                "key_row_without_item",
+                "role_not_in_shape",
                 "A table with a row per {row} has no column for {setting:options}.",
                 remedies=remedies,
                 row=row,
@@ -67,7 +67,7 @@ def _which_way(column: str, role: str, turned: dict[str, Any]) -> InputError:
     """The rows were said to be of one kind, but the column that names them suggests the other."""
     other, given = ("item", "wide") if role == "participant" else ("participant", "raters")
     return InputError(
-        "key_bad_mark",
+        "which_way_round",
         "With {setting:options}, the table has a row per {role}, but its rows are named under "
         "{column:name}. Which way round is it?",
         remedies=[

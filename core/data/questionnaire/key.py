@@ -72,7 +72,7 @@ def parse_key(frame: pd.DataFrame) -> Key:
     frame = frame.rename(columns=lambda name: str(name).strip().casefold())
     if lacking := [name for name in COLUMNS if list(frame.columns).count(name) != 1]:
         raise InputError(
-            "key_item_twice",
+            "key_lacks_columns",
             "A key needs one column each of item, scale and reversed (0 or 1). This one lacks "
             "{lacking:list}; its columns are {columns:list}.",
             lacking=lacking,
@@ -86,14 +86,14 @@ def parse_key(frame: pd.DataFrame) -> Key:
             continue
         if not item:
             raise InputError(
-                "key_without_scale",
+                "key_row_without_item",
                 "The key has a row for the scale '{scale}' that names no item.",
                 scale=scale,
             )
         answer = fold(mark) if (value := number(mark)) is None else written(value)
         if answer not in _YES | _NO:
             raise InputError(
-                "key_item_twice",
+                "key_bad_mark",
                 "In the key, 'reversed' is '{mark}' for {item}. Write 1 for a reversed item and 0 "
                 "for any other.",
                 mark=mark,
@@ -102,7 +102,7 @@ def parse_key(frame: pd.DataFrame) -> Key:
         row = (item, spellings.setdefault(fold(scale).removesuffix("."), scale), answer in _YES)
         if rows.setdefault(item, row) != row:
             raise InputError(
-                "unreadable_key",
+                "key_item_twice",
                 "The key lists {item} twice, in different ways. An item belongs to one scale.",
                 item=item,
             )
@@ -113,7 +113,7 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
     """The key, with its items spelled as the file's columns are."""
     if len(key.items) == len(key.scales):
         raise InputError(
-            "reversal_undone", "The key needs at least one scale with two or more items."
+            "key_without_scale", "The key needs at least one scale with two or more items."
         )
     SCALES.check(len(key.scales))
     alike = Counter(fold(column) for column in columns)
@@ -133,9 +133,9 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
         )
     if twice := [item for item, n in Counter(items).items() if n > 1]:
         raise InputError(
-            "scale_unanswered",
-            "The key lists {twice:list} twice. An item belongs to one scale.",
-            twice=twice,
+            "key_item_twice",
+            "The key lists {items:list} twice. An item belongs to one scale.",
+            items=twice,
         )
     return Key(tuple(items), key.item_scales, key.item_reversed)
 

@@ -43,7 +43,7 @@ def read_key(source: Source | Key) -> Key:
         table = read_table(source)
     except InputError as error:  # its remedies would change how the answers are read
         raise InputError(
-            "too_many_categories", "The key couldn't be read. {finding}", finding=error.finding
+            "unreadable_key", "The key couldn't be read. {problem}", problem=error.finding
         ) from error
     return parse_key(table.to_frame())
 
@@ -64,7 +64,7 @@ def read_responses(source: Source, key: Source | Key, settings: ScoreSettings) -
         category = np.where(key.reverse & (category >= 0), last - category, category)
         notes.append(
             note(
-                "looks_reverse_scored",
+                "reversal_undone",
                 "Reversed items were turned back into the answers that people gave.",
             )
         )
@@ -101,17 +101,17 @@ def _require_enough(category: Ints, key: Key, n_categories: int) -> None:
     answered = np.bincount(key.scale, (category >= 0).any(axis=0))
     if empty := [scale for scale, items in zip(key.scales, answered, strict=True) if not items]:
         raise InputError(
-            "key_disagrees",
-            "Nobody answered any item of {empty:list}. Take it out of the key.",
-            empty=empty,
+            "scale_unanswered",
+            "Nobody answered any item of {scales:list}. Take it out of the key.",
+            scales=empty,
         )
     if n_categories > MOST_CATEGORIES:
         raise InputError(
-            "no_such_encoding",
-            "The response scale has {n_categories} categories. Each person gets a threshold "
-            "between every two, so the limit is {MOST_CATEGORIES}. Group the values into 7 or so.",
-            n_categories=n_categories,
-            MOST_CATEGORIES=MOST_CATEGORIES,
+            "too_many_categories",
+            "The response scale has {n} categories. Each person gets a threshold "
+            "between every two, so the limit is {most}. Group the values into 7 or so.",
+            n=n_categories,
+            most=MOST_CATEGORIES,
         )
 
 
@@ -138,7 +138,7 @@ def _one_response_scale(answers: Answers, key: Key, settings: ScoreSettings) -> 
 def _keying_notes(keying: Keying, settings: ScoreSettings) -> Iterator[Finding]:
     if keying.looks_reverse_scored and settings.reverse_scored is None:
         raise InputError(
-            "not_text",
+            "looks_reverse_scored",
             "The data look reverse-scored already: the reversed items rise with the rest of their "
             "scales, where raw answers would fall. Reversing them twice would spoil every score.",
             remedies=[
@@ -151,7 +151,7 @@ def _keying_notes(keying: Keying, settings: ScoreSettings) -> Iterator[Finding]:
             phrase("{item} (r = {r:signed})", item=item, r=r) for item, r in keying.doubtful.items()
         ]
         yield caution(
-            "not_a_table",
+            "key_disagrees",
             "The key disagrees with the answers for {n:count item}, which as keyed would run "
             "against the rest of the scale: {items:list}. Check the wording, and whether the file "
             "has it reverse-scored already. A wrong key gives wrong scores.",

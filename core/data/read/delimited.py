@@ -51,7 +51,7 @@ def codec(encoding: str) -> str:
         return codecs.lookup(encoding).name.removesuffix("-sig")
     except (LookupError, ValueError):
         raise InputError(
-            "cannot_open",
+            "no_such_encoding",
             "{encoding:name} is no encoding. Examples are cp1251, gbk and shift_jis.",
             asks="encoding",
             encoding=encoding,
@@ -114,7 +114,7 @@ def _check_is_table(data: bytes) -> None:
     if b"\0" in data:
         line = data.count(b"\n", 0, data.index(0)) + 1
         raise InputError(
-            "no_file",
+            "not_text",
             "This isn't plain text: line {line} holds a zero byte. It may be damaged, be UTF-16 "
             "with no byte-order mark, or be none of CSV, TSV, xlsx, xls, ods and sav.",
             remedies=[Remedy("Read it as UTF-16", {"encoding": "utf-16-le"})],
@@ -124,7 +124,7 @@ def _check_is_table(data: bytes) -> None:
     start = b"".join(data[:200].split())
     if start.startswith((b"[{", b'{"', b"<?xml", b"<!DOCTYPE", b"<html", b"%PDF")):
         raise InputError(
-            "no_rows",
+            "not_a_table",
             "This is JSON, a web page or a PDF, not a table. Export the data as CSV, TSV, xlsx, "
             "xls, ods or sav.",
         )

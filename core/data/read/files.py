@@ -47,10 +47,10 @@ def load_files(paths: Sequence[File | str | Path]) -> tuple[File, ...]:
             )
         except OSError as error:
             raise InputError(
-                "sheet_read",
-                "{path} can't be opened: {strerror}.",
+                "cannot_open",
+                "{path} can't be opened: {reason}.",
                 path=path,
-                strerror=error.strerror,
+                reason=error.strerror,
             ) from None
     return tuple(files)
 
@@ -65,7 +65,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
         return _noting_idle(table, settings, "a data frame", "encoding", "sheet", "header_row")
     files = load_files([source] if isinstance(source, File | str | Path) else source)
     if not files:
-        raise InputError("encoding_assumed", "There is no file to read.")
+        raise InputError("no_file", "There is no file to read.")
     tables: list[Table] = []
     unpacked = rows = cells = 0
     for done, file in enumerate(files):
@@ -95,7 +95,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
 
 def _with_rows(table: Table) -> Table:
     if not table.cells.any():
-        raise InputError("empty_file", "There are no rows of data below the header.")
+        raise InputError("no_rows", "There are no rows of data below the header.")
     return table
 
 
@@ -125,7 +125,7 @@ def _read_file(data: bytes, settings: Reading) -> Iterator[tuple[str, Table]]:
             table = _noting_idle(table, settings, "a workbook", "encoding")
             if len(sheets) > 1 and len(grids) == 1:
                 table = replace(table, sheet=name).noting(
-                    note("no_such_header_row", "Read the sheet {name:name}.", name=name)
+                    note("sheet_read", "Read the sheet {sheet:name}.", sheet=name)
                 )
             yield name if len(grids) > 1 else "", table
     else:
@@ -138,7 +138,7 @@ def _read_text(data: bytes, settings: Reading) -> Table:
     if encoding == "cp1252" and not settings.encoding:
         return table.noting(
             note(
-                "title_rows",
+                "encoding_assumed",
                 "The text was read as Windows Western (cp1252). If letters look wrong, name its "
                 "encoding.",
             )

@@ -18,12 +18,12 @@ HEAD = 100  # the rows that are searched for the header
 def table_of_grid(grid: Grid, header_row: int | None, is_text: bool = False) -> Table:
     filled = grid.filled_rows()
     if not filled.any():
-        raise InputError("empty_files", "The file is empty.")
+        raise InputError("empty_file", "The file is empty.")
     end = len(filled)
     top = _find_header(grid, filled) + 1 if header_row is None else header_row
     if not 0 <= top <= end:
         raise InputError(
-            "labels_differ_by_file",
+            "no_such_header_row",
             "The header can't be in row {top}: there are {end:,}.",
             asks="header_row",
             top=top,
@@ -46,7 +46,7 @@ def table_of_grid(grid: Grid, header_row: int | None, is_text: bool = False) -> 
     )
     if titles := int(filled[: max(top - 1, 0)].sum()):
         table = table.noting(
-            note("which_sheet", "Skipped {titles:count title row} above the header.", titles=titles)
+            note("title_rows", "Skipped {n:count title row} above the header.", n=titles)
         )
     # A row of empty cells may be someone who answered nothing, on whom the others' numbers depend.
     # Below the last filled row no number does, and Excel leaves such rows by the hundred.

@@ -24,7 +24,7 @@ def joined(tables: Sequence[Table]) -> Table:
         top += len(table)
     empty = heights.count(0)
     notes = (
-        [note("copies", "Skipped {empty:count file} with no rows of data.", empty=empty)]
+        [note("empty_files", "Skipped {n:count file} with no rows of data.", n=empty)]
         if empty
         else []
     )
@@ -76,11 +76,11 @@ def _joint_codebooks(tables: Sequence[Table]) -> dict[str, Codebook]:
             known = books.get(name, book)
             if any(known.labels.get(value, label) != label for value, label in book.labels.items()):
                 raise InputError(
-                    "what_are_repeats",
-                    "{origins} labels the values of {name:name} differently from an earlier file, "
+                    "labels_differ_by_file",
+                    "{file} labels the values of {column:name} differently from an earlier file, "
                     "so the files can't be joined. Export their labels as text.",
-                    origins=table.origins[0],
-                    name=name,
+                    file=table.origins[0],
+                    column=name,
                 )
             books[name] = Codebook({**known.labels, **book.labels}, known.missing | book.missing)
     return books

@@ -81,12 +81,12 @@ def _tables(book: Any, names: list[str], several: bool) -> dict[str, Any]:
 def _which_sheet(problem: Phrase, names: list[str]) -> InputError:
     each = [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:12]]
     return InputError(
-        "repeats_pooled",
-        "{problem} Which should be read: {names:names 12 or}?",
+        "which_sheet",
+        "{problem} Which should be read: {sheets:names 12 or}?",
         remedies=[*each, Remedy("Read them all, as if each were a file", {"sheet": ALL_SHEETS})],
         asks="sheet",
         problem=problem,
-        names=names,
+        sheets=names,
     )
 
 
