@@ -16,6 +16,8 @@ from ..grid import EMPTY
 from ..table import Codebook, Table, combinations, count_levels, first_rows
 from ..values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
 
+FAR = 3  # how many times the others' range or size makes a slope's value an outlier
+
 
 def _one_each(
     table: Table, column: str, values: Ints, owner: Ints, noun: str, remedy: Remedy
@@ -106,7 +108,7 @@ def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series |
     usual = values[~np.isin(values, list(CODES)) & ~np.isnan(values)]
     odd = np.isnan(values) & ~absent
     if len(usual) > 2:  # an age of -99 or 999
-        far = (values < min(usual.min(), 0) - np.ptp(usual) / 4) | (values > 3 * abs(usual).max())
+        far = (values < min(usual.min(), 0) - np.ptp(usual) / 4) | (values > FAR * abs(usual).max())
         odd |= far & np.isin(values, list(CODES)) & (np.abs(values) > 9)
     drop = Remedy("Do without a slope", {"slope": None})
     if odd.any():
@@ -160,8 +162,8 @@ def _far_from_the_rest(values: Floats) -> Bools:
     for n in range(len(levels) // 4, 0, -1):
         for rest, near in ((levels[:-n], levels[-n]), (levels[n:], levels[n - 1])):
             low, high = rest[0], rest[-1]
-            is_apart = max(near - high, low - near) > 3 * (high - low)
-            if is_apart and (abs(near) > 3 * max(-low, high) or 3 * near < low):
+            is_apart = max(near - high, low - near) > FAR * (high - low)
+            if is_apart and (abs(near) > FAR * max(-low, high) or FAR * near < low):
                 return (values < low) | (values > high)
     return np.zeros(len(values), bool)
 

@@ -66,6 +66,9 @@ def read_delimited(data: bytes, settings: Reading) -> tuple[Grid, str]:
     _check_is_table(data)
     data = re.sub(rb"\r\r?\n|\r", b"\n", data).rstrip(b"\n\x1a")  # 0x1a ends a file from DOS
     limits.ROWS.check(data.count(b"\n"))
+    # DuckDB takes minutes over a row that is far too wide, so that is refused first.
+    first_line = io.BytesIO(data).readline()
+    limits.COLUMNS.check(max(map(first_line.count, b",;\t|")) + 1)
     data = re.sub(rb"\n(?=\n)", f"\n{BLANK_LINE}".encode(), b"\n" + data + b"\n")[1:]
     try:
         with _database().cursor() as cursor:
