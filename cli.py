@@ -78,7 +78,7 @@ def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> N
         own = [
             spec for spec in fields(settings) if spec.name in getattr(part, "__annotations__", ())
         ]
-        group = command.add_argument_group(part.__doc__)
+        group = command.add_argument_group((part.__doc__ or "").partition("\n")[0])
         for spec in own:
             about = spec.metadata["option"]
             text = about.help.replace("%", "%%")

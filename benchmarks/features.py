@@ -20,11 +20,10 @@ from common import print_table, ratings, seconds
 from questionnaire import write_study
 
 from likertnorms import core
-from likertnorms.core.export.figures import drawn, figure_outputs
-from likertnorms.core.export.norms.files import norms_outputs, workbook
-from likertnorms.core.export.questionnaire import files as score_files
-from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.questionnaire.catalogue import score_figures
+from likertnorms.core.export.figures import drawn
+from likertnorms.core.export.norms.publication import Dimension, NormsPublication
+from likertnorms.core.export.outputs import outputs_of
+from likertnorms.core.export.questionnaire.publication import ScoresPublication
 from likertnorms.core.simulation.ratings import simulate_ratings
 
 COMMAND = Path(sys.executable).with_name("likertnorms")
@@ -38,9 +37,15 @@ STUDIES: dict[str, Callable[[], pd.DataFrame]] = {
         simulate_ratings(1_000, 300, 50, np.linspace(-3, 3, 100), **SPREADS).frame
     ),
 }
+
+
+def published(norms: Any) -> NormsPublication:
+    return NormsPublication.of([Dimension(norms)])
+
+
 # Each takes the data and a result of the default fit.
 NORMS: dict[str, Callable[[Any, Any], object]] = {
-    "": lambda frame, _: norms_outputs([core.fit_norms(frame, review=True)]),
+    "": lambda frame, _: outputs_of(published(core.fit_norms(frame, review=True))),
     "--model unequal-variance": lambda frame, _: core.fit_norms(frame, model="unequal-variance"),
     "--model person-thresholds": lambda frame, _: core.fit_norms(frame, model="person-thresholds"),
     "--group site": lambda frame, _: core.fit_norms(frame, group="site"),
@@ -48,8 +53,8 @@ NORMS: dict[str, Callable[[Any, Any], object]] = {
     "--compare": lambda _, norms: core.compare_models(norms.ratings, norms.settings),
     "--check-model": lambda _, norms: core.check_model(norms),
     "--splits 100": lambda _, norms: core.split_consistency(norms, 100),
-    "--figures png": lambda _, norms: figure_outputs(NORMS_PLOTS.values(), norms, ["png"], ""),
-    "--xlsx": lambda _, norms: workbook([norms]),
+    "--figures png": lambda _, norms: drawn(published(norms).drawings(), ["png"]),
+    "--xlsx": lambda _, norms: published(norms).workbook().to_bytes(),
     "--report": lambda _, norms: core.norms_report(norms),
 }
 PEOPLE = (1_000, 10_000)
@@ -57,8 +62,8 @@ SCORES: dict[str, Callable[[Any, Any], object]] = {
     "": lambda files, _: core.score_questionnaire(*files),
     "--held-out": lambda _, scores: core.held_out_check(scores),
     "--recovery 5": lambda _, scores: core.recovery_check(scores, 5),
-    "--figures png": lambda _, scores: drawn(score_figures(scores, None, None), ["png"]),
-    "--xlsx": lambda _, scores: score_files.workbook(score_files.score_tables(scores)),
+    "--figures png": lambda _, scores: drawn(ScoresPublication.of(scores).drawings(), ["png"]),
+    "--xlsx": lambda _, scores: ScoresPublication.of(scores).workbook().to_bytes(),
     "--report": lambda _, scores: core.scores_report(scores),
 }
 SIMULATIONS: list[dict[str, Any]] = [

@@ -82,6 +82,11 @@ class Finding(Phrase):
     remedies: tuple[Remedy, ...] = ()
     asks: str | None = None  # the setting that the user must supply, where no remedy can guess it
 
+    def about(self, subject: str) -> Self:
+        """The same finding, headed by the file or dimension that it concerns."""
+        fields = {"subject": subject, "finding": Phrase(self.template, self.fields)}
+        return replace(self, template="{subject}: {finding}", fields=fields)
+
     def __repr__(self) -> str:
         return f"<{'Caution' if self.caution else 'Note'} {self.code}: {self.text}>"
 

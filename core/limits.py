@@ -12,9 +12,8 @@ class Limit:
 
     def check(self, n: int) -> None:
         if n > self.most:
-            raise InputError(
-                f"That is over the limit of {self.most:,} {self.what}: there are at least {n:,}."
-            )
+            text = "That is over the limit of {most:,} {what}: there are at least {n:,}."
+            raise InputError("over_limit", text, most=self.most, what=self.what, n=n)
 
 
 UPLOAD_MB = Limit(200, "MB in one upload to a public host")

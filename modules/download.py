@@ -15,6 +15,7 @@ from shiny.session import require_active_session
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 
+from likertnorms.core.export.publication import ResultFile
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.findings import UserError
 from likertnorms.hosting import jobs
@@ -57,6 +58,10 @@ def download_server(
 
 def serve_csv(id: str, filename: Name, frame: Callable[[], pd.DataFrame]) -> None:
     download_server(id, filename, lambda: partial(csv_bytes, frame()))
+
+
+def serve_file(id: str, file: Callable[[], ResultFile]) -> None:
+    download_server(id, lambda: file().name, lambda: partial(ResultFile.to_bytes, file()))
 
 
 def download_route(session: Session, id: str, filename: Name, content: Content) -> str:

@@ -1,41 +1,30 @@
-"""The cards of a Publish tab, for norms and for questionnaire scores."""
+"""Every page's Publish tab: the files, the report, the methods and the command that repeats it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
+from likertnorms.core.export.command import command_line
 from likertnorms.core.export.outputs import REPORT
+from likertnorms.core.export.publication import Publication, ResultFile
 
-from .download import download_server, download_ui
+from .download import download_route, download_server, download_ui
 from .job_card import job_server, job_ui
-from .widgets import PRIMARY, card, grid
+from .widgets import PRIMARY, QUIET, card, command, grid
 
-WORKBOOK_ENTRY = ("Workbook (Excel)", "All the tables, with every name kept exactly as text.")
-
-
-def file_list(files: Mapping[str, tuple[str, str]]) -> Tag:
-    """Downloads by ID, each with its label and what it holds."""
-    rows = [(download_ui(id, label), tags.span(about)) for id, (label, about) in files.items()]
-    return tags.div(*rows, class_="file-list")
-
-
-def publish_cards(tables: TagChild, report: Tag, methods: Tag, line: Tag, how: str) -> TagList:
-    """`line` is the command, and `how` says where to run it."""
-    about = "With this study's own numbers, for you to adapt."
-    return TagList(
-        grid(card("Tables", tables), report),
-        card("Methods paragraph", methods, explanation=about),
-        card("Do it again", line, explanation=f"{how}, this command writes the same tables."),
-    )
+FORMATS = {"csv": "CSV", "json": "JSON", "xlsx": "Excel"}
 
 
 @module.ui
-def report_ui(*options: TagChild) -> Tag:
-    return card(
+def publish_ui(
+    where: str, beside_files: TagChild = None, report_options: TagChild = None
+) -> TagList:
+    """`where` says where to run the command."""
+    report = card(
         "Report",
-        *options,
+        report_options,
         ui.input_checkbox("keep_ids", "Keep participants' real IDs", width="100%"),
         ui.output_ui("privacy"),
         job_ui("job"),
@@ -44,17 +33,49 @@ def report_ui(*options: TagChild) -> Tag:
         "figures, a log of what was left out, a methods paragraph, and the command that "
         "reproduces it all. Open report.html in it first.",
     )
+    about = "With this study's own numbers, for you to adapt."
+    again = f"{where}, this command writes the same tables."
+    return TagList(
+        grid(card("Tables", ui.output_ui("listing"), beside_files), report),
+        card("Methods paragraph", ui.output_ui("methods"), explanation=about),
+        card("Do it again", ui.output_ui("line"), explanation=again),
+    )
 
 
 @module.server
-def report_server(
+def publish_server(
     input: Inputs,
     output: Outputs,
     session: Session,
-    build: Callable[[bool], partial[bytes] | None],
+    publication: Callable[[], Publication],
+    report: Callable[[bool], partial[bytes]],
+    files: Callable[[], Sequence[ResultFile]] | None = None,
 ) -> None:
-    """`build(keep_ids)` says how to make the zip. That starts once this card is on show."""
-    job = job_server("job", lambda: build(bool(input.keep_ids())), when_seen=True)
+    """`report(keep_ids)` says how to make the zip. `files` picks the downloads, if not all."""
+    job = job_server("job", lambda: report(bool(input.keep_ids())), when_seen=True)
+    download_server("zip", REPORT, job.value)
+
+    def offered() -> dict[str, ResultFile]:
+        every = files() if files else [*publication().files(), publication().workbook()]
+        return {file.label: file for file in every if not file.report_only}
+
+    def link(label: str, kind: str) -> Tag:
+        """The file is looked up at the click, so a link can't give an earlier result."""
+        address = download_route(
+            session,
+            label.replace(" ", "_"),
+            lambda: offered()[label].name,
+            lambda: partial(ResultFile.to_bytes, file) if (file := offered().get(label)) else None,
+        )
+        return tags.a(f"{label} ({FORMATS[kind]})", href=address, download="", class_=QUIET)
+
+    @render.ui
+    def listing() -> Tag:
+        rows = [
+            (link(label, file.name.rpartition(".")[2]), tags.span(file.about))
+            for label, file in offered().items()
+        ]
+        return tags.div(*rows, class_="file-list")
 
     @render.ui
     def privacy() -> Tag:
@@ -64,4 +85,18 @@ def report_server(
         kept = "The download will hold real IDs. Check that you may share them."
         return tags.p(kept if input.keep_ids() else replaced, class_="explanation")
 
-    download_server("zip", REPORT, job.value)
+    @render.ui
+    def methods() -> TagList:
+        paragraphs = publication().methods()
+        return TagList(
+            *(
+                (tags.h3(name) if len(paragraphs) > 1 else None, tags.p(text, class_="methods"))
+                for name, text in paragraphs.items()
+            ),
+            *(tags.p(reference, class_="explanation") for reference in publication().references),
+        )
+
+    @render.ui
+    def line() -> Tag:
+        one = publication()
+        return command(command_line(one.command, one.sources, one.settings))

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from likertnorms.cli import main
 from likertnorms.core import fit_norms
-from likertnorms.core.export.outputs import command_line
+from likertnorms.core.export.command import command_line
 from likertnorms.core.models.laplace import newton
 from likertnorms.core.simulation.ratings import simulate_ratings
 
@@ -126,9 +126,3 @@ def test_an_earlier_runs_other_files_are_named(frame, capsys):
 def test_columns_may_be_called_by_numbers(frame):
     norms = fit_norms(frame.set_axis([0, 1, 2], axis=1), participant=0, item=1, rating=2)
     assert_allclose(norms.items.latent_M, fit_norms(frame).items.latent_M)
-
-
-def test_the_library_says_when_an_option_does_nothing(frame):
-    with pytest.warns(UserWarning, match="compare_models") as caught:
-        fit_norms(frame, compare=True)
-    assert caught[0].filename == __file__

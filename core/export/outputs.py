@@ -1,15 +1,18 @@
-"""A run's result files, and the command that makes them again."""
+"""A run's result files, and their way to a folder."""
 
 import os
-import shlex
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..findings import Finding, InputError, uncoded
-from ..settings.option import Options
-from ..words import listed
+import pandas as pd
+
+from ..findings import Finding, InputError, caution
+from .figures import drawn
+from .publication import Publication
+from .report import report_zip
+from .tables import formula_note
 
 REPORT = "report.zip"
 
@@ -18,22 +21,25 @@ REPORT = "report.zip"
 class Outputs:
     """Every file is complete before any is written."""
 
-    files: Mapping[str, bytes]
+    files: dict[str, bytes]
     notes: tuple[Finding, ...] = ()
 
-    @classmethod
-    def joined(cls, parts: Iterable["Outputs"]) -> "Outputs":
-        files: dict[str, bytes] = {}
-        notes: dict[Finding, None] = {}
-        for part in parts:
-            files |= part.files
-            notes |= dict.fromkeys(part.notes)
-        return cls(files, tuple(notes))
 
-
-def command_line(command: str, files: Sequence[str], settings: Options) -> str:
-    names = [f"./{name}" if name.startswith("-") else name for name in files]
-    return shlex.join(["likertnorms", command, *names, "--out", "results", *settings.arguments()])
+def outputs_of(publication: Publication) -> Outputs:
+    """The command's folder of results."""
+    settings = publication.settings
+    results = [replace(x, content=x.made()) for x in publication.files() if not x.report_only]
+    tables = [file.content for file in results if isinstance(file.content, pd.DataFrame)]
+    results += [publication.workbook()] if settings.xlsx else []
+    files = {file.name: file.to_bytes() for file in results}
+    notes = [*publication.notes(), *formula_note(tables)]
+    if settings.figures:
+        figures, font_notes = drawn(publication.drawings(), settings.figures)
+        files |= figures
+        notes += font_notes
+    if settings.report:
+        files[REPORT] = report_zip(publication)
+    return Outputs(files, tuple(dict.fromkeys(notes)))
 
 
 def write_outputs(
@@ -47,7 +53,11 @@ def write_outputs(
     replaced = list(filter(Path.exists, targets))
     for target in replaced:
         if target.is_dir() or any(target.samefile(path) for path in inputs):
-            raise InputError(f"The results would replace {target}. Choose another --out folder.")
+            raise InputError(
+                "would_replace_input",
+                "The results would replace {path}. Choose another {option.out} folder.",
+                path=str(target),
+            )
     try:
         for target in targets:
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -61,8 +71,11 @@ def write_outputs(
                 os.replace(path, target)
     except OSError as error:
         raise InputError(
-            f"The results couldn't be written to {folder}: {error.strerror}. "
-            "Close any program that has them open, or choose another --out folder."
+            "not_written",
+            "The results couldn't be written to {folder}: {cause}. "
+            "Close any program that has them open, or choose another {option.out} folder.",
+            folder=str(folder),
+            cause=error.strerror,
         ) from error
     return _left_over(folder, [*targets, *inputs]) if replaced else ()
 
@@ -71,5 +84,5 @@ def _left_over(folder: Path, own: Sequence[Path]) -> tuple[Finding, ...]:
     kinds = {".csv", ".json", ".xlsx", ".zip", ".png", ".svg", ".pdf"}
     others = {path.resolve() for path in folder.iterdir() if path.suffix in kinds}
     names = sorted(path.name for path in others - {path.resolve() for path in own})
-    text = f"Left as they were, and so perhaps from other data or settings: {listed(names)}."
-    return (uncoded(text, caution=True),) if names else ()
+    text = "Left as they were, and so perhaps from other data or settings: {files:list}."
+    return (caution("earlier_results_left", text, files=names),) if names else ()

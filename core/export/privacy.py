@@ -4,20 +4,34 @@ import hashlib
 import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import PurePath
 
 import numpy as np
 
 from ..data.layout.headings import headed, plain
 from ..data.layout.shapes import across
-from ..findings import Finding, uncoded
+from ..findings import Finding
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
-from .outputs import command_line
+from .command import command_line
+from .publication import Publication
 
 PLACEHOLDER = "HIDDEN_ID"
-TELLING = 4  # characters: a shorter ID turns up inside other text by chance
+SHORTEST_IN_TEXT = 4  # characters: a shorter ID turns up inside other text by chance
 MOST_NAMED_FILES = 20
+
+
+def anonymous(publication: Publication) -> tuple[Publication, str]:
+    """The results under new IDs unless the settings keep them, and the command that makes them."""
+    settings, sources = publication.settings, publication.sources
+    ids: dict[str, str] = {}
+    if not settings.keep_ids:
+        ids = pseudonyms(*publication.participants())
+        files = sources if _names_identify(sources, settings, ids) else ()
+        publication = publication.renamed(ids, partial(without_names, ids=ids, files=files))
+    rules = publication.personal_rules
+    return publication, shared_command(publication.command, sources, settings, ids, rules)
 
 
 def pseudonyms(ids: Iterable[str], content: bytes) -> dict[str, str]:
@@ -44,14 +58,14 @@ def shared_command(
     settings = _without_ids(settings, ids, personal_rules)
     if not files:
         return command_line(command, ["DATA_FILE"], settings)
-    if not _names_tell(files, settings, ids):
+    if not _names_identify(files, settings, ids):
         return command_line(command, files, settings)
     patterns = sorted({"*" + _suffix(name) for name in files})  # unquoted, for the shell to expand
     start, rest = command_line(command, ["FILES"], settings).split("FILES", 1)
     return start + " ".join(patterns) + rest
 
 
-def _names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -> bool:
+def _names_identify(files: Sequence[str], settings: Reading, ids: Collection[str]) -> bool:
     """Might the files' names identify anyone? A file per person might, whatever the IDs are."""
     if not ids:
         return False
@@ -60,21 +74,16 @@ def _names_tell(files: Sequence[str], settings: Reading, ids: Collection[str]) -
     return any(_mentions(name.removesuffix(_suffix(name)), ids) for name in files)
 
 
-def shared_notes(
-    notes: Iterable[Finding], files: Sequence[str], settings: Reading, ids: Collection[str]
-) -> tuple[Finding, ...]:
+def without_names(finding: Finding, ids: Collection[str], files: Sequence[str]) -> Finding:
     """Notes count participants, but may quote a file, sheet or column that is named for one."""
-    files = files if _names_tell(files, settings, ids) else ()
-    names = re.compile("|".join(map(re.escape, sorted(files, key=len, reverse=True))) or "(?!)")
 
-    def hidden(quote: re.Match[str]) -> str:
-        could_be_an_answer = quote[1].isdigit() and len(quote[1]) < TELLING
-        return "[a participant]" if quote[1] in ids and not could_be_an_answer else quote[0]
+    def hidden(text: str) -> str:
+        if text.startswith(tuple(files)):  # a sheet's name may follow the file's
+            return "[a file]"
+        could_be_a_response = text.isdigit() and len(text) < SHORTEST_IN_TEXT
+        return "[a participant]" if text in ids and not could_be_a_response else text
 
-    def shared(text: str) -> str:
-        return re.sub(r"(?<!\w)'(.+?)'(?!\w)", hidden, names.sub("[a file]", text))
-
-    return tuple(uncoded(shared(note.text), note.caution) for note in notes)
+    return finding.with_texts(hidden)
 
 
 def _suffix(name: str) -> str:
@@ -84,7 +93,7 @@ def _suffix(name: str) -> str:
 
 
 def _mentions(text: str, ids: Collection[str]) -> list[str]:
-    return [one for one in ids if one == text or (len(one) >= TELLING and one in text)]
+    return [one for one in ids if one == text or (len(one) >= SHORTEST_IN_TEXT and one in text)]
 
 
 def _without_ids(

@@ -1,7 +1,5 @@
 """What a report cites."""
 
-from importlib.metadata import version
-
 RATING_NORMS = (
     "Taylor, J. E., Rousselet, G. A., Scheepers, C., & Sereno, S. C. (2023). Rating norms should "
     "be calculated from cumulative link mixed effects models. Behavior Research Methods, 55. "
@@ -11,7 +9,3 @@ RESPONSE_BIAS = (
     "A solution to the pervasive problem of response bias in self-reports. Proceedings of the "
     "National Academy of Sciences. https://osf.io/e5zc4"
 )
-
-
-def software() -> str:
-    return f"likertnorms (Version {version('likertnorms')}) [Computer software]."

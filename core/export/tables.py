@@ -15,8 +15,7 @@ import pyarrow.csv
 
 from .. import progress
 from ..arrays import Bools
-from ..findings import Finding, InputError, uncoded
-from ..words import counted, listed
+from ..findings import Finding, InputError, note
 
 DECIMALS = 8  # far finer than any estimate, and coarser than rounding errors
 AT_A_TIME = 50_000  # rows, so that a million people's scores need little memory
@@ -47,15 +46,11 @@ def formula_note(frames: Iterable[pd.DataFrame]) -> tuple[Finding, ...]:
             if not pd.api.types.is_numeric_dtype(column):
                 text = column.astype("str")
                 found |= dict.fromkeys(text[_would_run(text)])
-    if not found:
-        return ()
-    return (
-        uncoded(
-            f"In the CSV files, a leading apostrophe was added to {counted(len(found), 'name')} "
-            f"that a spreadsheet would run as a formula: {listed(list(found), most=3)}. "
-            "The Excel workbook has every name exactly as it was."
-        ),
+    text = (
+        "In the CSV files, a leading apostrophe was added to {n:count name} that a spreadsheet "
+        "would run as a formula: {names:list 3}. The Excel workbook has every name as it was."
     )
+    return (note("formula_escaped", text, n=len(found), names=list(found)),) if found else ()
 
 
 def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
@@ -63,7 +58,11 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     import xlsxwriter
 
     if any(len(frame) >= SHEET_ROWS for frame in sheets.values()):
-        raise InputError(f"An Excel sheet holds {SHEET_ROWS:,} rows at most. Use the CSV files.")
+        raise InputError(
+            "too_long_for_excel",
+            "An Excel sheet holds {most:,} rows at most. Use the CSV files.",
+            most=SHEET_ROWS,
+        )
     buffer, total, done = io.BytesIO(), sum(map(len, sheets.values())), 0
     # Each finished row goes to a temporary file, so a million people's scores need little memory.
     options = {"constant_memory": True, "use_zip64": True, "nan_inf_to_errors": True}

@@ -1,9 +1,10 @@
 """From the settings to the model that they name."""
 
+from functools import partial
+
 from ..findings import InputError, Remedy
 from ..settings import Settings
 from ..settings.model import PLAIN
-from ..settings.option import flag
 from ..words import listed
 from .contrasts import Coding
 from .design import Design
@@ -28,8 +29,9 @@ _PLAIN_WORDS = {
 def fit_model(design: Design, settings: Settings) -> Fit:
     if settings.group_thresholds and design.group is None:
         raise InputError(
+            "group_needed",
             "Thresholds per group need a column that sorts raters into groups.",
-            [Remedy("Use one set of thresholds", {"group_thresholds": False})],
+            remedies=[Remedy("Use one set of thresholds", {"group_thresholds": False})],
             asks="group",
         )
     if settings.model == "equal-variance" and design.group is None and design.slope is None:
@@ -62,30 +64,30 @@ def _check(design: Design, settings: Settings, fitted: tuple[str, ...]) -> None:
         what = f"The {settings.model} model"
         simpler = Remedy("Use the equal-variance model", {"model": "equal-variance"})
 
+    refusal = partial(InputError, remedies=[simpler], what=what)
     if others := {name: value for name, value in PLAIN.items() if getattr(settings, name) != value}:
         needs = listed([_PLAIN_WORDS[name] for name in others])
-        given = listed([f"{flag(name)}={getattr(settings, name)}" for name in others], last="or")
-        raise InputError(
-            f"{what} uses {needs}, so it can't take {given}.",
-            [Remedy(f"Use {needs}", others), simpler],
+        raise refusal(
+            "not_offered",
+            "{what} uses {needs}, so it can't take {given:options or}.",
+            remedies=[Remedy(f"Use {needs}", others), simpler],
+            needs=needs,
+            given={name: getattr(settings, name) for name in others},
         )
     if settings.model != "equal-variance" and design.n_categories < 3:
-        why = (
-            "an item's spread can't be told from its mean"
+        raise refusal(
+            "two_categories",
+            "{what} needs three or more categories, and these ratings use two. With two, {why}.",
+            why="an item's spread can't be told from its mean"
             if settings.model == "unequal-variance"
-            else "a rater has one threshold, which the equal-variance model already fits"
-        )
-        raise InputError(
-            f"{what} needs three or more categories, and these ratings use two. With two, {why}.",
-            [simpler],
+            else "a rater has one threshold, which the equal-variance model already fits",
         )
     if "item" not in fitted:
-        raise InputError(
-            f"{what} needs two or more items, and items that were rated more than once by raters "
+        raise refusal(
+            "items_unidentified",
+            "{what} needs two or more items, and items that were rated more than once by raters "
             "who can be told from them.",
-            [simpler],
         )
     if settings.model == "person-thresholds" and "participant" not in fitted:
-        raise InputError(
-            f"{what} needs two or more raters, who gave more than one rating.", [simpler]
-        )
+        text = "{what} needs two or more raters, who gave more than one rating."
+        raise refusal("raters_unidentified", text)

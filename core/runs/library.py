@@ -1,12 +1,16 @@
-"""From the library's keywords to settings."""
+"""The library's keywords: their types for editors, their entries in `help`, and their settings."""
 
-import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import fields
+from inspect import cleandoc
 from typing import Any, TypeVar
 
+from ..findings import InputError
 from ..settings.option import Options
 
 Kind = TypeVar("Kind", bound=Options)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 # The command's options that only write files, and what the library has for each.
 INSTEAD = {
     "compare": "call compare_models",
@@ -23,5 +27,24 @@ INSTEAD = {
 def library_settings(kind: type[Kind], options: Mapping[str, Any]) -> Kind:
     for name, instead in INSTEAD.items():
         if options.get(name):
-            warnings.warn(f"`{name}` does nothing in the library; {instead}.", stacklevel=3)
+            text = "`{name}` is an option of the command alone. In the library, {instead}."
+            raise InputError("command_only", text, name=name, instead=instead)
     return kind(**options)
+
+
+def keywords_of(kind: type[Options]) -> dict[str, str]:
+    """The settings that the library takes as keywords, each with its help."""
+    offered = (spec for spec in fields(kind) if spec.name not in (*INSTEAD, "key"))
+    return {spec.name: spec.metadata["option"].described(spec.default) for spec in offered}
+
+
+def documenting(kind: type[Options]) -> Callable[[Function], Function]:
+    """Add every keyword to a function's docstring, in the words of the command's help."""
+
+    def document(function: Function) -> Function:
+        entries = "".join(f"{name}\n    {about}\n" for name, about in keywords_of(kind).items())
+        heading = "\n\nOther Parameters\n----------------\n"
+        function.__doc__ = cleandoc(function.__doc__ or "") + heading + entries
+        return function
+
+    return document

@@ -1,45 +1,92 @@
 """From ratings to norms, for the library and for the command."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Sequence
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from ..analysis.norms.checks import Checks, check_model
 from ..analysis.norms.compare import compare_models
 from ..analysis.norms.consistency import Consistency, split_consistency
-from ..analysis.norms.design_notes import scale_note
 from ..analysis.norms.result import Norms, compute_norms
 from ..analysis.norms.review import ReviewedNorms, reviewed_norms
 from ..data.ratings import Study
 from ..data.study import Source, read_study
-from ..export.norms.files import WORKBOOK, file_names, named_notes, norms_outputs, workbook
-from ..export.norms.review import check_outputs, screening_outputs, split_outputs
-from ..export.outputs import REPORT, Outputs
-from ..export.tables import csv_bytes
-from ..findings import InputError, uncoded
+from ..export.norms.publication import Dimension, NormsPublication
+from ..export.outputs import Outputs, outputs_of
+from ..export.report import report_zip
+from ..findings import InputError
 from ..settings import Settings
 from ..settings.screening import Screening
-from ..words import listed
-from .library import library_settings
+from .keywords import NormsOptions
+from .library import documenting, library_settings
 
 
-def fit_norms(source: Source, *, review: bool = False, **options: Any) -> Norms:
-    """Norms from a data frame, a file or a list of files.
+@documenting(Settings)
+def fit_norms(source: Source, *, review: bool = False, **options: Unpack[NormsOptions]) -> Norms:
+    """Fit an ordinal mixed model to ratings, and give each item's and rater's norms.
 
-    The options are the command's, with underscores for dashes: `participant`, `item`, `rating`,
-    `scale`, `missing`, `model`, `link` and so on. `review=True`, or any screening option, adds the
-    raters' flags and the reliability, as the command does. Raises InputError or FitError.
+    Parameters
+    ----------
+    source : data frame, path or list of paths
+        The ratings, long or wide. Columns are guessed only where their headers make them plain.
+    review : bool, default False
+        Whether to add the raters' flags and the reliability, as the command does. Any screening
+        option also adds them.
+    **options
+        The command's options, with underscores for dashes. They are listed below.
+
+    Returns
+    -------
+    Norms
+        With the tables `items`, `participants` and `parameters`, its `notes` and a `summary()`.
+
+    Raises
+    ------
+    InputError
+        If the data are ambiguous or unusable. Its remedies are keywords to call again with.
+    FitError
+        If the model doesn't converge.
+
+    Examples
+    --------
+    >>> from likertnorms.core import fit_norms
+    >>> norms = fit_norms("ratings.csv", participant="participant", item="item", rating="rating")
+    >>> norms.items[["item", "M", "latent_M"]].shape
+    (300, 3)
     """
     study = read_study(source, library_settings(Settings, options))
     if len(study.dimensions) > 1:
-        names = listed([ratings.name for ratings in study.dimensions])
-        raise InputError(f"There are several dimensions ({names}); use fit_dimensions for them.")
+        raise InputError(
+            "several_dimensions",
+            "There are several dimensions ({names:list}); use fit_dimensions for them.",
+            names=[ratings.name for ratings in study.dimensions],
+        )
     return _fit_each(study, review)[0]
 
 
-def fit_dimensions(source: Source, *, review: bool = False, **options: Any) -> dict[str, Norms]:
-    """As fit_norms, for any number of dimensions: each one's norms, by its name."""
+@documenting(Settings)
+def fit_dimensions(
+    source: Source, *, review: bool = False, **options: Unpack[NormsOptions]
+) -> dict[str, Norms]:
+    """Fit each of a study's dimensions, such as valence and arousal.
+
+    Parameters
+    ----------
+    source, review, **options
+        As for `fit_norms`.
+
+    Returns
+    -------
+    dict
+        Each dimension's `Norms`, by its name.
+
+    Examples
+    --------
+    >>> from likertnorms.core import fit_dimensions
+    >>> list(fit_dimensions("ratings.csv"))
+    ['rating']
+    """
     study = read_study(source, library_settings(Settings, options))
     return {norms.ratings.name: norms for norms in _fit_each(study, review)}
 
@@ -51,55 +98,75 @@ def _fit_each(study: Study, review: bool) -> list[Norms]:
     return [compute(ratings, settings) for ratings in study.dimensions]
 
 
+def norms_report(
+    results: ReviewedNorms | Sequence[ReviewedNorms],
+    files: Sequence[str] = (),
+    compared: Sequence[Consistency] = (),
+    checked: Sequence[Checks] = (),
+    *,
+    keep_ids: bool | None = None,
+    splits: int | None = None,
+    figures: Sequence[str] | None = None,
+) -> bytes:
+    """Make report.zip: the tables and their codebook, the figures and a methods paragraph.
+
+    Parameters
+    ----------
+    results : Norms or list of Norms
+        One dimension or all of a study's, fitted with `review=True`.
+    files : list of str, optional
+        The names of the files that were read, for the reproducing command.
+    compared, checked : list, optional
+        Each dimension's `split_consistency` and `check_model`, where those are already done.
+    keep_ids : bool, optional
+        Whether the report holds participants' real IDs. By default they are replaced.
+    splits : int, optional
+        How often to repeat the split-sample comparison. By default it is left out.
+    figures : list of {"svg", "pdf"}, optional
+        Formats for the figures, besides PNG.
+
+    Returns
+    -------
+    bytes
+        The zip file.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from likertnorms.core import fit_norms, norms_report
+    >>> norms = fit_norms("ratings.csv", review=True)
+    >>> size = Path("report.zip").write_bytes(norms_report(norms, ["ratings.csv"]))
+    """
+    results = results if isinstance(results, Sequence) else [results]
+    if not all(isinstance(norms, ReviewedNorms) for norms in results):
+        raise InputError("not_reviewed", "A report needs norms that were fitted with review=True.")
+    options = {"keep_ids": keep_ids, "splits": splits, "figures": figures}
+    settings = results[0].settings.changed(**{k: x for k, x in options.items() if x is not None})
+    dimensions = [
+        Dimension(
+            replace(norms, settings=settings),
+            checked[n] if checked else None,
+            compared[n] if compared else None,
+        )
+        for n, norms in enumerate(results)
+    ]
+    return report_zip(NormsPublication.of([_checked(one, True) for one in dimensions], files))
+
+
+def _checked(one: Dimension, for_report: bool) -> Dimension:
+    """The dimension with the checks that its settings ask for. A report has the model checks."""
+    norms, settings = one.norms, one.norms.settings
+    if not one.checks and (settings.check_model or for_report):
+        one = replace(one, checks=check_model(norms))
+    if not one.split and settings.splits:
+        one = replace(one, split=split_consistency(norms, settings.splits))
+    if not one.comparison and settings.compare:
+        one = replace(one, comparison=compare_models(norms.ratings, settings))
+    return one
+
+
 def run(paths: Sequence[Path], settings: Settings) -> Outputs:
     study = read_study(paths, settings)
-    settings = study.settings
-    results = [reviewed_norms(ratings, settings) for ratings in study.dimensions]
-    parts = [_scale(norms, results) for norms in results] + [norms_outputs(results)]
-    checked, compared = [], []
-    for norms, names in zip(results, file_names(study.dimensions), strict=True):
-        checks = check_model(norms) if settings.check_model else None
-        split = split_consistency(norms, settings.splits) if settings.splits else None
-        checked += [checks] if checks else []
-        compared += [split] if split else []
-        for one in _extras(norms, checks, split, names.stem):
-            parts.append(Outputs(one.files, named_notes(norms, results, one.notes)))
-    if settings.xlsx:
-        parts.append(Outputs({WORKBOOK: workbook(results)}))
-    if settings.report:
-        from ..export.norms.report import norms_report  # matplotlib is slow to import
-
-        parts.append(Outputs({REPORT: norms_report(results, study.files, compared, checked)}))
-    return Outputs.joined(parts)
-
-
-def _scale(norms: Norms, results: Sequence[Norms]) -> Outputs:
-    note = scale_note(norms.ratings.scale, norms.ratings.category)
-    return Outputs({}, named_notes(norms, results, [note]))
-
-
-def _extras(
-    norms: ReviewedNorms, checks: Checks | None, split: Consistency | None, stem: str
-) -> Iterator[Outputs]:
-    """What one dimension gets beside its norms."""
-    settings = norms.settings
-    yield screening_outputs(norms, stem)
-    if checks:
-        yield check_outputs(checks, stem)
-    if split:
-        yield split_outputs(split, stem)
-    if settings.compare:
-        comparison = compare_models(norms.ratings, settings)
-        table = {f"comparison_{stem}.csv": csv_bytes(comparison.table)}
-        yield Outputs(table, (uncoded(comparison.verdict),))
-    if formats := settings.figures:
-        from ..export.figures import figure_outputs  # matplotlib is slow to import
-        from ..plots.norms.catalogue import NORMS_PLOTS, view_of
-        from ..plots.norms.review import CHECK_PLOTS, SPLIT_PLOTS
-
-        view = view_of(norms, settings.show_item, settings.show_participant)
-        yield figure_outputs(NORMS_PLOTS.values(), norms, formats, stem, view)
-        if checks:
-            yield figure_outputs(CHECK_PLOTS, checks, formats, stem)
-        if split:
-            yield figure_outputs(SPLIT_PLOTS, split, formats, stem)
+    results = [reviewed_norms(ratings, study.settings) for ratings in study.dimensions]
+    dimensions = [_checked(Dimension(norms), settings.report) for norms in results]
+    return outputs_of(NormsPublication.of(dimensions, study.files))

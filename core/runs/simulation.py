@@ -3,7 +3,7 @@
 import pandas as pd
 
 from ..analysis.simulation.repeated import Simulation, simulate
-from ..export.figures import figure_outputs
+from ..export.figures import Drawing, drawn
 from ..export.outputs import Outputs
 from ..export.tables import csv_bytes
 from ..plots.simulation import SIMULATION_PLOTS
@@ -19,13 +19,13 @@ def run(settings: SimulationSettings) -> Outputs:
     }
     if not settings.paper:
         files["simulated_ratings.csv"] = ratings_csv(settings)
-    tables = Outputs(files, tuple(note for one in simulations for note in one.notes))
-    formats = settings.figures or ("png",)
-    figures = [
-        figure_outputs(SIMULATION_PLOTS.values(), one, formats, f"simulation_{one.name}")
+    drawings = [
+        Drawing(f"{plot.name}_simulation_{one.name}", plot, one)
         for one in simulations
+        for plot in SIMULATION_PLOTS.values()
     ]
-    return Outputs.joined([tables, *figures])
+    figures, font_notes = drawn(drawings, settings.figures or ("png",))
+    return Outputs(files | figures, (*(x for one in simulations for x in one.notes), *font_notes))
 
 
 def summary_csv(simulations: list[Simulation]) -> bytes:

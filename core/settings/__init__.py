@@ -9,14 +9,19 @@ from .results import Results, Showing
 from .screening import Screening
 from .simulation import SimulationSettings
 
-__all__ = ["ScoreSettings", "Settings", "SimulationSettings"]
+__all__ = ["RunSettings", "ScoreSettings", "Settings", "SimulationSettings"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Showing, Results, Screening, Model, Layout, Reading):
+class RunSettings(Results, Reading):
+    """What every analysis of a file has."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Showing, RunSettings, Screening, Model, Layout):
     """Everything that decides a set of norms."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreSettings(Results, Questionnaire, Reading):
+class ScoreSettings(RunSettings, Questionnaire):
     """Everything that decides a questionnaire's scores."""

@@ -15,6 +15,10 @@ class Option:
     choices: Sequence[str] | None
     parse: Callable[[str], Any]
 
+    def described(self, default: Any) -> str:
+        choices = f": {listed(self.choices, most=20, last='or')}" if self.choices else ""
+        return self.help + choices + (f" (default: {default})" if default else "")
+
 
 def option(
     default: Any,
@@ -50,8 +54,28 @@ class Options:
             object.__setattr__(self, spec.name, value)
             for one in value if repeats else [value]:
                 if about.choices and one != spec.default and one not in about.choices:
-                    allowed = listed(about.choices, most=20, last="or")
-                    raise InputError(f"{flag(spec.name)} can be {allowed}, not '{one}'.")
+                    raise InputError(
+                        "not_a_choice",
+                        "{setting:options} can be {choices:list 20 or}, not '{given}'.",
+                        setting=[spec.name],
+                        choices=about.choices,
+                        given=one,
+                    )
+
+    def check_range(self, name: str, least: float, most: float, inclusive: bool = True) -> None:
+        """Refuse a number that lies outside its range."""
+        value = getattr(self, name)
+        if value is not None and not (
+            least <= value <= most if inclusive else least < value < most
+        ):
+            raise InputError(
+                "out_of_range",
+                "{setting:options} must lie between {least:,} and {most:,}, not at {value}.",
+                setting=[name],
+                least=least,
+                most=most,
+                value=value,
+            )
 
     def changed(self, **changes: Any) -> Self:
         return replace(self, **changes)

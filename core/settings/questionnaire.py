@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ..findings import InputError
 from ..limits import REPEATS
 from .option import Options, option
 
@@ -20,6 +19,4 @@ class Questionnaire(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.recovery < 0:
-            raise InputError(f"--recovery is a number of repeats, so it can't be {self.recovery}.")
-        REPEATS.check(self.recovery)
+        self.check_range("recovery", 0, REPEATS.most)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ..findings import InputError
 from .option import Options, option
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -20,8 +19,7 @@ class Results(Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not 0 < self.level < 1:
-            raise InputError(f"--level must lie between 0 and 1, such as 0.95, not {self.level}.")
+        self.check_range("level", 0, 1, inclusive=False)
 
 
 @dataclass(frozen=True, kw_only=True)

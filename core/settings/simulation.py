@@ -5,7 +5,7 @@ from numbers import Integral, Real
 
 from .. import limits
 from ..findings import InputError
-from .option import Options, flag, option
+from .option import Options, option
 from .results import FIGURE_FORMATS
 
 PATTERNS = ("equidistant", "left-biased", "right-biased", "edge-biased", "centre-biased", "mixed")
@@ -49,14 +49,29 @@ class Scenario(Options):
         limits.SIMULATED_RATINGS.check(self.items * self.per_item)
         if self.per_item > self.participants:
             raise InputError(
-                f"{self.participants:,} raters can't give an item {self.per_item:,} ratings. "
-                "Add raters, or ask for fewer ratings an item."
+                "too_few_simulated_raters",
+                "{raters:,} raters can't give an item {each:,} ratings. "
+                "Add raters, or ask for fewer ratings an item.",
+                raters=self.participants,
+                each=self.per_item,
             )
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimulationSettings(Scenario):
-    """Repeating it"""
+    """A simulated norming study, and how often to repeat it.
+
+    Parameters
+    ----------
+    pattern, items, participants, per_item, item_sd, participant_sd, repeats, seed, ...
+        The options of `likertnorms simulate`, with underscores for dashes.
+
+    Examples
+    --------
+    >>> from likertnorms.core import SimulationSettings
+    >>> SimulationSettings(pattern="left-biased", items=50, repeats=10).per_item
+    25
+    """
 
     repeats: int = option(100, "how often to repeat the study", "N", parse=int)
     seed: int = option(0, "the same seed gives the same results", "N", parse=int)
@@ -75,15 +90,17 @@ class SimulationSettings(Scenario):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.jobs is not None and not (self.jobs == -1 or 1 <= self.jobs <= 256):
-            raise InputError(f"--jobs can be from 1 to 256, or -1, not {self.jobs}.")
+        if self.jobs != -1:
+            self.check_range("jobs", 1, 256)
         fixed = [s.name for s in fields(Scenario) if getattr(self, s.name) != s.default]
         if self.paper and fixed:
-            raise InputError(f"--paper sets the whole design, so leave out {flag(fixed[0])}.")
+            text = "{option.paper} sets the whole design, so leave out {fixed:options}."
+            raise InputError("paper_sets_design", text, fixed=fixed)
 
 
 def _check_range(name: str, value: object, whole: bool) -> None:
     what, least, most = RANGES[name]
     if not (isinstance(value, Integral if whole else Real) and least <= value <= most):  # type: ignore[operator]
         kind = "a whole number" if whole else "a number"
-        raise InputError(f"{what} must be {kind} from {least:,} to {most:,}.")
+        text = "{what} must be {kind} from {least:,} to {most:,}."
+        raise InputError("out_of_range", text, what=what, kind=kind, least=least, most=most)

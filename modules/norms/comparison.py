@@ -8,7 +8,7 @@ from shiny import Inputs, Outputs, Session, module, ui
 from likertnorms.core.analysis.norms.compare import COLUMNS, compare_models
 
 from ..background import JobCache
-from ..download import download_ui, serve_csv
+from ..download import download_ui, serve_file
 from ..form import Form, render_form
 from ..job_card import job_server, job_ui
 from ..widgets import SMALL, card, glossary, message, small_table
@@ -44,7 +44,7 @@ def comparison_server(input: Inputs, output: Outputs, session: Session, results:
         JobCache(keep=4),
         start="Compare the models",
     )
-    serve_csv("file", lambda: f"comparison_{results.stem()}.csv", lambda: job.result().table)
+    serve_file("file", lambda: results.file("Comparison", comparison=job.result()))
 
     @render_form
     def outcome(form: Form) -> TagChild:

@@ -13,7 +13,7 @@ from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import BY_FILE, BY_ROW
 from likertnorms.core.words import counted, listed
 
-from ..download import download_ui, serve_csv
+from ..download import download_ui, serve_file
 from ..form import Form, render_form
 from ..widgets import PRIMARY, actions, event_button, notes
 from ..wiring import attempt, on
@@ -41,7 +41,7 @@ def overview_server(
     results: Results,
     open_tab: Callable[[str], None],
 ) -> None:
-    serve_csv("items", lambda: results.names().items, lambda: results.norms().items)
+    serve_file("items", lambda: results.file("Items"))
     on(input.open, open_tab)
 
     @render.ui

@@ -7,7 +7,7 @@ from shiny import Inputs, Outputs, Session, module
 
 from likertnorms.core.export.norms.codebook import participant_meanings
 
-from ..download import download_ui, serve_csv
+from ..download import download_ui, serve_file
 from ..review.screening import screening_server, screening_ui
 from ..selection import selection_server, selection_ui
 from ..table import table_ui
@@ -43,4 +43,4 @@ def raters_server(input: Inputs, output: Outputs, session: Session, results: Res
     serve("participant_means", "participant_mean_sd", "participant_styles")
     serve("participant_detail", most=1)
     serve("participant_thresholds", most=12)
-    serve_csv("file", lambda: results.names().participants, lambda: results.norms().participants)
+    serve_file("file", lambda: results.file("Raters"))

@@ -12,7 +12,8 @@ from likertnorms.core.analysis.norms.checks import Checks, check_model
 from likertnorms.core.analysis.norms.consistency import Consistency, split_consistency
 from likertnorms.core.analysis.norms.review import ReviewedNorms, reviewed_norms
 from likertnorms.core.data.ratings import Ratings, Study
-from likertnorms.core.export.norms.files import FileNames, file_names
+from likertnorms.core.export.norms.files import dimension_files, file_stems
+from likertnorms.core.export.publication import ResultFile
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import Layout, Reading
 
@@ -75,11 +76,13 @@ class Results:
     def ratings(self) -> Ratings:
         return self.study().dimensions[self.position()]
 
-    def names(self) -> FileNames:
-        return file_names(self.study().dimensions)[self.position()]
-
     def stem(self) -> str:
-        return self.names().stem
+        return file_stems(self.study().dimensions)[self.position()]
+
+    def file(self, label: str, **checks: Any) -> ResultFile:
+        """One of the files of the dimension on show; `checks` as for `dimension_files`."""
+        files = dimension_files(self.norms(), self.stem(), **checks)
+        return next(file for file in files if file.label == label)
 
     def norms(self) -> ReviewedNorms:
         return self.fit.result()

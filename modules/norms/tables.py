@@ -6,7 +6,7 @@ import pandas as pd
 from shiny import reactive
 
 from likertnorms.core.analysis.norms.result import Norms
-from likertnorms.core.export.bundle import meaning
+from likertnorms.core.export.publication import meaning
 from likertnorms.core.plots.style import Kind
 
 from ..selection import Selection

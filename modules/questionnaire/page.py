@@ -10,8 +10,10 @@ from likertnorms.core.analysis.questionnaire.result import Scores, compute_score
 from likertnorms.core.data.questionnaire.responses import Responses, read_responses
 from likertnorms.core.data.read.files import File
 from likertnorms.core.export.questionnaire.files import PERSONS
+from likertnorms.core.export.questionnaire.publication import ScoresPublication
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.findings import UserError
+from likertnorms.core.runs.scores import scores_report
 from likertnorms.core.settings import ScoreSettings
 from likertnorms.core.simulation import example_questionnaire as example
 from likertnorms.core.words import counted, listed
@@ -21,14 +23,15 @@ from ..job_card import job_server, job_ui
 from ..loading.question import question_server, question_ui
 from ..loading.source import source_server, source_ui
 from ..loading.upload import upload_server, upload_ui
+from ..publish import publish_server, publish_ui
 from ..widgets import PRIMARY, event_button, notes, page_header, steps, tabs
 from ..wiring import Editable, on, render_json, serve_when_opened
 from .answers import Columns, answers_server, answers_ui, survey_columns
 from .checks import checks_server, checks_ui
 from .key import key_server, key_ui
-from .publish import publish_server, publish_ui
 from .results import people_server, people_ui, styles_server, styles_ui, traits_server, traits_ui
 
+WHERE_TO_RUN = "Download the key from the Key tab into the folder that holds your data. Run there"
 STEPS = {
     "Load the answers": "A row per person and a column per item, just as it was saved.",
     "Check the key": "We guess the scales and the reversed items from the column names.",
@@ -81,7 +84,7 @@ def questionnaire_ui() -> Tag:
             ui.nav_panel("People", people_ui("people")),
             ui.nav_panel("Styles and groups", styles_ui("styles")),
             ui.nav_panel("Quality", checks_ui("checks")),
-            ui.nav_panel("Publish", publish_ui("publish")),
+            ui.nav_panel("Publish", publish_ui("publish", WHERE_TO_RUN)),
             ui.nav_panel("Key", key_ui("key")),
             ui.nav_panel("Data", answers_ui("answers", source_ui("source"))),
             selected="Data",
@@ -136,7 +139,11 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
     later = {
         "People": lambda: people_server("people", scores),
         "Styles and groups": lambda: styles_server("styles", scores, columns.result, regroup),
-        "Publish": lambda: publish_server("publish", scores, checks),
+        "Publish": lambda: publish_server(
+            "publish",
+            reactive.calc(lambda: ScoresPublication.of(scores(), *checks())),
+            lambda keep_ids: partial(scores_report, scores(), *checks(), keep_ids),
+        ),
     }
     serve_when_opened(input.tab, later)
 

@@ -8,7 +8,8 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
 from likertnorms.core.analysis.questionnaire.result import Scores
-from likertnorms.core.export.questionnaire import files
+from likertnorms.core.export.questionnaire.codebook import person_meanings
+from likertnorms.core.export.questionnaire.methods import correlation_overview, trait_overview
 from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
 from likertnorms.core.plots.questionnaire.traits import strongest_pairs
 from likertnorms.core.plots.registry import View
@@ -65,12 +66,12 @@ def traits_server(input: Inputs, output: Outputs, session: Session, scores: Resu
     plot_server("correlations", scores)
     plot_server("traits", scores, two)
     plot_server("style_correlations", scores, two)
-    table_server("pairs", reactive.calc(lambda: files.correlation_overview(scores())))
+    table_server("pairs", reactive.calc(lambda: correlation_overview(scores())))
 
     @render.ui
     def population() -> TagChild:
         return TagList(
-            small_table(files.trait_overview(scores()), "The traits"),
+            small_table(trait_overview(scores()), "The traits"),
             message(UNIT),
             message(OVERSTATED) if len(scores().correlations) else None,
         )
@@ -111,7 +112,7 @@ def people_server(input: Inputs, output: Outputs, session: Session, scores: Resu
         flags = ["flags"] if persons["flags"].any() else []
         return persons[[persons.columns[0], "style", *flags, *each, "sigma", "N"]]
 
-    table_server("table", frame, lambda: files.person_meanings(scores()), selection)
+    table_server("table", frame, lambda: person_meanings(scores()), selection)
     plot_server("person", scores, selection.view)
 
 

@@ -7,7 +7,7 @@ from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
 from likertnorms.core.analysis.simulation.repeated import Simulation, simulate
-from likertnorms.core.export.outputs import command_line
+from likertnorms.core.export.command import command_line
 from likertnorms.core.plots.simulation import SIMULATION_PLOTS
 from likertnorms.core.runs.simulation import summary_csv
 from likertnorms.core.settings.simulation import RANGES, SimulationSettings

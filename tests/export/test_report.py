@@ -12,13 +12,13 @@ import pandas as pd
 import pytest
 
 from likertnorms.core.analysis.norms.checks import check_model
-from likertnorms.core.export import bundle
+from likertnorms.core.export import report
 from likertnorms.core.export.norms.codebook import participant_meanings
 from likertnorms.core.export.norms.methods import methods_paragraph
-from likertnorms.core.export.norms.report import norms_report
-from likertnorms.core.export.privacy import pseudonyms, shared_command, shared_notes
-from likertnorms.core.findings import uncoded
-from likertnorms.core.runs.norms import run
+from likertnorms.core.export.privacy import pseudonyms, shared_command, without_names
+from likertnorms.core.export.publication import meaning
+from likertnorms.core.findings import note
+from likertnorms.core.runs.norms import norms_report, run
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.model import MODELS
 from likertnorms.core.simulation.ratings import simulate_ratings
@@ -45,7 +45,7 @@ def rerun(files, folder):
 
 @pytest.fixture
 def no_figures(monkeypatch):
-    monkeypatch.setattr(bundle, "_figures", lambda chapters, formats: ({}, []))
+    monkeypatch.setattr(report, "drawn", lambda chapters, formats: ({}, []))
 
 
 @pytest.fixture(scope="module")
@@ -157,9 +157,11 @@ def test_files_named_for_raters_are_hidden_and_still_found(frame, tmp_path, no_f
 
 
 def test_a_note_quotes_no_file_or_sheet_that_is_named_for_a_rater():
-    note = uncoded("Read the sheet 'ann' of bo (1).csv. Nobody chose '2'.")
-    (shared,) = shared_notes([note], ["bo (1).csv"], Settings(participant="(file)"), {"ann", "2"})
-    assert shared.text == "Read the sheet [a participant] of [a file]. Nobody chose '2'."
+    text = "Read the sheet {sheet} of {file}. Nobody chose {unused:names}."
+    found = note("sheet", text, sheet="ann", file="bo (1).csv", unused=["2"]).about("ann")
+    shared = without_names(found, {"ann", "2"}, ["bo (1).csv"]).text
+    assert shared.endswith("Read the sheet [a participant] of [a file]. Nobody chose '2'.")
+    assert "ann" not in shared
 
 
 @pytest.mark.parametrize(
@@ -236,7 +238,7 @@ def test_every_column_has_a_codebook_entry(frame, tmp_path, no_figures, model, m
 def test_a_sliders_columns_have_entries_too(review):
     slider = simulate_ratings(30, 12, 10, np.linspace(-2, 2, 20)).frame
     norms = review(slider, model="person-thresholds")
-    assert all(bundle.meaning(column, participant_meanings(norms)) for column in norms.participants)
+    assert all(meaning(column, participant_meanings(norms)) for column in norms.participants)
 
 
 @pytest.mark.parametrize(

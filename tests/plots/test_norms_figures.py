@@ -9,7 +9,7 @@ from matplotlib.text import Text
 from likertnorms.core import InputError, fit_norms, plot_norms
 from likertnorms.core.analysis.norms.close_up import response_shares
 from likertnorms.core.analysis.norms.result import compute_norms
-from likertnorms.core.export.figures import figure_outputs
+from likertnorms.core.export.figures import Drawing, drawn
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 from likertnorms.core.plots.registry import View
@@ -160,7 +160,8 @@ def test_the_library_says_what_it_can_draw(unequal):
 
 def test_files_are_named_for_the_figure_and_dimension(unequal):
     plots = [NORMS_PLOTS["thresholds"], NORMS_PLOTS["slopes"]]
-    both = figure_outputs(plots, unequal, ["png", "svg"], "valence").files
+    drawings = [Drawing(f"{plot.name}_valence", plot, unequal) for plot in plots]
+    both, _ = drawn(drawings, ["png", "svg"])
     assert list(both) == ["thresholds_valence.png", "thresholds_valence.svg"]
-    alone = figure_outputs(plots, unequal, ["svg"], "valence").files
+    alone, _ = drawn(drawings, ["svg"])
     assert alone["thresholds_valence.svg"] == both["thresholds_valence.svg"]

@@ -37,11 +37,14 @@ COLUMNS = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Comparison:
     table: pd.DataFrame  # COLUMNS, best first
     verdict: str
     preferred: Mapping[str, Any]  # the change of settings that selects the preferred model
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.table)} models: {self.verdict}>"
 
 
 class Trial(NamedTuple):
@@ -53,12 +56,31 @@ class Trial(NamedTuple):
 
 
 def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
-    """Fit every model and link that the settings allow, with their groups and slope."""
+    """Compare every model and link by how well each predicts ratings that it hasn't seen.
+
+    Parameters
+    ----------
+    ratings, settings
+        A result's own, as in the example. Their groups and slope are part of every model.
+
+    Returns
+    -------
+    Comparison
+        With a `table`, best first, a `verdict`, and the keywords of the `preferred` model.
+
+    Examples
+    --------
+    >>> from likertnorms.core import compare_models, fit_norms
+    >>> norms = fit_norms("ratings.csv")
+    >>> compare_models(norms.ratings, norms.settings).preferred["model"]
+    'unequal-variance'
+    """
     design = Design.of(ratings, settings.thresholds)
     folds = held_out_folds(design)
     scored = np.concatenate([np.flatnonzero(fold) for fold in folds])
     if len(scored) < FEWEST:
-        raise InputError("There are too few ratings to compare models on ratings held out.")
+        text = "There are too few ratings to compare models on ratings held out."
+        raise InputError("too_few_to_compare", text)
 
     candidates = _candidates(settings, design)
     trials, failures = {}, {}

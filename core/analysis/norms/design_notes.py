@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...arrays import Bools, Ints
+from ...arrays import Ints
 from ...data.ratings import Ratings, Scale
-from ...findings import Finding, uncoded
+from ...findings import Finding, caution, note
 from ...models.design import Design
-from ...words import counted, listed
 from .item_flags import item_rules
 
 
@@ -27,7 +26,12 @@ def scale_note(scale: Scale, category: Ints) -> Finding:
     counts = np.bincount(category[category >= 0], minlength=len(scale.labels))
     points = [f"{label} ({n:,})" for label, n in zip(scale.labels, counts, strict=True)]
     shown = points if len(points) <= 15 else [*points[:3], "…", *points[-3:]]
-    return uncoded(f"The scale has {len(points)} points, with these counts: {', '.join(shown)}.")
+    return note(
+        "scale_counts",
+        "The scale has {n} points, with these counts: {counts}.",
+        n=len(points),
+        counts=", ".join(shown),
+    )
 
 
 def count_lists(design: Design) -> int:
@@ -39,21 +43,23 @@ def _unused_categories(ratings: Ratings) -> Iterator[Finding]:
     labels = np.array(ratings.scale.labels)
     unused = labels[np.bincount(ratings.category, minlength=len(labels)) == 0].tolist()
     if unused:
-        yield uncoded(
-            f"Nobody chose {listed(unused, last='or')}. The other categories keep their values, "
-            "and each threshold is named for the categories that it separates."
+        yield note(
+            "unused_categories",
+            "Nobody chose {unused:list or}. The other categories keep their values, "
+            "and each threshold is named for the categories that it separates.",
+            unused=unused,
         )
 
 
 def _few_raters(design: Design) -> Iterator[Finding]:
     n = np.count_nonzero(design.participant_counts)
     if 2 <= n <= 4:
-        raters = ("two", "three", "four")[n - 2]
-        yield uncoded(
-            f"There are only {raters} raters. The norms describe these {raters} people: they can't "
-            "tell how much raters differ in general, or how other people would rate the items. "
+        yield caution(
+            "few_raters",
+            "There are only {n} raters. The norms describe these {n} people: they can't tell how "
+            "much raters differ in general, or how other people would rate the items. "
             "Read the intervals as too narrow.",
-            caution=True,
+            n=("two", "three", "four")[n - 2],
         )
 
 
@@ -62,43 +68,49 @@ def _extreme_items(ratings: Ratings) -> Iterator[Finding]:
     ends = {"floor": ("lowest", "below"), "ceiling": ("highest", "above")}
     for flag, (end, side) in ends.items():
         if n := int(rules[flag].sum()):
-            yield uncoded(
-                f"{counted(n, 'item')} got only the {end} rating, and {'is' if n == 1 else 'are'} "
-                f"flagged '{flag}': {_some_items(ratings, rules[flag])}. The ratings can't tell "
-                f"how far {side} the others such an item lies, so its latent mean leans on how "
-                "items vary in general, and its interval is wide."
+            named = ratings.items[rules[flag]].head(4).to_numpy().tolist()
+            yield note(
+                "extreme_items",
+                "{n:count item} got only the {end} rating, and {n:is/are} flagged '{flag}': "
+                "{names:list 4}. The ratings can't tell how far {side} the others such an item "
+                "lies, so its latent mean leans on how items vary in general, and its interval is "
+                "wide.",
+                n=n,
+                end=end,
+                flag=flag,
+                side=side,
+                names=[" · ".join(parts) for parts in named] + [""] * (n - len(named)),
             )
-
-
-def _some_items(ratings: Ratings, which: Bools) -> str:
-    first = np.flatnonzero(which)[:4]
-    names = [" · ".join(parts) for parts in ratings.items.iloc[first].to_numpy().tolist()]
-    return listed(names + [""] * (int(which.sum()) - len(names)), most=4)
 
 
 def _constant_raters(design: Design) -> Iterator[Finding]:
     chose = np.zeros((design.n_participants, design.n_categories), bool)
     chose[design.participant, design.category] = True
     if n := int(np.sum((chose.sum(axis=1) == 1) & (design.participant_counts > 1))):
-        yield uncoded(
-            f"{counted(n, 'rater')} used one category throughout. Such ratings stay in the fit, "
-            "but say little about which items are higher."
+        yield note(
+            "constant_raters",
+            "{n:count rater} used one category throughout. Such ratings stay in the fit, "
+            "but say little about which items are higher.",
+            n=n,
         )
 
 
 def _repeated_pairs(design: Design) -> Iterator[Finding]:
     if n := int(np.count_nonzero(design.pairs.data > 1)):
-        yield uncoded(
-            f"In {counted(n, 'case')} a rater rated the same item more than once. "
-            "These repeats are kept, and each counts as a rating."
+        yield note(
+            "repeated_pairs",
+            "In {n:count case} a rater rated the same item more than once. "
+            "These repeats are kept, and each counts as a rating.",
+            n=n,
         )
 
 
 def _separate_lists(design: Design) -> Iterator[Finding]:
     if (n := count_lists(design)) > 1 and design.participant_counts.max() > 1:
-        yield uncoded(
-            f"The ratings fall into {n:,} lists that share no rater and no item. Items in "
+        yield caution(
+            "separate_lists",
+            "The ratings fall into {n:,} lists that share no rater and no item. Items in "
             "different lists can be compared only if raters were given their list at random: the "
             "data can't tell a list of high items from a list of generous raters.",
-            caution=True,
+            n=n,
         )

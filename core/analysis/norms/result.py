@@ -17,11 +17,12 @@ from ...models.estimate import Estimate
 from ...models.fit import Fit
 from ...models.fitting import fit_model
 from ...settings import Settings
+from ...words import counted
 from .design_notes import design_notes
 from .item_flags import item_flags
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Norms:
     """A result carries the data and settings that made it, so the two can never be mixed up."""
 
@@ -31,6 +32,14 @@ class Norms:
     items: pd.DataFrame  # a row for each of ratings.items, in that order
     participants: pd.DataFrame
     notes: tuple[Finding, ...]
+
+    def __repr__(self) -> str:
+        ratings = self.ratings
+        return (
+            f"<Norms of '{ratings.name}' by the {self.settings.model} model: "
+            f"{counted(len(ratings.item), 'rating')}, {counted(len(self.items), 'item')}, "
+            f"{counted(len(self.participants), 'rater')}, {counted(len(self.notes), 'note')}>"
+        )
 
     @property
     def threshold_names(self) -> list[str]:

@@ -125,8 +125,8 @@ def test_studies_that_cannot_be_fitted_are_counted_and_said():
         ({"items": 10.5}, "whole number"),
         ({"item_sd": float("nan")}, "SD of items"),
         ({"per_item": 101}, "Add raters"),
-        ({"jobs": 0}, "--jobs"),
-        ({"paper": "1", "items": 50}, "leave out --items"),
+        ({"jobs": 0}, "`jobs`"),
+        ({"paper": "1", "items": 50}, "leave out `items`"),
     ],
 )
 def test_impossible_settings_are_refused(options, words):

@@ -1,0 +1,16 @@
+from .analysis.norms.checks import check_model as check_model
+from .analysis.norms.compare import compare_models as compare_models
+from .analysis.norms.consistency import split_consistency as split_consistency
+from .analysis.questionnaire.checks import held_out_check as held_out_check
+from .analysis.questionnaire.checks import recovery_check as recovery_check
+from .analysis.simulation.repeated import simulate as simulate
+from .findings import FitError as FitError
+from .findings import InputError as InputError
+from .plots.norms.catalogue import plot_norms as plot_norms
+from .plots.questionnaire.catalogue import plot_scores as plot_scores
+from .runs.norms import fit_dimensions as fit_dimensions
+from .runs.norms import fit_norms as fit_norms
+from .runs.norms import norms_report as norms_report
+from .runs.scores import score_questionnaire as score_questionnaire
+from .runs.scores import scores_report as scores_report
+from .settings import SimulationSettings as SimulationSettings

@@ -1,0 +1,57 @@
+"""The library's keywords as types, so that editors can offer them."""
+
+from collections.abc import Iterable
+from typing import TypedDict
+
+Several = str | float | Iterable[str | float]  # an option that repeats in the command
+
+
+class SharedOptions(TypedDict, total=False):
+    encoding: str | None
+    sheet: str | None
+    header_row: int | None
+    keep: Several
+    drop: Several
+    participant: str | None
+    missing: Several
+    unknown: Several
+    recode: Several
+    scale: Several
+    labels: Several
+    duplicates: str | None
+    group: str | None
+    time: str | None
+    level: float
+    figures: Several
+    keep_ids: bool
+
+
+class NormsOptions(SharedOptions, total=False):
+    item: Several
+    rating: Several
+    dimension: str | None
+    wide: str | None
+    raters: str | None
+    columns: str | None
+    ignore: Several
+    trust: Several
+    reverse: Several
+    carry: Several
+    slope: str | None
+    blank_ids: str | None
+    shared_ids: str | None
+    skip_files: bool
+    model: str
+    link: str
+    thresholds: str
+    effects: str
+    group_thresholds: bool
+    exclude: Several
+    check_item: Several
+    check_misses: int | None
+    target_reliability: float
+    splits: int
+
+
+class ScoreOptions(SharedOptions, total=False):
+    reverse_scored: str | None
