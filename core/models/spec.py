@@ -11,14 +11,14 @@ Each effect of each term adds to one part of that:
     log scale   a, the log of the precision
     log width   the log of each inner category's width τ_k − τ_(k−1); an entry for each category
     log stretch the log of all the widths at once
-    log gain    g, where exp(g) multiplies the item's part of η (in a questionnaire, the trait's)
+    gain        g, where 1 + g multiplies the trait in a questionnaire: the item's loading
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-Target = Literal["location", "log scale", "log width", "log stretch", "log gain"]
+Target = Literal["location", "log scale", "log width", "log stretch", "gain"]
 
 
 @dataclass(frozen=True)
