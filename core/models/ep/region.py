@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ...arrays import Floats
 from .grid import MarginalRatings
-
-if TYPE_CHECKING:
-    from .unequal import UnequalFit
+from .unequal import UnequalFit
 
 REACH = 5.0  # in posterior SDs, either side of the mean
 COARSE, FINE = 27, 131  # points a side at which the likelihood is computed, and interpolated
@@ -28,7 +25,7 @@ class Region:
         return sorted(np.interp(shares, np.cumsum(heights), heights).tolist())
 
 
-def item_region(fit: "UnequalFit", item: int) -> Region:
+def item_region(fit: UnequalFit, item: int) -> Region:
     """The prior times the likelihood of the item's ratings, each averaged over its rater."""
     from scipy.interpolate import RectBivariateSpline  # slow to import, and only plots need it
 

@@ -14,7 +14,6 @@ from ..fit import Fit
 from ..links import LINKS
 from ..normal import normal_nodes
 from .model import Model
-from .region import Region, item_region
 from .summary import Summary
 
 NOT_TOLD_APART = "the data can't tell items' SDs apart"
@@ -64,10 +63,6 @@ class UnequalFit(Fit):
         sd = np.sqrt(self.item_moments[1][item, 1, 1] + self.participant_moments[1][rater, 1, 1])
         total_sd = np.sqrt(variance + np.exp(-2 * (self._log_precision(item, rater) + sd * z)))
         return LINKS["probit"].log_mass(lower / total_sd, upper / total_sd)
-
-    def item_region(self, item: int) -> Region:
-        """The joint posterior of an item's latent mean and SD."""
-        return item_region(self, item)
 
     def _sd_columns(self) -> dict[str, Any]:
         note = "" if self.sds_told_apart else NOT_TOLD_APART

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...analysis.norms.result import Norms
+from ...models.ep.region import item_region
 from ...models.ep.unequal import UnequalFit
 from ..marks import label_points, message
 from ..registry import WHOLE, View
@@ -26,7 +27,7 @@ def regions(norms: Norms, view: View = WHOLE) -> Figure:
     ax.scatter(mean, sd, s=16, c=PALETTE[: len(rows)], edgecolors="white", linewidths=0.5, zorder=3)
     corners = []
     for row, colour in zip(rows, PALETTE, strict=False):
-        region = norms.fit.item_region(row)
+        region = item_region(norms.fit, row)
         levels = region.levels(SHARES)
         grid = region.means, region.sds, region.density
         shades = [(colour, alpha) for alpha in (0.12, 0.25, 0.42)]

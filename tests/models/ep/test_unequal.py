@@ -11,6 +11,7 @@ import pytest
 from likertnorms.core import fit_norms
 from likertnorms.core.findings import FitError, InputError
 from likertnorms.core.models.ep import solver
+from likertnorms.core.models.ep.region import item_region
 from likertnorms.core.simulation.ratings import simulate_ratings
 
 REFERENCE = Path(__file__).parents[2] / "reference"
@@ -67,7 +68,7 @@ def test_floor_items_have_skewed_intervals_and_regions(skewed):
         apart = ours[f"latent_M_{end}"] - brms[f"u_{end}"].iloc[floor]
         assert abs(apart.mean()) < 0.12
 
-    region = skewed.fit.item_region(floor[0])
+    region = item_region(skewed.fit, floor[0])
     by_mean, by_sd = region.density.sum(axis=0), region.density.sum(axis=1)
     mean = by_mean @ region.means
     assert mean == pytest.approx(ours["latent_M"].iloc[0], abs=0.03)
@@ -135,7 +136,7 @@ def test_raters_with_one_rating_get_no_effects():
     norms = unequal(frame.assign(participant=range(len(frame))))
     assert list(norms.fit.sds) == ["item_sd", "item_scale_sd"]
     assert norms.participants[["latent_M", "latent_SD"]].isna().all(axis=None)
-    assert norms.fit.item_region(0).density.sum() == pytest.approx(1)
+    assert item_region(norms.fit, 0).density.sum() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("model", ["unequal-variance", "person-thresholds"])
