@@ -19,7 +19,7 @@ from .policy import MB
 MESSAGE_MB = 12  # a selection of a million items fits; uvicorn hangs up at 16
 BACKLOG_MB = 64
 _RESERVE_MB = 500  # of memory and of disk, kept for the visitors who are already at work
-_NO_NEWS = json.dumps({"values": {}, "inputMessages": [], "errors": {}})
+_EMPTY_UPDATE = json.dumps({"values": {}, "inputMessages": [], "errors": {}})
 
 
 def upload_refusal(sizes: list[int]) -> str | None:
@@ -62,11 +62,11 @@ class Connection:
     async def send(self, message: Message) -> None:
         text = message.get("text") or ""
         # Whenever anyone does anything, Shiny tells everyone else that nothing has changed.
-        if text == _NO_NEWS and self._last_was_empty:
+        if text == _EMPTY_UPDATE and self._last_was_empty:
             return
         if text and self._backlog > BACKLOG_MB * MB:
             raise ConnectionError("The visitor has stopped reading.")  # Shiny then closes
-        self._last_was_empty = text == _NO_NEWS
+        self._last_was_empty = text == _EMPTY_UPDATE
         self._backlog += len(text)
         self._outbox.put_nowait(message)
 
@@ -90,23 +90,25 @@ class Connection:
 
     async def _admits(self, text: str) -> bool:
         if len(text) > MESSAGE_MB * MB:
-            await self._tell(f"That was ignored: it is over the limit of {MESSAGE_MB} MB an entry.")
+            await self._notify(
+                f"That was ignored: it is over the limit of {MESSAGE_MB} MB an entry."
+            )
             return False
         request = json.loads(text, object_hook=_without_paths)
         if request["method"] == "uploadInit":
             reason = upload_refusal([file["size"] for file in request["args"][0]])
             if reason:
-                await self._say({"response": {"tag": request["tag"], "error": reason}})
-                await self._tell(reason)
+                await self._send_json({"response": {"tag": request["tag"], "error": reason}})
+                await self._notify(reason)
                 return False
         return True
 
-    async def _tell(self, text: str) -> None:
+    async def _notify(self, text: str) -> None:
         notice = {"id": "refused", "type": "error", "html": html.escape(text), "action": ""}
         options = {"deps": [], "duration": 20_000, "closeButton": True}
-        await self._say({"notification": {"type": "show", "message": notice | options}})
+        await self._send_json({"notification": {"type": "show", "message": notice | options}})
 
-    async def _say(self, content: dict[str, Any]) -> None:
+    async def _send_json(self, content: dict[str, Any]) -> None:
         await self.send({"type": "websocket.send", "text": json.dumps(content)})
 
 

@@ -28,7 +28,7 @@ def guarded(app: ASGIApp) -> ASGIApp:
 
     async def guard(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            return await _live(app, scope, receive, send)
+            return await _lifespan(app, scope, receive, send)
         if reason := _refusal(scope):
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close", "code": 1008})
@@ -38,14 +38,14 @@ def guarded(app: ASGIApp) -> ASGIApp:
             logs.withhold_messages()
         if scope["type"] == "websocket":
             await Connection(receive, send).serve(app, scope)
-            upkeep.tidy_soon()
+            upkeep.collect_soon()
         else:
             await _respond(app, scope, receive, send)
 
     return guard
 
 
-async def _live(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+async def _lifespan(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
     async def receive_event() -> Message:
         event = await receive()
         if event["type"] == "lifespan.shutdown":

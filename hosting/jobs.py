@@ -27,7 +27,7 @@ SHORT_SECONDS = 5.0
 MOST_WAITING = 500
 _TICK = 0.1  # seconds between looks at a job
 _SPARES = 3
-_BLOATED_MB = 500  # a worker that holds this much after a job is replaced
+_RETIRE_MB = 500  # a worker that holds this much after a job is replaced
 
 _FAILURES = {
     "time": "This was stopped at the limit of {seconds:count second} for one job. Try a smaller "
@@ -130,7 +130,7 @@ class _Run:
                     await self.ticket.admitted.wait()
 
     async def _attempt(self) -> Outcome | None:
-        """None if the job had to give way."""
+        """None if the job was stopped to wait in the long lane."""
         self.status = Status("Working")
         self._show(self.status)
         worker, outcome = await _take_worker(), None
@@ -138,11 +138,11 @@ class _Run:
             outcome = await self._watch(worker)
             return outcome
         finally:
-            _release(worker, sound=outcome is not None and outcome[0] in ("result", "refused"))
+            _release(worker, healthy=outcome is not None and outcome[0] in ("result", "refused"))
 
     async def _watch(self, worker: Worker) -> Outcome | None:
         allowed, start = policy.current(), time.monotonic()
-        call = asyncio.wrap_future(_threads.submit(worker.call, self.job, self._note))
+        call = asyncio.wrap_future(_threads.submit(worker.call, self.job, self._record_status))
         ticks = count(1)
         while not (await asyncio.wait([call], timeout=_TICK))[0]:
             self._show(self.status)
@@ -150,7 +150,7 @@ class _Run:
             if seconds > allowed.job_seconds:
                 return "time", None
             if next(ticks) % 10 == 0:
-                worker.find_helpers()
+                worker.find_children()
             if worker.memory() > allowed.job_memory_mb * policy.MB:
                 return "memory", None
             if self.lane is _short and seconds > SHORT_SECONDS:
@@ -161,7 +161,7 @@ class _Run:
                 warm()
         return call.result()
 
-    def _note(self, message: str, share: float | None) -> None:
+    def _record_status(self, message: str, share: float | None) -> None:
         self.status = Status(message, share)
 
     def _show(self, status: Status) -> None:
@@ -186,9 +186,9 @@ async def _take_worker() -> Worker:
         _threads.submit(worker.close)
 
 
-def _release(worker: Worker, sound: bool) -> None:
-    lean = sound and worker.memory() < _BLOATED_MB * policy.MB and not worker.has_helpers
-    if lean and len(_spares) < max(_SPARES, policy.current().jobs):
+def _release(worker: Worker, healthy: bool) -> None:
+    reusable = healthy and worker.memory() < _RETIRE_MB * policy.MB and not worker.has_children
+    if reusable and len(_spares) < max(_SPARES, policy.current().jobs):
         _spares.append(Future())
         _spares[-1].set_result(worker)
     else:

@@ -31,7 +31,7 @@ REPLACEMENTS: dict[tuple[str, str], Callable[..., object]] = {
     ("shiny.session._session", "isolate"): _isolate,
 }
 _delay = 1.0  # seconds
-_tidying: asyncio.TimerHandle | None = None
+_timer: asyncio.TimerHandle | None = None
 
 
 def prepare() -> None:
@@ -41,17 +41,17 @@ def prepare() -> None:
     gc.freeze()  # or every full collection walks through all the libraries
 
 
-def tidy_soon() -> None:
-    """Call when a visitor has left. Their data lie in cycles, which an idle server never frees."""
-    global _tidying
-    if _tidying is None:
-        _tidying = asyncio.get_running_loop().call_later(_delay, _tidy)
+def collect_soon() -> None:
+    """Free the data of a visitor who has left: an idle server never collects reference cycles."""
+    global _timer
+    if _timer is None:
+        _timer = asyncio.get_running_loop().call_later(_delay, _collect)
 
 
-def _tidy() -> None:
-    global _delay, _tidying
+def _collect() -> None:
+    global _delay, _timer
     start = time.thread_time()
     gc.collect()
     pyarrow.default_memory_pool().release_unused()
     # Small and often when the server is quiet, but never much of a busy one's time.
-    _delay, _tidying = max(1.0, 30 * (time.thread_time() - start)), None
+    _delay, _timer = max(1.0, 30 * (time.thread_time() - start)), None

@@ -1,7 +1,8 @@
 """A child process that runs one job after another, and can be stopped at any moment.
 
 Messages are pickled straight onto a socket. That gives up the interpreter's lock every 64 kB, so
-a thread can pass a large table without stalling the server.
+a thread can pass a large table without stalling the server. Each worker has a socket of its
+own, unlike those of a library's pool, so one can be killed or retired without harming the others.
 """
 
 import importlib
@@ -46,8 +47,8 @@ class Worker:
             self._child = context.Process(target=_work, args=(theirs, self._folder), daemon=True)
             self._child.start()
         self._process = psutil.Process(self._child.pid)
-        self._helpers: list[psutil.Process] = []  # remembered, as a dead process lists no children
-        self.has_helpers = False  # its last job left processes behind
+        self._children: list[psutil.Process] = []  # remembered, as a dead process lists no children
+        self.has_children = False  # its last job left processes behind
 
     def call(self, job: Callable[[], Any], listener: progress.Listener) -> Outcome:
         try:
@@ -55,7 +56,7 @@ class Worker:
                 _send(stream, job)
                 while (message := pickle.load(stream))[0] == "progress":
                     listener(*message[1])
-                outcome, self.has_helpers = message
+                outcome, self.has_children = message
                 return outcome
         except (EOFError, OSError, pickle.UnpicklingError):
             return "died", None
@@ -66,21 +67,21 @@ class Worker:
         return self._child.is_alive()
 
     def memory(self) -> int:
-        """Bytes in use by the worker and the helpers last found."""
+        """Bytes in use by the worker and its child processes, as last found."""
         total = 0
-        for process in [self._process, *self._helpers]:
+        for process in [self._process, *self._children]:
             with suppress(psutil.Error):
                 total += process.memory_info().rss
         return total
 
-    def find_helpers(self) -> None:
+    def find_children(self) -> None:
         """The processes that a job has started. This reads the whole system's list."""
         with suppress(psutil.Error):
-            self._helpers = self._process.children(recursive=True) or self._helpers
+            self._children = self._process.children(recursive=True) or self._children
 
     def stop(self) -> None:
-        self.find_helpers()
-        _terminate([self._process, *self._helpers])
+        self.find_children()
+        _terminate([self._process, *self._children])
 
     def close(self) -> None:
         """After `stop`."""
@@ -107,7 +108,7 @@ def _send(stream: BufferedIOBase, message: object) -> None:
 
 
 def _work(connection: socket.socket, folder: str) -> None:
-    """The child's whole life."""
+    """The worker process: set up, then run jobs until it is stopped."""
     multiprocessing.current_process().daemon = False  # a daemon may not start joblib's processes
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is for the server
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

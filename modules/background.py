@@ -1,7 +1,7 @@
 """Work that runs in a child process while the page stays alive.
 
-A page says what it wants as a reactive `partial`. Outcomes are filed under the call that made
-them and looked up by the current call, so a result for other data or settings is out of reach.
+A page says what it wants as a reactive `partial`. Outcomes are stored under the call that made
+them and looked up by the current call, so a result for other data or settings is never shown.
 """
 
 import asyncio
@@ -44,32 +44,32 @@ class JobCache:
         self.keep, self._brief = keep, brief
         self._jobs: list[Job[Any]] = []
         self._statuses: dict[Hashable, jobs.Status] = {}
-        self._telling: asyncio.Task[None] | None = None
+        self._refresh_task: asyncio.Task[None] | None = None
         self._progressed = reactive.value[object](None, name="progressed")
         self._outcomes: dict[Hashable, _Outcome] = {}
-        # Only those who asked for a call hear of its outcome, so the rest of the page keeps still.
-        self._news = defaultdict[int, reactive.Value[object]](
-            lambda: reactive.value(None, name="news")
+        # One signal a call, so that an outcome redraws only the outputs that asked for it.
+        self._changed = defaultdict[int, reactive.Value[object]](
+            lambda: reactive.value(None, name="changed")
         )
         self._joined = reactive.value(0, name="joined")
         self._finished = reactive.value[object](None, name="finished")
         self._tasks: dict[Hashable, asyncio.Task[None]] = {}
         self._visitor = require_active_session(None).id
-        self._follower = reactive.effect(priority=1)(self._follow)
+        self._scheduler = reactive.effect(priority=1)(self._schedule)
 
     def join(self, job: "Job[Any]") -> None:
         self._jobs.append(job)
         self._joined.set(len(self._jobs))
 
     def outcome(self, call: object) -> _Outcome:
-        self._news[hash(_key(call))]()
+        self._changed[hash(_key(call))]()
         return self._outcomes.get(_key(call), _Outcome())
 
     def status(self, call: object) -> jobs.Status:
         self._progressed()
         return self._statuses.get(_key(call), jobs.Status("Starting"))
 
-    def file(self, outcome: _Outcome) -> None:
+    def store(self, outcome: _Outcome) -> None:
         self.forget(outcome.call)
         self._outcomes[_key(outcome.call)] = outcome
         in_use = {_key(job.call()) for job in self._jobs}
@@ -79,13 +79,13 @@ class JobCache:
 
     def forget(self, call: object) -> None:
         self._outcomes.pop(_key(call), None)
-        self._news[hash(_key(call))].set(object())
+        self._changed[hash(_key(call))].set(object())
 
     def clear(self) -> None:
         for outcome in list(self._outcomes.values()):
             self.forget(outcome.call)
 
-    def _follow(self) -> None:
+    def _schedule(self) -> None:
         self._joined()  # a job may come later, when its tab is opened
         wanted = {_key(job.call()): job.call() for job in self._jobs if job.running()}
         if self._brief and self._tasks:
@@ -99,7 +99,7 @@ class JobCache:
 
     async def _run(self, key: Hashable, call: partial[Any]) -> None:
         try:
-            listen = partial(self._note, key)
+            listen = partial(self._record_status, key)
             outcome = _Outcome(call, await jobs.run(call, visitor=self._visitor, on_status=listen))
         except UserError as error:
             outcome = _Outcome(call, error=error.with_traceback(None))
@@ -107,18 +107,18 @@ class JobCache:
             del self._tasks[key]
             self._statuses.pop(key, None)
             self._finished.set(object())
-            self.file(outcome)
+            self.store(outcome)
 
-    def _note(self, key: Hashable, status: jobs.Status) -> None:
+    def _record_status(self, key: Hashable, status: jobs.Status) -> None:
         # Not by `invalidate_later`, which prints a traceback if it is cancelled at a busy moment.
         if key in self._tasks and not self._brief:
             self._statuses[key] = status
-            self._telling = self._telling or detached(self._tell())
+            self._refresh_task = self._refresh_task or detached(self._refresh())
 
-    async def _tell(self) -> None:
+    async def _refresh(self) -> None:
         await asyncio.sleep(REFRESH)
         async with changing():
-            self._telling = None
+            self._refresh_task = None
             self._progressed.set(object())
 
 
@@ -169,7 +169,7 @@ class Job(Generic[T]):
 
     def cancel(self) -> None:
         if self.running():
-            self._cache.file(_Outcome(self.call(), cancelled=True))
+            self._cache.store(_Outcome(self.call(), cancelled=True))
 
     def _outcome(self) -> _Outcome:
         call = self.call()

@@ -26,7 +26,7 @@ from .widgets import QUIET, notify
 from .wiring import attempt, render_json
 from .wording import worded
 
-PATIENCE = 0.8  # seconds, before the visitor is told that a file is coming
+NOTICE_AFTER = 0.8  # seconds, before the visitor is told that a file is coming
 _CHANGING = "The results are changing. Try again when they are back."
 Content = Callable[[], partial[bytes] | bytes | None]  # how to build the file, or the file itself
 Name = Callable[[], str] | str
@@ -101,7 +101,7 @@ async def _built(name: str, call: partial[bytes], request: Request) -> bytes | N
     task = asyncio.create_task(jobs.run(call, visitor=session.id, on_status=statuses.append))
     notice = f"download_{uuid4().hex}"  # also the input that its button sets
     try:
-        while not (await asyncio.wait([task], timeout=REFRESH if shown else PATIENCE))[0]:
+        while not (await asyncio.wait([task], timeout=REFRESH if shown else NOTICE_AFTER))[0]:
             if notice in session.input or await request.is_disconnected():
                 return None
             # In coarse steps, since redrawing the button could lose a click.

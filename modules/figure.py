@@ -1,7 +1,7 @@
 """A figure's card: drawn in a child process to fit its width, and only while it is on show."""
 
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -95,7 +95,7 @@ def figure_server(
 ) -> None:
     """Show `plot` of `result()`, redrawn for each `view()`, or with a selection laid over it.
 
-    The card steps aside if the result is None, or one that the plot doesn't apply to.
+    The card is hidden if the result is None, or one that the plot doesn't apply to.
     """
 
     def applies() -> bool:
@@ -131,3 +131,13 @@ def figure_server(
             return {"state": "drawing", "subject": subject}
         link = selection and {"id": selection.id, "kind": selection.kind}
         return drawn | {"state": "drawn", "subject": subject, "links": links, "selection": link}
+
+
+def figures_ui(plots: Iterable[Plot[Any]]) -> list[Tag]:
+    return [figure_ui(plot.name, plot) for plot in plots]
+
+
+def figures_server(plots: Iterable[Plot[Any]], *given: Any, **more: Any) -> None:
+    """`figure_server` for each, under its own name."""
+    for plot in plots:
+        figure_server(plot.name, plot, *given, **more)

@@ -42,7 +42,7 @@ def job_server(
         if error := job.error():
             if questions_elsewhere and isinstance(error, InputError):
                 return None
-            return message(error, actions(*ways_on(error)), kind="error")
+            return message(error, actions(*next_steps(error)), kind="error")
         if job.cancelled():
             again = event_button("start", "", start or "Start again")
             return message("Cancelled. Your data are still here.", again)
@@ -50,7 +50,7 @@ def job_server(
             return running(ui.output_ui("progress"), "cancel")
         return event_button("start", "", start, class_=PRIMARY) if start and job.pending() else None
 
-    def ways_on(error: UserError) -> list[Tag]:
+    def next_steps(error: UserError) -> list[Tag]:
         if isinstance(error, jobs.JobError):
             return [event_button("start", "", "Try again")]
         remedies = error.remedies if change else ()

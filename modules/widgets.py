@@ -9,6 +9,7 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import module, ui
 
+from likertnorms.core.analysis.norms.verdicts import Verdict
 from likertnorms.core.arrays import Ints
 from likertnorms.core.findings import Finding
 from likertnorms.core.words import counted, signed
@@ -27,15 +28,26 @@ def page_header(title: str, text: TagChild, *buttons: TagChild) -> Tag:
     return tags.div(tags.div(tags.h1(title), tags.p(text)), actions(*buttons), class_="page-header")
 
 
-def steps(titled: Mapping[str, str]) -> Tag:
-    entries = [tags.li(tags.strong(title), tags.span(text)) for title, text in titled.items()]
-    return tags.ol(entries, class_="steps")
+def headline(title: str, *text: TagChild) -> Tag:
+    return tags.div(tags.h1(title), *(tags.p(one) for one in text), class_="headline")
+
+
+def landing(left: Tag, right: Tag, steps: Mapping[str, str]) -> Tag:
+    """What a page shows before it has a file."""
+    entries = [tags.li(tags.strong(title), tags.span(text)) for title, text in steps.items()]
+    return tags.div(left, right, tags.ol(entries, class_="steps"), class_="landing")
+
+
+def staged(name: str, *parts: TagChild) -> Tag:
+    """A page whose output `stage` decides, in www/<name>.css, which of its parts are on show."""
+    stage = tags.div(id=module.resolve_id("stage"), class_="stage")
+    return tags.div(stage, *parts, class_=name, data_stage="landing")
 
 
 def card(title: str, *body: TagChild, explanation: str = "", corner: TagChild = None) -> Tag:
     return tags.section(
         tags.div(tags.h2(title), corner, class_="panel-head"),
-        tags.p(explanation, class_="explanation") if explanation else None,
+        aside(explanation) if explanation else None,
         *body,
         class_="panel",
     )
@@ -88,6 +100,28 @@ def notes(remarks: Sequence[Finding], unfolded: int = 2) -> TagList:
     if len(others) > unfolded:
         others = [advanced(counted(len(others), "note"), *others)]
     return TagList(*cautions, *others)
+
+
+def verdict(found: Verdict | None) -> Tag | None:
+    if found is None:
+        return None
+    mark = {"good": "✓", "info": "i", "caution": "!"}[found.kind]  # colour isn't the only sign
+    caution = unseen("Caution: ") if found.kind == "caution" else None
+    grounds = tags.span(found.detail, class_="grounds")
+    return tags.div(
+        tags.span(mark, class_="mark", aria_hidden="true"),
+        tags.p(caution, tags.strong(found.headline), grounds),
+        class_=f"verdict {found.kind}",
+    )
+
+
+def unseen(text: str) -> Tag:
+    """Words for screen readers only."""
+    return tags.span(text, class_="visually-hidden")
+
+
+def aside(text: TagChild) -> Tag:
+    return tags.p(text, class_="explanation")
 
 
 def glossary(meanings: Mapping[str, str]) -> Tag | None:

@@ -23,7 +23,7 @@ Change = Callable[..., object]  # takes settings as keywords
 
 
 def attempt(call: Callable[[], T]) -> Any:
-    """`call()`; None if it isn't ready; or its failure as a message, lest it end the session."""
+    """`call()`; None if it isn't ready; or its error, which if raised would end the session."""
     try:
         return call()
     except SilentException:

@@ -10,7 +10,7 @@ from shiny import Inputs, Outputs, Session, module, ui
 from likertnorms.core.settings.model import LINKS, PLAIN, STRUCTURES
 
 from ..form import Form, render_form
-from ..widgets import advanced, card
+from ..widgets import advanced, aside, card
 from .results import Results
 
 MODELS = {
@@ -98,5 +98,5 @@ def _switch(form: Form, results: Results, name: str) -> TagChild:
     return tags.div(
         tags.div(label, class_="control-label"),
         tags.div(*offered, class_="segments", role="group", aria_label=label),
-        tags.p(about, class_="explanation"),
+        aside(about),
     )

@@ -18,9 +18,8 @@ from ..selection import selection_server, selection_ui
 from ..table import table_ui
 from ..widgets import SMALL, card, grid, message, stack
 from ..wording import worded
-from .figures import figure, serve_figures
 from .results import SDS_MODEL, Results
-from .tables import serve_table
+from .views import figure, serve_figures, serve_table
 
 BOTH = NORMS_PLOTS["mean_sd"]
 
@@ -81,20 +80,20 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
     def with_sds() -> Norms | None:
         return None if results.no_sds() else results.norms()
 
-    chosen = partial(serve_figures, norms=results.norms, stem=results.stem, selection=selection)
-    chosen("raw_mean_sd", "movers", "group_differences", "slopes")
-    chosen("item_detail", most=1)
-    chosen("item_means", norms=with_sds)
+    chosen = partial(serve_figures, result=results.norms, suffix=results.stem)
+    chosen("raw_mean_sd", "movers", "group_differences", "slopes", selection=selection)
+    chosen("item_detail", view=partial(selection.view, 1))
+    chosen("item_means", result=with_sds, selection=selection)
     figure_server("stand_in", NORMS_PLOTS["item_means"], without_sds, results.stem, selection)
 
-    unequal = partial(serve_figures, norms=results.sds, stem=sds_stem, selection=selection)
-    unequal("latent_mean_sd", "item_sds")
-    unequal("item_regions", most=6)
-    chosen(
+    unequal = partial(serve_figures, result=results.sds, suffix=sds_stem)
+    unequal("latent_mean_sd", "item_sds", selection=selection)
+    unequal("item_regions", view=partial(selection.view, 6))
+    serve_figures(
         "item_distributions",
-        norms=lambda: results.sds() or results.norms(),
-        stem=lambda: results.stem() if results.no_sds() else sds_stem(),
-        most=6,
+        result=lambda: results.sds() or results.norms(),
+        suffix=lambda: results.stem() if results.no_sds() else sds_stem(),
+        view=partial(selection.view, 6),
     )
 
     sds = results.sds_fit.result

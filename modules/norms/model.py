@@ -1,15 +1,15 @@
 """The Model tab: which model, what it found, and how it compares with the others."""
 
-from htmltools import TagChild, TagList, tags
+from htmltools import TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, render, ui
 
 from likertnorms.core.words import counted, signed
 
-from ..widgets import advanced, card, grid, small_table, stat, stats
+from ..widgets import advanced, aside, card, grid, small_table, stat, stats
 from .choices import choices_server, choices_ui
 from .comparison import comparison_server, comparison_ui
-from .figures import figure, serve_figures
 from .results import Results
+from .views import figure, serve_figures
 
 SPREADS = {
     "item_sd": ("Spread of items", "The SD of the items’ latent means."),
@@ -37,7 +37,7 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
     choices_server("choices", results)
     comparison_server("comparison", results)
     serve_figures(
-        "thresholds", "effects", "group_thresholds", norms=results.norms, stem=results.stem
+        "thresholds", "effects", "group_thresholds", result=results.norms, suffix=results.stem
     )
 
     @render.ui
@@ -71,11 +71,10 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
         level = f"{100 * norms.settings.level:g}%"
         names = ["Parameter", "Estimate", "Standard error", f"{level} from", "to"]
         return TagList(
-            tags.p(
+            aside(
                 "A threshold such as 3|4 is where, on the latent scale, one response gives way to "
                 "the next. The rest say how much items or raters differ: item_sd in their latent "
-                "means, item_scale_sd in the logs of their latent SDs, and so on.",
-                class_="explanation",
+                "means, item_scale_sd in the logs of their latent SDs, and so on."
             ),
             small_table(norms.parameters.set_axis(names, axis=1), "The model’s parameters"),
         )

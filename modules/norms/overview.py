@@ -29,7 +29,7 @@ def overview_ui(progress: TagChild, close: TagChild) -> TagList:
         tags.div(ui.output_ui("heading"), buttons, class_="page-header"),
         tags.div(ui.output_ui("facts"), ui.output_ui("remarks"), class_="facts"),
         progress,
-        ui.output_ui("way_back"),
+        ui.output_ui("defaults"),
     )
 
 
@@ -81,7 +81,7 @@ def overview_server(
         )
 
     @render_form
-    def way_back(form: Form) -> TagChild:
+    def defaults(form: Form) -> TagChild:
         """A setting that broke the fit may be one whose control needs a fit."""
         if (error := results.fit.error()) and not error.remedies and results.has_choices():
             return tags.p(form.button("Go back to the default settings", results.reset))

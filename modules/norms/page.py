@@ -1,32 +1,42 @@
 """The Norms page: from a file of ratings to the norms."""
 
-from htmltools import Tag, tags
+from htmltools import HTML, Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
+from ..frame import WWW
 from ..job_card import job_ui
 from ..loading.card import loading_server, loading_ui, start_ui
-from ..review.checks import checks_server, checks_ui
+from ..review.checks import checks_server, checks_ui, splits_server, splits_ui
 from ..review.reliability import reliability_server, reliability_ui
-from ..review.splits import splits_server, splits_ui
-from ..widgets import PRIMARY, event_button, tabs
+from ..widgets import PRIMARY, event_button, headline, landing, staged, tabs
 from ..wiring import on, render_json, serve_when_opened
 from .items import items_server, items_ui
-from .landing import landing
 from .model import model_server, model_ui
 from .overview import overview_server, overview_ui
 from .publish import publish_server, publish_ui
 from .raters import raters_server, raters_ui
 from .results import Results, checking, splitting
 
+HEADLINE = headline(
+    "Rating norms without the scale’s distortions",
+    "A mean of Likert ratings assumes equal steps, and raters who are all alike. likertnorms fits "
+    "an ordinal mixed model instead, and gives each item a latent mean and SD.",
+)
+STEPS = {
+    "Load your ratings": "CSV, Excel or SPSS, long or wide, just as it was saved.",
+    "Explore the norms": "Latent means and SDs beside the raw ones, with intervals and checks.",
+    "Publish": "Tables, figures and a methods paragraph with your own numbers.",
+}
+
 
 @module.ui
 def norms_ui() -> Tag:
-    """Its stage decides which parts are on show (www/norms.css)."""
+    picture = tags.div(HTML((WWW / "steps.svg").read_text("utf-8")), class_="picture")
     close = event_button("close", "", "Load another file")
     onward = event_button("onward", "", "See the norms", class_=PRIMARY)
-    return tags.div(
-        tags.div(id=module.resolve_id("stage"), class_="stage"),
-        landing(start_ui("loading")),
+    return staged(
+        "norms",
+        landing(tags.div(HEADLINE, start_ui("loading")), picture, STEPS),
         tags.div(overview_ui("overview", job_ui("fit"), close), class_="overview"),
         tabs(
             "tab",
@@ -45,8 +55,6 @@ def norms_ui() -> Tag:
             tags.p("The message above says why, and what to do next."),
             class_="empty-state",
         ),
-        class_="norms",
-        data_stage="landing",
     )
 
 

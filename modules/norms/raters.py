@@ -12,9 +12,8 @@ from ..review.screening import screening_server, screening_ui
 from ..selection import selection_server, selection_ui
 from ..table import table_ui
 from ..widgets import SMALL, card, grid, stack
-from .figures import figure, serve_figures
 from .results import Results
-from .tables import serve_table
+from .views import figure, serve_figures, serve_table
 
 
 @module.ui
@@ -39,8 +38,8 @@ def raters_server(input: Inputs, output: Outputs, session: Session, results: Res
     )
     screening_server("screening", results.norms, results.change, selection, results.stem)
     serve_table("table", results.norms, participant_meanings, selection)
-    serve = partial(serve_figures, norms=results.norms, stem=results.stem, selection=selection)
-    serve("participant_means", "participant_mean_sd", "participant_styles")
-    serve("participant_detail", most=1)
-    serve("participant_thresholds", most=12)
+    serve = partial(serve_figures, result=results.norms, suffix=results.stem)
+    serve("participant_means", "participant_mean_sd", "participant_styles", selection=selection)
+    serve("participant_detail", view=partial(selection.view, 1))
+    serve("participant_thresholds", view=partial(selection.view, 12))
     serve_file("file", lambda: results.file("Raters"))

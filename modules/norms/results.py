@@ -45,7 +45,7 @@ class Results:
         self.fit = job_server("fit", self._shown_call, self._cache, self.change)
         self.sds_fit = job_server("sds", self._sds_call, self._cache)
         self._other_fits = Job(self._next_call, self._cache)
-        self._tidier = reactive.effect(priority=2)(self._drop_old_fits)
+        self._cache_sizer = reactive.effect(priority=2)(self._drop_old_fits)
 
     def study(self) -> Study:
         if (study := self._study()) is None:

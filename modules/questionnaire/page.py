@@ -24,7 +24,7 @@ from ..loading.question import question_server, question_ui
 from ..loading.source import source_server, source_ui
 from ..loading.upload import upload_server, upload_ui
 from ..publish import publish_server, publish_ui
-from ..widgets import PRIMARY, event_button, notes, page_header, steps, tabs
+from ..widgets import PRIMARY, event_button, headline, landing, notes, page_header, staged, tabs
 from ..wiring import Editable, on, render_json, serve_when_opened
 from .answers import Columns, answers_server, answers_ui, survey_columns
 from .checks import checks_server, checks_ui
@@ -37,34 +37,25 @@ STEPS = {
     "Check the key": "We guess the scales and the reversed items from the column names.",
     "Take the scores": "Each person's traits with standard errors, beside their sum scores.",
 }
+HEADLINE = headline(
+    "Questionnaire scores free of response style",
+    "Some people keep to the middle of a scale, some to its ends, and some agree with anything. "
+    "Sum scores mistake those habits for traits. This model gives each person their own "
+    "thresholds, and scores what is left.",
+    tags.small(
+        "It is the model of the paper “A solution to the pervasive problem of response bias in "
+        "self-reports” (PNAS)."
+    ),
+)
 
 
-def landing() -> Tag:
-    headline = tags.div(
-        tags.h1("Questionnaire scores free of response style"),
-        tags.p(
-            "Some people keep to the middle of a scale, some to its ends, and some agree with "
-            "anything. Sum scores mistake those habits for traits. This model gives each person "
-            "their own thresholds, and scores what is left."
-        ),
-        tags.p(
-            "It is the model of the paper “A solution to the pervasive problem of response bias in "
-            "self-reports” (PNAS).",
-            class_="small",
-        ),
-        class_="headline",
-    )
+@module.ui
+def questionnaire_ui() -> Tag:
     start = tags.div(
         event_button("example", "", "Try a simulated questionnaire", class_=PRIMARY),
         upload_ui("source", "Or load your own answers", multiple=False),
         class_="panel start",
     )
-    return tags.div(headline, start, steps(STEPS), class_="landing")
-
-
-@module.ui
-def questionnaire_ui() -> Tag:
-    """Its stage decides which parts are on show (www/questionnaire.css)."""
     header = page_header(
         "Questionnaire scores",
         ui.output_text("about", inline=True),
@@ -72,9 +63,9 @@ def questionnaire_ui() -> Tag:
         download_ui("scores", "Download person scores", PRIMARY),
     )
     progress = [job_ui("columns"), job_ui("reading").add_class("floating"), job_ui("fit")]
-    return tags.div(
-        tags.div(id=module.resolve_id("stage"), class_="stage"),
-        landing(),
+    return staged(
+        "questionnaire",
+        landing(HEADLINE, start, STEPS),
         tags.div(
             header, question_ui("question"), progress, ui.output_ui("remarks"), class_="overview"
         ),
@@ -89,8 +80,6 @@ def questionnaire_ui() -> Tag:
             ui.nav_panel("Data", answers_ui("answers", source_ui("source"))),
             selected="Data",
         ),
-        class_="questionnaire",
-        data_stage="landing",
     )
 
 
@@ -183,9 +172,8 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
     @render.ui
     def remarks() -> TagChild:
         # The first two stand beside the correlations, and the count of answers in the Data tab.
-        account = scores().responses.answers.account
-        elsewhere = (OVERSTATED, UNIT, *(note.text for note in account.notes()))
-        return notes([note for note in scores().notes if note.text not in elsewhere], unfolded=1)
+        elsewhere = (OVERSTATED.code, UNIT.code, "account")
+        return notes([note for note in scores().notes if note.code not in elsewhere], unfolded=1)
 
     def load_example(_: object) -> None:
         upload.load([File(example.EXAMPLE_NAME, csv_bytes(example.example_answers()))])

@@ -1,18 +1,19 @@
 """Naming the items that have a known answer."""
 
+from collections.abc import Callable
 from functools import partial
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.analysis.norms.check_items import right_answers
+from likertnorms.core.analysis.norms.review import ReviewedNorms
 from likertnorms.core.findings import InputError
 
 from ..form import Form, field, render_form, toggled
-from ..widgets import SMALL, message
+from ..widgets import SMALL, aside, message, unseen
 from ..wiring import Change
 from ..wording import worded
-from .verdict import Shown
 
 MOST_SUGGESTIONS = 3_000
 
@@ -20,14 +21,16 @@ MOST_SUGGESTIONS = 3_000
 @module.ui
 def check_items_ui() -> TagList:
     about = "A check item gets no norms. Raters who miss more than a third of them are flagged."
-    return TagList(
-        tags.p(about, class_="explanation"), ui.output_ui("checks"), ui.output_ui("fault")
-    )
+    return TagList(aside(about), ui.output_ui("checks"), ui.output_ui("fault"))
 
 
 @module.server
 def check_items_server(
-    input: Inputs, output: Outputs, session: Session, norms: Shown, change: Change
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    norms: Callable[[], ReviewedNorms],
+    change: Change,
 ) -> None:
     problem = reactive.value("", name="problem")
 
@@ -50,7 +53,7 @@ def check_items_server(
         change(check_item=left, exclude=exclude)
 
     def row(form: Form, check: str) -> Tag:
-        which = tags.span(f" {check}", class_="visually-hidden")
+        which = unseen(f" {check}")
         button = form.button(check, partial(remove, check), "Remove", which, class_=SMALL)
         return tags.li(tags.code(check), button)
 

@@ -1,4 +1,4 @@
-"""The model checks: verdicts first, and the evidence on request."""
+"""The model checks, and the norming paper's split-sample comparison."""
 
 from collections.abc import Callable
 
@@ -6,15 +6,16 @@ from htmltools import Tag, TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.analysis.norms.checks import Checks
+from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS, Consistency
 from likertnorms.core.export.norms.codebook import MISFIT_COLUMNS
-from likertnorms.core.plots.norms.review import CHECK_PLOTS
+from likertnorms.core.plots.norms.review import CHECK_PLOTS, SPLIT_PLOTS
 
 from ..background import Call, JobCache
-from ..figure import figure_server, figure_ui
+from ..download import download_ui, serve_csv
+from ..figure import figures_server, figures_ui
 from ..job_card import job_server, job_ui
 from ..table import table_server, table_ui
-from ..widgets import advanced, card, grid
-from .verdict import verdict
+from ..widgets import advanced, card, grid, verdict
 
 
 @module.ui
@@ -28,7 +29,7 @@ def checks_ui() -> Tag:
             advanced("Raters who fit worst", table_ui("raters", "raters who fit worst")),
             explanation="Your ratings, compared with studies simulated from the fitted model.",
         ),
-        *(figure_ui(plot.name, plot) for plot in CHECK_PLOTS),
+        *figures_ui(CHECK_PLOTS),
     )
 
 
@@ -41,15 +42,44 @@ def checks_server(
     cache: JobCache,
     stem: Callable[[], str],
 ) -> None:
-    job = job_server("job", call, cache, when_seen=True)
+    checks = job_server("job", call, cache, when_seen=True).result
+    figures_server(CHECK_PLOTS, checks, stem)
+    table_server("items", reactive.calc(lambda: checks().worst_items()), lambda: MISFIT_COLUMNS)
+    table_server(
+        "raters", reactive.calc(lambda: checks().worst_participants()), lambda: MISFIT_COLUMNS
+    )
 
     @render.ui
     def verdicts() -> TagChild:
-        return TagList([verdict(one) for one in job.result().verdicts])
+        return TagList([verdict(one) for one in checks().verdicts])
 
-    table_server("items", reactive.calc(lambda: job.result().worst_items()), lambda: MISFIT_COLUMNS)
-    table_server(
-        "raters", reactive.calc(lambda: job.result().worst_participants()), lambda: MISFIT_COLUMNS
+
+@module.ui
+def splits_ui() -> TagList:
+    comparison = card(
+        "Split-sample consistency",
+        job_ui("job"),
+        ui.output_ui("outcome"),
+        explanation="The norming paper's test: norm two halves of each item's ratings apart, "
+        "by raw means, a linear mixed model and the ordinal model, and see which agree best.",
     )
-    for plot in CHECK_PLOTS:
-        figure_server(plot.name, plot, job.result, stem)
+    return TagList(comparison, *figures_ui(SPLIT_PLOTS))
+
+
+@module.server
+def splits_server(
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    call: Call[Consistency],
+    cache: JobCache,
+    stem: Callable[[], str],
+) -> None:
+    job = job_server("job", call, cache, start=f"Run {PAPER_SPLITS} splits")
+    serve_csv("table", lambda: f"consistency_{stem()}.csv", lambda: job.result().table)
+    figures_server(SPLIT_PLOTS, job.value, stem)
+
+    @render.ui
+    def outcome() -> TagChild:
+        download = download_ui("table", "Download the comparison")
+        return TagList(verdict(job.result().verdict), download)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
-from htmltools import TagChild, TagList, tags
+from htmltools import TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.analysis.norms.review import ReviewedNorms
@@ -20,8 +20,7 @@ from likertnorms.core.plots.norms.review import PLANNING
 from ..download import download_ui, serve_csv
 from ..figure import figure_server, figure_ui
 from ..table import table_server, table_ui
-from ..widgets import advanced, card, grid, stat, stats
-from .verdict import Shown, verdict
+from ..widgets import advanced, aside, card, grid, stat, stats, verdict
 
 TARGETS = ("0.7", "0.8", "0.85", "0.9", "0.95")
 
@@ -50,7 +49,11 @@ def reliability_ui() -> TagList:
 
 @module.server
 def reliability_server(
-    input: Inputs, output: Outputs, session: Session, norms: Shown, stem: Callable[[], str]
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    norms: Callable[[], ReviewedNorms],
+    stem: Callable[[], str],
 ) -> None:
     def target() -> float:
         return float(input.target()) if input.target() in TARGETS else 0.9
@@ -72,7 +75,7 @@ def reliability_server(
 
     @render.ui
     def plan() -> TagChild:
-        missing = tags.p("A plan needs a reliability to start from.", class_="explanation")
+        missing = aside("A plan needs a reliability to start from.")
         return verdict(planning_verdict(norms(), target())) or missing
 
     @reactive.calc

@@ -7,6 +7,7 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
+from likertnorms.core.analysis.norms.review import ReviewedNorms
 from likertnorms.core.analysis.norms.screening import MEANINGS
 from likertnorms.core.analysis.norms.verdicts import screening_verdict
 from likertnorms.core.export.norms.codebook import PARTICIPANT_COLUMNS
@@ -18,10 +19,9 @@ from ..figure import figure_server, figure_ui
 from ..form import Form, render_form
 from ..selection import Selection
 from ..table import table_server, table_ui
-from ..widgets import SMALL, actions, advanced, card, grid, small_table
+from ..widgets import SMALL, actions, advanced, aside, card, grid, small_table, unseen, verdict
 from ..wiring import Change
 from .check_items import check_items_server, check_items_ui
-from .verdict import Shown, verdict
 
 
 @module.ui
@@ -43,7 +43,7 @@ def screening_server(
     input: Inputs,
     output: Outputs,
     session: Session,
-    norms: Shown,
+    norms: Callable[[], ReviewedNorms],
     change: Change,
     selection: Selection,
     stem: Callable[[], str],
@@ -62,7 +62,7 @@ def screening_server(
             text = tags.span(tags.strong(counted(n, "rater")), f" {MEANINGS[rule]}.")
             toggle = excluding([r for r in screened.flags if (r in applied) != (r == rule)])
             label = "Bring back" if rule in applied else "Exclude"
-            which = tags.span(f" '{rule}'", class_="visually-hidden")
+            which = unseen(f" '{rule}'")
             return tags.li(text, form.button(rule, toggle, label, which, class_=SMALL))
 
         buttons = []
@@ -75,7 +75,7 @@ def screening_server(
             verdict(screening_verdict(norms())),
             tags.ul([row(rule, n) for rule, n in found.items()], class_="rules"),
             actions(*buttons).add_class("mb-3"),
-            None if "too-fast" in screened.flags else tags.p(untimed, class_="explanation"),
+            None if "too-fast" in screened.flags else aside(untimed),
         )
 
     @render.ui

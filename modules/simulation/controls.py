@@ -6,40 +6,28 @@ from dataclasses import asdict
 from htmltools import Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
-from likertnorms.core.settings.simulation import (
-    PATTERNS,
-    RANGES,
-    SHAPES,
-    Scenario,
-    SimulationSettings,
-)
+from likertnorms.core.settings.simulation import RANGES, SHAPES, Scenario, SimulationSettings
 from likertnorms.core.simulation.scenarios import PAPER_CONDITIONS
 
 from ..widgets import SMALL, advanced, card, event_button
 from ..wiring import on
 
 DEFAULTS = asdict(Scenario())
-# One telling condition from each of the paper's simulations.
+# One clear condition from each of the paper's simulations.
 PRESETS = {
     "1. Uneven steps": PAPER_CONDITIONS["1"]["left-biased"],
     "2. Raters differ": PAPER_CONDITIONS["2"]["edge-biased"],
     "3. Unequal SDs": PAPER_CONDITIONS["3"]["edge-biased"],
     "4. Not normal": PAPER_CONDITIONS["4b"]["bimodal"],
 }
-_PATTERNS = dict(
-    zip(
-        PATTERNS,
-        [
-            "Equidistant: even steps",
-            "Left-biased: low answers",
-            "Right-biased: high answers",
-            "Edge-biased: the two ends",
-            "Centre-biased: the middle",
-            "Mixed: raters differ",
-        ],
-        strict=True,
-    )
-)
+_PATTERNS = {
+    "equidistant": "Equidistant: even steps",
+    "left-biased": "Left-biased: low answers",
+    "right-biased": "Right-biased: high answers",
+    "edge-biased": "Edge-biased: the two ends",
+    "centre-biased": "Centre-biased: the middle",
+    "mixed": "Mixed: raters differ",
+}
 
 
 @module.ui

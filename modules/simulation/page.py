@@ -12,19 +12,19 @@ from likertnorms.core.settings import SimulationSettings
 
 from ..background import JobCache
 from ..download import download_server, download_ui
-from ..figure import figure_server, figure_ui
+from ..figure import figures_server, figures_ui
 from ..job_card import job_server, job_ui
 from ..widgets import grid, message, notes, page_header, tabs
 from ..wiring import attempt
 from .controls import controls_server, controls_ui
 from .repeats import repeats_server, repeats_ui
 
-_FIGURES = ("recovery", "sd_recovery", "patterns", "raw_mean_sd")
+_FIGURES = [SIMULATION_PLOTS[x] for x in ("recovery", "sd_recovery", "patterns", "raw_mean_sd")]
 
 
 @module.ui
 def simulation_ui() -> TagList:
-    figures = [figure_ui(name, SIMULATION_PLOTS[name]) for name in _FIGURES]
+    figures = figures_ui(_FIGURES)
     one = TagList(job_ui("job"), ui.output_ui("verdict"), *figures[:2], grid(*figures[2:]))
     views = tabs(
         "view",
@@ -49,13 +49,11 @@ def simulation_server(input: Inputs, output: Outputs, session: Session) -> None:
     def result() -> Simulation:
         return job.result()[0]
 
-    for name in _FIGURES:
-        figure_server(name, SIMULATION_PLOTS[name], result, lambda: "simulation")
-
     def data() -> partial[bytes] | None:
         valid = attempt(settings)
         return partial(ratings_csv, valid) if isinstance(valid, SimulationSettings) else None
 
+    figures_server(_FIGURES, result, lambda: "simulation")
     download_server("data", "simulated_ratings.csv", data)
     repeats_server("repeats", settings)
 

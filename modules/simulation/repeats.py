@@ -14,7 +14,7 @@ from likertnorms.core.settings.simulation import RANGES, SimulationSettings
 
 from ..background import JobCache
 from ..download import download_server, download_ui
-from ..figure import figure_server, figure_ui
+from ..figure import figures_server, figures_ui
 from ..job_card import job_server, job_ui
 from ..widgets import advanced, card, command, notes, small_table
 
@@ -27,7 +27,7 @@ _WHAT = {
     "4a": "Simulation 4a: noise isn't normal",
     "4b": "Simulation 4b: items aren't normal",
 }
-_FIGURES = ("errors", "recovery", "sd_recovery", "raw_mean_sd")
+_FIGURES = [SIMULATION_PLOTS[x] for x in ("errors", "recovery", "sd_recovery", "raw_mean_sd")]
 
 
 @module.ui
@@ -44,8 +44,7 @@ def repeats_ui() -> TagList:
         ui.output_ui("summary"),
         explanation="One study can be lucky. Many show which method is better on average.",
     )
-    figures = [figure_ui(name, SIMULATION_PLOTS[name]) for name in _FIGURES]
-    return TagList(setup, tags.div(*figures, class_="repeated"))
+    return TagList(setup, tags.div(figures_ui(_FIGURES), class_="repeated"))
 
 
 @module.server
@@ -61,8 +60,7 @@ def repeats_server(
     def result() -> Simulation:
         return job.result()[0]
 
-    for name in _FIGURES:
-        figure_server(name, SIMULATION_PLOTS[name], result, lambda: f"simulation_{result().name}")
+    figures_server(_FIGURES, result, lambda: f"simulation_{result().name}")
     download_server("csv", "simulation_summary.csv", lambda: partial(summary_csv, job.result()))
 
     @render.ui

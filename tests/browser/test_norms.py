@@ -152,6 +152,7 @@ def test_a_new_setting_withdraws_the_old_result(example, check, download, run):
     assert page.request.get(address).body() != probit
     expect(page.locator("#norms-items-table-rows .data-table")).to_have_css("opacity", "0")
     name, logit = download(page, "Download item norms")
+    assert page.request.get(address).body() == logit != probit
     figure(page, "Thresholds")
     check(page)
 

@@ -26,7 +26,9 @@ def wait_in_parallel():
 
 
 def refuse():
-    raise InputError("Is 99 a rating?", [Remedy("No", {"missing": ("99",)})], asks="scale")
+    raise InputError(
+        "odd", "Is 99 a rating?", remedies=[Remedy("No", {"missing": ("99",)})], asks="scale"
+    )
 
 
 def fail(text):

@@ -100,13 +100,13 @@ def test_a_fit_that_dies_gives_a_message_and_leaves_the_data(fitting):
 
 
 def test_the_app_listens_on_loopback_alone_and_calls_nobody(host):
-    for process in [host.process, *host.process.children()]:
-        for link in process.net_connections("inet"):
-            assert link.laddr == ("127.0.0.1", urlsplit(host.url).port)
+    processes = [host.process, *host.process.children(recursive=True)]
+    addresses = {link.laddr for process in processes for link in process.net_connections("inet")}
+    assert addresses == {("127.0.0.1", urlsplit(host.url).port)}
 
 
 def test_a_port_in_use_is_refused_plainly(host):
-    with pytest.raises(InputError, match="Choose another --port"):
+    with pytest.raises(InputError, match="Choose another `port`"):
         serve(port=urlsplit(host.url).port, open_browser=False)
 
 
@@ -146,7 +146,7 @@ def test_two_processes_behind_nginx_under_a_sub_path(load, host, tmp_path):
                     until(lambda: not any(map(has_visitor, [host, second])))
                     with load.Visitor(url) as visitor:
                         for found in [one for one in unvisited if has_visitor(one)]:
-                            assert all(map(visitor.get, visitor.assets))
+                            assert min(len(visitor.get(path)) for path in visitor.assets) > 0
                             visitor.upload("ratings.csv", padded)
                             assert visitor.norms() == study[1]
                             unvisited.remove(found)

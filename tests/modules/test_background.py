@@ -16,7 +16,9 @@ from likertnorms.modules.wiring import on
 
 def square(n):
     if n < 0:
-        raise InputError("<b>negative</b>", [Remedy("Use 4", {"n": 4})])
+        raise InputError(
+            "negative", "<b>negative</b> {option.header_row}", remedies=[Remedy("Use 4", {"n": 4})]
+        )
     return n * n
 
 
@@ -82,7 +84,7 @@ def bench(monkeypatch):
 def test_a_result_goes_the_moment_its_call_changes(bench):
     assert bench.set(n=2, finish=2) == "4 None"
     assert bench.set(n=3) == "None None"
-    assert bench.set(n=5, finish=3) != "9 None"
+    assert bench.set(n=5, finish=3) == "None None"
     assert bench.set(finish=5) == "25 None"
 
 
@@ -141,6 +143,7 @@ def test_a_job_that_waits_to_be_seen_goes_on_out_of_sight(bench):
 def test_an_error_is_text_with_its_remedies(bench):
     bench.set(n=-1, finish=-1)
     assert "&lt;b&gt;negative" in bench.state()
+    assert "“Header row”" in bench.state()
     assert "Use 4" in bench.state()
     bench.set(**{"job-remedy": "0"})
     assert bench.remedies == [{"n": 4}]

@@ -39,7 +39,7 @@ def test_a_slow_download_shows_progress_and_can_be_cancelled(monkeypatch, where)
 
     monkeypatch.setattr(jobs, "run", slow)
     monkeypatch.setattr(Request, "is_disconnected", gone)
-    monkeypatch.setattr(download, "PATIENCE", 0)
+    monkeypatch.setattr(download, "NOTICE_AFTER", 0)
     with (
         TestClient(App(ui.page_fluid(download.download_ui("file", "File")), server)) as client,
         client.websocket_connect("/websocket/") as socket,

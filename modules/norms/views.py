@@ -1,18 +1,30 @@
-"""The items' and the raters' tables, as the page shows them."""
+"""The norms' tables and figures, as the page shows them."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
+from htmltools import Tag, TagChild
 from shiny import reactive
 
 from likertnorms.core.analysis.norms.result import Norms
 from likertnorms.core.export.publication import meaning
+from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
 from likertnorms.core.plots.style import Kind
 
+from ..figure import figure_ui, figures_server
 from ..selection import Selection
 from ..table import table_server
 
 FIRST = ("N", "M", "SD", "latent_M", "latent_SD", "latent_M_lower", "latent_M_upper", "flags")
+
+
+def figure(name: str, *more: TagChild) -> Tag:
+    return figure_ui(name, NORMS_PLOTS[name], *more)
+
+
+def serve_figures(*names: str, **given: Any) -> None:
+    figures_server((NORMS_PLOTS[name] for name in names), **given)
 
 
 def on_screen(norms: Norms, kind: Kind) -> pd.DataFrame:
