@@ -7,8 +7,9 @@ import numpy as np
 from likertnorms.core import fit_norms
 from likertnorms.core.analysis.norms.result import Norms
 from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.registry import Plot, View
+from likertnorms.core.plots.registry import Plot
 from likertnorms.core.plots.style import figure_bytes
+from likertnorms.core.plots.view import View
 from likertnorms.core.simulation.ratings import simulate_ratings
 
 SEVEN = np.linspace(-2, 2, 6)

@@ -105,27 +105,19 @@ def caution(code: str, template: str, /, **fields: Any) -> Finding:
     return Finding(template, _frozen(fields), code=code, caution=True)
 
 
-def uncoded(text: str, caution: bool = False) -> Finding:
-    """A note that is still finished English."""
-    return Finding("{text}", {"text": text}, code="uncoded", caution=caution)
-
-
 class UserError(Exception):
     """A failure whose message says what happened and what to do next."""
 
     def __init__(
         self,
         code: str,
-        template: Any = None,
+        template: str,
         /,
         *,
         remedies: Sequence[Remedy] = (),
         asks: str | None = None,
         **fields: Any,
     ):
-        if not isinstance(template, str):  # a message that is still finished English
-            remedies = template or remedies
-            code, template, fields = "uncoded", "{text}", {"text": code}
         super().__init__(code)
         self.finding = Finding(
             template, _frozen(fields), code=code, remedies=tuple(remedies), asks=asks

@@ -5,12 +5,10 @@ import importlib
 import pkgutil
 from contextlib import suppress
 
-from likertnorms import core, modules
-
 # The core imports these only when it needs them.
 _LIBRARIES = ["joblib.parallel", "scipy.stats.qmc", "xlsxwriter.workbook"]
 _LIBRARIES += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")]
-for _package in (core, modules):
+for _package in map(importlib.import_module, ["likertnorms.core", "likertnorms.modules"]):
     _LIBRARIES += [
         x.name for x in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}.")
     ]

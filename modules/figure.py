@@ -10,8 +10,9 @@ import numpy as np
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive
 
-from likertnorms.core.plots.registry import Plot, View
+from likertnorms.core.plots.registry import Plot
 from likertnorms.core.plots.style import Figure, Points, figure_bytes
+from likertnorms.core.plots.view import View
 from likertnorms.core.settings.results import FIGURE_FORMATS
 
 from .background import Job, JobCache

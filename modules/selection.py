@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from htmltools import Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive
 
-from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.style import Kind
+from likertnorms.core.plots.view import View
 
 from .wiring import attempt
 

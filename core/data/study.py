@@ -23,7 +23,7 @@ from .grid import EMPTY
 from .layout.guesses import with_roles
 from .layout.properties import carried, group_of, items_of, slope_of, times_of
 from .layout.roles import found_columns, without_ignored
-from .layout.shapes import DimensionColumns, across, dimension_columns, unused_raters
+from .layout.shapes import DimensionColumns, dimension_columns, header_role, unused_raters
 from .layout.wide import row_ids
 from .ratings import Answers, S, Study
 from .read.files import Source, read_table
@@ -45,16 +45,16 @@ def read_study(source: Source, settings: Settings) -> Study:
     table = _chosen_rows(whole, settings)
     guessed = not settings.item
     settings = with_roles(table, settings)
-    if not across(settings):
+    if not header_role(settings):
         table = without_ignored(table, settings)
     parts = dimension_columns(table, settings)
     columns = [column for part in parts for column in part.columns]
     table = from_whole_files(
-        table, [*settings.item, *([] if across(settings) else columns)], settings
+        table, [*settings.item, *([] if header_role(settings) else columns)], settings
     )
     check_one_kind(table, columns, settings)
     table = _participants_rows(table, _id_columns(table, settings), columns, settings)
-    if across(settings):
+    if header_role(settings):
         for part in parts:
             check_all_rated(table, part.columns, settings)
     facts = _row_facts(table, whole, parts, settings)

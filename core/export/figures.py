@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from .. import progress
 from ..findings import Finding
-from ..plots.registry import WHOLE, Plot, View
+from ..plots.registry import Plot
+from ..plots.view import WHOLE, View
 
 
 class Drawing(NamedTuple):

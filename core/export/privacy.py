@@ -9,8 +9,8 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ..data.layout.headings import headed, plain
-from ..data.layout.shapes import across
+from ..data.layout.headings import bare_name, columns_named_for
+from ..data.layout.shapes import header_role
 from ..findings import Finding
 from ..settings import Settings
 from ..settings.reading import BY_FILE, BY_ROW, Reading
@@ -125,7 +125,7 @@ def _without_ids(
     if not isinstance(settings, Settings):
         return settings
     settings = settings.changed(show_participant=())  # the report's figures pick nobody out
-    if across(settings) != "participant":
+    if header_role(settings) != "participant":
         return settings
     return settings.changed(
         raters=settings.raters and hidden(settings.raters),
@@ -137,5 +137,5 @@ def _without_ids(
 def _holds_ids(column: str, settings: Reading) -> bool:
     """The participants' own column, or another that names people, such as PROLIFIC_PID."""
     is_own = column.strip().casefold() == (settings.participant or "").casefold()
-    names_people = bool(headed([column], "participant")) or "email" in plain(column)
+    names_people = bool(columns_named_for([column], "participant")) or "email" in bare_name(column)
     return column != BY_ROW and (is_own or names_people)

@@ -5,23 +5,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ..findings import InputError
+from .view import View
 
 if TYPE_CHECKING:
     from .style import Figure
 
 Result = TypeVar("Result")
-
-
-@dataclass(frozen=True)
-class View:
-    """What is selected, as row numbers of the result's tables, and how much room there is."""
-
-    items: tuple[int, ...] = ()
-    participants: tuple[int, ...] = ()
-    width: float = 7.0  # inches: a journal's two columns
-
-
-WHOLE = View()
 
 
 @dataclass(frozen=True)

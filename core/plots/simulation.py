@@ -9,8 +9,9 @@ from ..models.links import LINKS
 from ..simulation.scenarios import THRESHOLDS
 from .marks import dots, legend_below, message, smooth, trend
 from .norms.latent import Density, cut_density, name_regions
-from .registry import WHOLE, Plot, View
+from .registry import Plot
 from .style import FAINT, LATENT, MUTED, PALETTE, RAW, Figure, heading, new_figure
+from .view import WHOLE, View
 
 MOST_LINES = 5
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2.5, 1)))

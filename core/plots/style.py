@@ -21,7 +21,7 @@ from matplotlib.text import Text
 from ..arrays import Floats
 from ..findings import Finding
 from .fonts import families_for, font_note
-from .registry import View
+from .view import View
 
 # These two exist only as global settings, so they are set once and never again: SVG identifiers
 # that aren't random, and TrueType in PDF, since journals refuse Type 3 fonts.

@@ -8,6 +8,7 @@ Several = str | float | Iterable[str | float]  # an option that repeats in the c
 
 class SharedOptions(TypedDict, total=False):
     encoding: str | None
+    separator: str | None
     sheet: str | None
     header_row: int | None
     keep: Several

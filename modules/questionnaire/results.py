@@ -12,7 +12,7 @@ from likertnorms.core.export.questionnaire.codebook import person_meanings
 from likertnorms.core.export.questionnaire.methods import correlation_overview, trait_overview
 from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
 from likertnorms.core.plots.questionnaire.traits import strongest_pairs
-from likertnorms.core.plots.registry import View
+from likertnorms.core.plots.view import View
 
 from ..figure import figure_server, figure_ui
 from ..form import Form, field, fields, render_form, setting

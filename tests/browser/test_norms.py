@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from likertnorms.cli import main
 from likertnorms.core import fit_norms
 from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.style import figure_bytes
+from likertnorms.core.plots.view import View
 from likertnorms.core.simulation.example import EXAMPLE_NAME, example_csv
 from likertnorms.core.simulation.ratings import simulate_ratings
 

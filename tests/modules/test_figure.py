@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.style import Points, new_figure
+from likertnorms.core.plots.view import View
 from likertnorms.modules.figure import NOT_DRAWN, screen_image
 
 

@@ -12,7 +12,7 @@ from likertnorms.core.analysis.norms.result import compute_norms
 from likertnorms.core.export.figures import Drawing, drawn
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.plots.norms.catalogue import NORMS_PLOTS
-from likertnorms.core.plots.registry import View
+from likertnorms.core.plots.view import View
 from likertnorms.core.simulation.example import example_frame
 from likertnorms.core.simulation.ratings import simulate_ratings
 

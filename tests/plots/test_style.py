@@ -11,8 +11,8 @@ from statsmodels.nonparametric.smoothers_lowess import lowess
 
 from likertnorms.core.plots.fonts import BOXES, FONT, families_for
 from likertnorms.core.plots.marks import dots, name_points, smooth
-from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.style import category_colours, figure_bytes, new_figure, short
+from likertnorms.core.plots.view import View
 
 UNASSIGNED = "\u0378"
 

@@ -13,7 +13,7 @@ from ...settings.reading import BY_ROW
 from ...words import quoted
 from ..grid import EMPTY
 from ..layout.columns import numbering
-from ..layout.headings import BACKGROUND, SUMMARY, plain
+from ..layout.headings import BACKGROUND, SUMMARY, bare_name
 from ..scale.off_scale import ignoring
 from ..scale.responses import DistinctResponses
 from ..scale.spans import span_around
@@ -31,7 +31,7 @@ def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) ->
     so a name alone counts only at either end of the columns."""
 
     def is_named(column: str) -> bool:
-        name = plain(column)
+        name = bare_name(column)
         return bool(BACKGROUND.fullmatch(name) or SUMMARY.fullmatch(name)) and "check" not in name
 
     odd = {*takewhile(is_named, columns), *takewhile(is_named, reversed(columns))}

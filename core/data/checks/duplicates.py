@@ -10,7 +10,7 @@ from ...arrays import Ints
 from ...findings import InputError, Phrase, Remedy, caution, phrase
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW, Reading
-from ..layout.headings import plain
+from ..layout.headings import bare_name
 from ..table import Table, combinations, count_distinct, count_levels
 from ..values import numbers
 
@@ -123,7 +123,7 @@ def checked_for_pooling(
     for column, words, n in splitting:
         # A column of words that a guessed item leaves out may well be part of its name.
         wordy = guessed and np.isnan(numbers(words)).all()
-        if (wordy or ASKED.fullmatch(plain(column))) and n > 0.9 * len(table):
+        if (wordy or ASKED.fullmatch(bare_name(column))) and n > 0.9 * len(table):
             remedies = [Remedy("Dimensions, each with its own norms", {"dimension": column})]
             if settings.item:
                 remedies.append(

@@ -9,18 +9,25 @@ from ..grid import EMPTY
 from ..scale.known_labels import is_known, key
 from ..table import Table
 from ..values import NO_ANSWER, OFF_SCALE, anchor, fold, number, numbers
-from .headings import BACKGROUND, ONLY_AN_ID, headed, plain
+from .headings import BACKGROUND, ONLY_AN_ID, bare_name, columns_named_for
 
 
 def answer_columns(table: Table) -> list[str]:
     """The columns that look like answers: small numbers or well-known labels."""
     named_so = [
-        c for c in table.columns if c not in table.unnamed and not BACKGROUND.fullmatch(plain(c))
+        c
+        for c in table.columns
+        if c not in table.unnamed and not BACKGROUND.fullmatch(bare_name(c))
     ]
     found = like_answers(table, named_so)
     # A 'judge' may be an item, but not with a different number in every row.
-    ids = {c for tier in headed(found[:2], "participant") for c in tier if is_distinct(table, c)}
-    return [c for c in found if c not in ids and not ONLY_AN_ID.fullmatch(plain(c))]
+    ids = {
+        c
+        for tier in columns_named_for(found[:2], "participant")
+        for c in tier
+        if is_distinct(table, c)
+    }
+    return [c for c in found if c not in ids and not ONLY_AN_ID.fullmatch(bare_name(c))]
 
 
 def like_answers(table: Table, columns: Sequence[str]) -> list[str]:
@@ -54,7 +61,7 @@ def is_distinct(table: Table, column: str) -> bool:
 def numbering(table: Table, columns: Sequence[str]) -> Iterator[str]:
     """Columns whose whole numbers tell the rows apart, and aren't just 1, 2, 3 under no header."""
     for column in columns:
-        if BACKGROUND.fullmatch(plain(column)) or not is_distinct(table, column):
+        if BACKGROUND.fullmatch(bare_name(column)) or not is_distinct(table, column):
             continue
         words = table.words(table.codes(column)[:1000])
         counts_rows = words == [str(n) for n in range(1, len(words) + 1)]

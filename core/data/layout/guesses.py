@@ -10,7 +10,7 @@ from ...settings import Settings
 from ..table import Table
 from .long import is_settled, long_guesses, long_roles
 from .roles import ROLES, found_columns, given_roles, without_ignored
-from .shapes import across, dimension_columns
+from .shapes import dimension_columns, header_role
 from .wide import wide_roles
 
 MOST_FILTER_COLUMNS = 200
@@ -18,7 +18,7 @@ MOST_FILTER_COLUMNS = 200
 
 def with_roles(table: Table, settings: Settings) -> Settings:
     """The settings with every role that the table's shape needs."""
-    way = across(settings)
+    way = header_role(settings)
     settings = found_columns(table, settings, [r for r in ROLES if not (way and r == "rating")])
     if settings.trust:
         settings = settings.changed(trust=[table.find(name, "trust") for name in settings.trust])
@@ -40,7 +40,7 @@ def likely_roles(table: Table, settings: Settings) -> Settings:
 def column_roles(table: Table, settings: Settings) -> dict[str, str]:
     roles = {column: role for role, given in given_roles(settings).items() for column in given}
     with suppress(InputError):
-        if way := across(settings):
+        if way := header_role(settings):
             parts = dimension_columns(table, settings)
             for part in parts:
                 mark = f"rating {'of an item' if way == 'item' else 'by a participant'}"

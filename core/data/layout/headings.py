@@ -46,14 +46,14 @@ def unnumbered(name: str) -> str:
     return re.sub(r" \(\d+\)$", "", name)
 
 
-def plain(name: str) -> str:
+def bare_name(name: str) -> str:
     """A name without case or punctuation."""
     return re.sub(r"[\W_]+", "", unnumbered(name).casefold())
 
 
-def headed(columns: Sequence[str], role: str) -> list[list[str]]:
+def columns_named_for(columns: Sequence[str], role: str) -> list[list[str]]:
     """The columns whose names suggest a role, a list for each tier that has any."""
-    names = [plain(column) for column in columns]
+    names = [bare_name(column) for column in columns]
     tiers = (
         [column for column, name in zip(columns, names, strict=True) if tier.fullmatch(name)]
         for tier in map(re.compile, HEADINGS[role])

@@ -10,7 +10,14 @@ from ..grid import EMPTY
 from ..table import Table, count_distinct
 from ..values import numbers
 from .columns import answer_columns, has_digits, is_distinct, is_text, like_answers, recurring
-from .headings import DOUBTFUL_ITEM, DOUBTFUL_PARTICIPANT, ONLY_AN_ID, headed, plain, unnumbered
+from .headings import (
+    DOUBTFUL_ITEM,
+    DOUBTFUL_PARTICIPANT,
+    ONLY_AN_ID,
+    bare_name,
+    columns_named_for,
+    unnumbered,
+)
 from .proposals import LONG, wide_remedies
 from .roles import check_first_row, free_columns, given_roles, which_column
 
@@ -60,7 +67,7 @@ def long_guesses(table: Table, settings: Settings) -> dict[str, list[str]]:
     guesses = {}
     for role in ("rating", "item", "participant", "dimension", "time"):
         if role not in given:
-            tiers = [_without_synonyms(table, tier, role) for tier in headed(free, role)]
+            tiers = [_without_synonyms(table, tier, role) for tier in columns_named_for(free, role)]
             guesses[role] = tiers[0] if tiers else []
     return guesses
 
@@ -94,14 +101,17 @@ def _other_ways(
         c for c in (settings.participant, *guesses.get("participant", ())) if c in table.places
     ]
     words = [c for c in left if is_text(table, c) and all(splits(c, p) for p in people)]
-    parts = [column for column in guesses[role] if plain(column) in DOUBTFUL_ITEM]
+    parts = [column for column in guesses[role] if bare_name(column) in DOUBTFUL_ITEM]
     return [(part, column) for part in parts for column in words if splits(column, part)]
 
 
 def is_settled(table: Table, candidates: list[str]) -> bool:
     if len(candidates) != 1:
         return False
-    return plain(candidates[0]) not in DOUBTFUL_ITEM or len(table.columns) - len(table.unnamed) <= 3
+    return (
+        bare_name(candidates[0]) not in DOUBTFUL_ITEM
+        or len(table.columns) - len(table.unnamed) <= 3
+    )
 
 
 def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
@@ -112,7 +122,7 @@ def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
         return False
     items, people = guesses["item"], guesses.get("participant", [])
     for column in people:  # someone with many rows, unless 'judge' is an item too
-        is_plain = ONLY_AN_ID.fullmatch(plain(column)) or not like_answers(table, [column])
+        is_plain = ONLY_AN_ID.fullmatch(bare_name(column)) or not like_answers(table, [column])
         if is_plain and not is_distinct(table, column):
             return False
     answers = answer_columns(table)
@@ -130,7 +140,7 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
     codes = table.codes(column)
     if many_files and len(np.unique(codes[codes != EMPTY])) == 1:
         return BY_FILE  # the software's default, never changed
-    if plain(column) in DOUBTFUL_PARTICIPANT.split("|"):
+    if bare_name(column) in DOUBTFUL_PARTICIPANT.split("|"):
         pairs = count_distinct(*(table.codes(c) for c in (column, *settings.item)))
         n = count_distinct(codes)
         per_file = many_files and count_distinct(codes, table.file) > 2 * len(table.origins)

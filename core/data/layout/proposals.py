@@ -11,7 +11,7 @@ from ...findings import Remedy
 from ...words import counted, quoted
 from ..table import Table
 from .columns import answer_columns, is_distinct
-from .headings import headed
+from .headings import columns_named_for
 from .templates import fits_pattern, header_pattern
 
 LONG = {"wide": None, "raters": None, "columns": None, "ignore": ()}
@@ -24,8 +24,8 @@ def wide_remedies(table: Table) -> Iterator[Remedy]:
         return
     skipped = set(answers) | table.unnamed
     others = [c for c in table.columns if c not in skipped][:200]
-    names = [c for tier in headed(others, "item") for c in tier if is_distinct(table, c)]
-    ids = [c for tier in headed(others, "participant") for c in tier]
+    names = [c for tier in columns_named_for(others, "item") for c in tier if is_distinct(table, c)]
+    ids = [c for tier in columns_named_for(others, "participant") for c in tier]
     if ids and not any(2 * len(table.distinct(c)) > len(table) for c in ids):
         return  # a participant has many rows
     ways = [("item", "wide", "participant"), ("participant", "raters", "item")]

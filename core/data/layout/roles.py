@@ -11,7 +11,7 @@ from ...settings.reading import BY_FILE, BY_ROW, Reading
 from ...words import quoted
 from ..ratings import S
 from ..table import Table, named
-from .headings import headed, unnumbered
+from .headings import columns_named_for, unnumbered
 
 ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
 REPEATING = ("item", "rating", "carry")  # these may have several columns
@@ -90,7 +90,12 @@ def which_column(
         )
         remedies.append(Remedy(whose, {role: BY_FILE}))
     hint = "It may be {candidates:names or}" if candidates else "The header doesn't say"
-    empty = [c for tier in headed(table.columns, role) for c in tier if not table.codes(c).any()]
+    empty = [
+        c
+        for tier in columns_named_for(table.columns, role)
+        for c in tier
+        if not table.codes(c).any()
+    ]
     if empty and not candidates:
         hint = "{empty[0]:name} is empty"
     return InputError(

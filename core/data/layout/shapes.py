@@ -13,7 +13,7 @@ from ...settings import Settings
 from ..grid import EMPTY
 from ..table import Table
 from .columns import like_answers
-from .headings import BACKGROUND, SUMMARY, plain
+from .headings import BACKGROUND, SUMMARY, bare_name
 from .proposals import wide_remedies
 from .roles import filter_columns, ignored_columns
 from .templates import fits_pattern, header_pattern, template_fields
@@ -28,7 +28,7 @@ class DimensionColumns:
     heads: list[str] | None = None
 
 
-def across(settings: Settings) -> str | None:
+def header_role(settings: Settings) -> str | None:
     """What runs across a wide table's header: 'item', 'participant', or None in a long table."""
     fields = template_fields(settings.columns) if settings.columns else []
     ways = {"item"} if settings.wide else set()
@@ -47,7 +47,7 @@ def _fitting(table: Table, settings: Settings) -> list[str]:
     """The columns that fit the pattern and the template of a wide table's headers."""
     pattern = settings.wide or settings.raters or "*"
     template = header_pattern(settings.columns) if settings.columns else None
-    by_item = across(settings) == "participant"
+    by_item = header_role(settings) == "participant"
     return [
         name
         for name in table.columns
@@ -65,7 +65,7 @@ def matching(table: Table, settings: Settings) -> list[str]:
 
 
 def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns]:
-    if not (way := across(settings)):
+    if not (way := header_role(settings)):
         return [DimensionColumns(column, [column]) for column in settings.rating]
     columns = _wide_columns(table, settings)
     if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
@@ -120,7 +120,7 @@ def unused_raters(
     table: Table, parts: Sequence[DimensionColumns], settings: Settings
 ) -> tuple[str, ...]:
     """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
-    if across(settings) != "participant" or not (settings.ignore or settings.carry):
+    if header_role(settings) != "participant" or not (settings.ignore or settings.carry):
         return ()
     ignored = ignored_columns(table, settings)
     aside = [c for c in _fitting(table, settings) if c in ignored or c in settings.carry]
@@ -131,7 +131,7 @@ def unused_raters(
     return tuple(
         column
         for column in aside
-        if not BACKGROUND.fullmatch(plain(column))
+        if not BACKGROUND.fullmatch(bare_name(column))
         and (column in other_scale or np.isin(table.codes(column), answers).mean() >= 0.9)
     )
 

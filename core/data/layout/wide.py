@@ -15,8 +15,8 @@ from .columns import has_digits, is_distinct, is_text, like_answers, numbering
 from .headings import (
     DOUBTFUL_PARTICIPANT,
     ONLY_AN_ID,
-    headed,
-    plain,
+    bare_name,
+    columns_named_for,
     unnumbered,
 )
 from .roles import check_first_row, free_columns, given_roles, which_column
@@ -32,7 +32,7 @@ def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
     others = [column for column in free_columns(table, settings) if column not in chosen]
     if way == "item":
         participant = settings.participant or row_ids(table, settings, others)
-        if settings.wide and not settings.participant and headed([participant], "item"):
+        if settings.wide and not settings.participant and columns_named_for([participant], "item"):
             raise _which_way(participant, "participant", {"wide": None, "raters": settings.wide})
         return settings.changed(participant=participant)
     if settings.item:
@@ -40,7 +40,7 @@ def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
     candidates = _naming_rows(table, free_columns(table, settings), others, "item")
     if len(candidates) != 1:
         raise which_column("item", table, candidates)
-    if settings.raters and headed(candidates, "participant"):
+    if settings.raters and columns_named_for(candidates, "participant"):
         raise _which_way(candidates[0], "item", {"raters": None, "wide": settings.raters})
     return settings.changed(item=candidates[0])
 
@@ -119,12 +119,12 @@ def _front(table: Table, n: int) -> Sequence[str]:
 def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
     """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
     front, apart = _front(table, 2), set(others)
-    for tier in headed(free, role):
+    for tier in columns_named_for(free, role):
         rated = like_answers(table, [c for c in tier if c not in apart])
         found = [
             column
             for column in tier
-            if (column not in rated or column in front or ONLY_AN_ID.fullmatch(plain(column)))
+            if (column not in rated or column in front or ONLY_AN_ID.fullmatch(bare_name(column)))
             and (is_distinct(table, column) or _may_recur(table, column, column in rated))
         ]
         if found:
@@ -135,6 +135,6 @@ def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role:
 
 def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:
     """Whether a column holds IDs although some are on several rows."""
-    if plain(column) in DOUBTFUL_PARTICIPANT.split("|") and not has_digits(table, column):
+    if bare_name(column) in DOUBTFUL_PARTICIPANT.split("|") and not has_digits(table, column):
         return False
     return not like_ratings and 2 * int(np.count_nonzero(table.codes(column))) > len(table)

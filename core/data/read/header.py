@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import Bools, Ints
 from ...findings import InputError, note
 from ..grid import EMPTY, Grid
-from ..layout.headings import headed
+from ..layout.headings import columns_named_for
 from ..table import Table
 
 HEAD = 100  # the rows that are searched for the header
@@ -85,7 +85,9 @@ def _find_header(grid: Grid, filled_rows: Bools) -> int:
     first = int(spans.argmax())
     for place in range(min(first + 6, len(rows))):
         words = grid.words(grid.cells[rows[place], :200])
-        roles = sum(bool(headed(words, role)) for role in ("participant", "item", "rating"))
+        roles = sum(
+            bool(columns_named_for(words, role)) for role in ("participant", "item", "rating")
+        )
         if roles >= 2 and (place >= first or sizes[place] >= 3):
             return int(rows[place])
         if roles and place == first and not words[0].startswith("#"):

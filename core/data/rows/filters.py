@@ -11,7 +11,7 @@ from ...findings import Finding, InputError, caution, note
 from ...settings.reading import BY_FILE, BY_ROW, Reading
 from ..grid import EMPTY
 from ..layout.columns import is_distinct
-from ..layout.headings import headed
+from ..layout.headings import columns_named_for
 from ..layout.roles import filter_rules, given_roles
 from ..table import Codebook, Table, count_distinct
 from ..values import numbers
@@ -120,5 +120,7 @@ def _holds_ids(table: Table, column: str, settings: Reading) -> bool:
         for name in roles.get(role, ())
         if name not in (BY_FILE, BY_ROW)
     )
-    is_headed = bool(headed([column], "participant") or headed([column], "item"))
+    is_headed = bool(
+        columns_named_for([column], "participant") or columns_named_for([column], "item")
+    )
     return is_given or is_headed or is_distinct(table, column)

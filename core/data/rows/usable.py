@@ -12,7 +12,7 @@ from ...settings import Settings
 from ...words import counted
 from ..grid import EMPTY
 from ..layout.headings import SUMMARY
-from ..layout.shapes import across
+from ..layout.shapes import header_role
 from ..table import Table
 from ..values import NO_ANSWER, NO_NUMBER, fold
 
@@ -63,7 +63,7 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
             continue
         rated = blank.copy()
         rated[blank] = answered(table, columns, np.flatnonzero(blank))
-        is_own_row = names == [settings.participant] and across(settings) == "item"
+        is_own_row = names == [settings.participant] and header_role(settings) == "item"
         if is_own_row and settings.blank_ids == "number":
             words = [f"({table.where(row)})" for row in np.flatnonzero(rated).tolist()]
             table = table.written(names[0], rated, np.arange(len(words)), words)

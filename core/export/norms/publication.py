@@ -13,7 +13,8 @@ from ...analysis.norms.design_notes import scale_note
 from ...analysis.norms.review import ReviewedNorms
 from ...analysis.norms.verdicts import coefficient, screening_verdict, study_verdicts
 from ...findings import Finding, note
-from ...plots.registry import WHOLE, Plot, View
+from ...plots.registry import Plot
+from ...plots.view import WHOLE, View
 from ..figures import Drawing
 from ..publication import Chapter, Publication, ResultFile
 from ..references import RATING_NORMS

@@ -6,8 +6,9 @@ from functools import partial
 from ...analysis.norms.result import Norms
 from ...models.ep.person_thresholds import PersonFit
 from ...models.ep.unequal import UnequalFit
-from ..registry import WHOLE, Plot, View, plot_named, rows_named
+from ..registry import Plot, plot_named, rows_named
 from ..style import Figure
+from ..view import WHOLE, View
 from . import detail, differences, latent, movers, own_thresholds, regions, scatter
 
 

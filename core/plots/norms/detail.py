@@ -9,8 +9,8 @@ from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...words import counted, signed
 from ..marks import message
-from ..registry import WHOLE, View
 from ..style import INK, RAW, SMALL, Figure, Kind, heading, new_figure, short
+from ..view import WHOLE, View
 from .latent import (
     FEW_CATEGORIES,
     cut_density,

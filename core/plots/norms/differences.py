@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from ...analysis.norms.result import Norms
 from ...models.estimate import Estimate
 from ..marks import dots, legend_below
-from ..registry import WHOLE, View
 from ..style import INK, LATENT, MUTED, RAW, Figure, heading, new_figure, short
+from ..view import WHOLE, View
 from .sides import Side
 
 MOST_LISTED = 10

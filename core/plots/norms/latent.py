@@ -14,8 +14,8 @@ from ...arrays import Floats
 from ...data.ratings import Scale
 from ...models.links import LINKS, Link
 from ..marks import key_below, message
-from ..registry import WHOLE, View
 from ..style import ACCENT, INK, LATENT, MUTED, Figure, Kind, category_colours, new_figure, short
+from ..view import WHOLE, View
 from .sides import Side, name_room
 
 FEW_CATEGORIES = 11

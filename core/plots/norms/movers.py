@@ -5,8 +5,8 @@ from matplotlib.ticker import MaxNLocator
 
 from ...analysis.norms.result import Norms
 from ..marks import message
-from ..registry import WHOLE, View
 from ..style import LATENT, MUTED, RAW, SMALL, Figure, new_figure
+from ..view import WHOLE, View
 from .sides import Side, name_room
 
 MOST_MOVERS = 12

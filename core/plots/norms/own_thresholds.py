@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...models.ep.person_thresholds import PersonFit
-from ..registry import WHOLE, View
 from ..style import LATENT, Figure, category_colours, new_figure, short
+from ..view import WHOLE, View
 from .latent import name_responses
 from .sides import Side, name_room
 

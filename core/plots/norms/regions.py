@@ -6,8 +6,8 @@ from ...analysis.norms.result import Norms
 from ...models.ep.region import item_region
 from ...models.ep.unequal import UnequalFit
 from ..marks import label_points, message
-from ..registry import WHOLE, View
 from ..style import MUTED, PALETTE, Figure, new_figure
+from ..view import WHOLE, View
 from .scatter import caution_about_sds
 from .sides import Side
 

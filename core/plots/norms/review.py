@@ -8,7 +8,7 @@ from ...analysis.norms.checks import Checks
 from ...analysis.norms.consistency import EDGES, METHODS, REGIONS, Consistency
 from ...analysis.norms.review import ReviewedNorms
 from ..marks import dots, legend_below, trend
-from ..registry import WHOLE, Plot, View
+from ..registry import Plot
 from ..style import (
     ACCENT,
     FAINT,
@@ -24,6 +24,7 @@ from ..style import (
     new_figure,
     short,
 )
+from ..view import WHOLE, View
 
 _SHORT_NAMES = ("Raw", "Linear", "Ordinal")
 _METHOD_COLOURS = (RAW, PALETTE[1], LATENT)

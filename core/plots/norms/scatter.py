@@ -10,8 +10,8 @@ from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...models.ep.unequal import UnequalFit
 from ..marks import message, trend
-from ..registry import WHOLE, View
 from ..style import INK, LATENT, MUTED, RAW, Figure, Kind, heading, new_figure
+from ..view import WHOLE, View
 from .sides import ALL_NAMED, Side
 
 Panel = Callable[[Axes, Side], None]

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from ...analysis.norms.result import Norms
 from ...arrays import Floats, Ints
 from ..marks import dots, label_points, name_points
-from ..registry import View
 from ..style import FAINT, Kind, make_clickable, short
+from ..view import View
 
 ALL_NAMED = 12  # with so few items there is room for every name
 

@@ -8,7 +8,6 @@ from ...analysis.questionnaire.checks import HeldOut, Recovery
 from ...analysis.questionnaire.result import Scores
 from ...analysis.questionnaire.styles import STYLES
 from ..marks import legend_below, message
-from ..registry import View
 from ..style import (
     INK,
     LATENT,
@@ -21,6 +20,7 @@ from ..style import (
     new_figure,
     short,
 )
+from ..view import View
 from .marks import MARKERS, STYLE_COLOURS, name_rows, row_dots
 
 PREDICTOR_NAMES = {

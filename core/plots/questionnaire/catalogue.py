@@ -6,8 +6,9 @@ from typing import Any
 from ...analysis.questionnaire.checks import HeldOut, Recovery
 from ...analysis.questionnaire.result import Scores
 from ...findings import InputError
-from ..registry import WHOLE, Plot, View, plot_named, rows_named
+from ..registry import Plot, plot_named, rows_named
 from ..style import Figure
+from ..view import WHOLE, View
 from . import answers as score_answers
 from . import traits as score_traits
 

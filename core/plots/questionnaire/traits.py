@@ -11,8 +11,8 @@ from ...models.normal import critical_value
 from ...models.questionnaire.fit import sample_rows
 from ...words import signed
 from ..marks import legend_below, message
-from ..registry import View
 from ..style import MUTED, PALETTE, Figure, heading, new_figure, short
+from ..view import View
 from .marks import KIND_COLOURS, KIND_NAMES, MARKERS, STYLE_COLOURS, name_rows, pair_label, row_dots
 
 MOST_PAIRS = 15

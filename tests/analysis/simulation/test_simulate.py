@@ -8,8 +8,8 @@ from likertnorms.cli import main
 from likertnorms.core import InputError, fit_norms
 from likertnorms.core.analysis.simulation.recovery import estimate_all, measure
 from likertnorms.core.analysis.simulation.repeated import simulate
-from likertnorms.core.plots.registry import View
 from likertnorms.core.plots.simulation import SIMULATION_PLOTS
+from likertnorms.core.plots.view import View
 from likertnorms.core.settings.simulation import PAPER, PATTERNS, SHAPES, SimulationSettings
 from likertnorms.core.simulation import ratings as simulated
 from likertnorms.core.simulation.scenarios import THRESHOLDS, experiments, simulate_study

@@ -143,7 +143,7 @@ def test_raters_with_one_rating_get_no_effects():
 @pytest.mark.parametrize(
     ("options", "change", "message"),
     [
-        ({"link": "logit"}, {}, "probit link.*--link=logit"),
+        ({"link": "logit"}, {}, "probit link.*link=.logit"),
         ({"thresholds": "symmetric", "effects": "item"}, {}, "flexible thresholds and both"),
         ({}, {"rating": lambda frame: 1 + (frame["rating"] > 2)}, "three or more categories"),
         ({}, {"item": lambda frame: range(len(frame))}, "rated more than once"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...layout.headings import plain
+from ...layout.headings import bare_name
 from ...table import Table
 from ..header import repeats_header
 
@@ -29,7 +29,7 @@ def without_survey_rows(table: Table) -> Table:
             is_header |= repeats_header(table, cells)
         # Headers are no rows of data, so they aren't counted as left out.
         table = replace(table.without(is_header, ""), titles=titles, left_out=table.left_out)
-    spelled = {plain(column): column for column in table.columns[:30]}
+    spelled = {bare_name(column): column for column in table.columns[:30]}
     # Other software has a status and a response ID too, and there 1 may mean complete.
     is_qualtrics = {"status", "responseid"} <= spelled.keys() and spelled.keys() & QUALTRICS
     if not (extra or table.titles or is_qualtrics):
@@ -49,6 +49,7 @@ def _is_import_codes(row: Sequence[str]) -> bool:
 def _is_questions(row: Sequence[str], columns: Sequence[str]) -> bool:
     """Qualtrics's own columns repeat their names there; older exports call the first V1."""
     return any(
-        plain(title) in ("responseid", "startdate") and plain(name) in (plain(title), "v1")
+        bare_name(title) in ("responseid", "startdate")
+        and bare_name(name) in (bare_name(title), "v1")
         for name, title in zip(columns, row, strict=False)
     )
