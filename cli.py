@@ -9,12 +9,14 @@ from dataclasses import fields
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from likertnorms.core import progress
 from likertnorms.core.findings import FitError, UserError
 from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
 from likertnorms.core.settings.option import Options, arguments, flag
+from likertnorms.core.settings.saved import SETTINGS_HELP, load_settings
 
 # For each command that writes results: its module in core/runs, its settings and what it does.
 COMMANDS: dict[str, tuple[str, type[Options], str]] = {
@@ -67,9 +69,21 @@ def build_parser() -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         if name != "simulate":
             command.add_argument("files", metavar="FILE", type=Path, nargs="+")
-        command.add_argument("--out", metavar="DIR", type=Path, required=True, help="for results")
+        command.add_argument(
+            "--out", metavar="DIR", type=Path, action=_Once, required=True, help="for results"
+        )
+        command.add_argument("--settings", metavar="FILE", action=_Once, help=SETTINGS_HELP)
         _add_options(command, settings)
     return parser
+
+
+class _Once(argparse.Action):
+    """Keeping only the last of two values would silently drop the other."""
+
+    def __call__(self, parser: Any, given: Any, value: Any, name: str | None = None) -> None:
+        if getattr(given, self.dest, None) is not None:
+            parser.error(f"{name} takes one value, and was given twice")
+        setattr(given, self.dest, value)
 
 
 def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> None:
@@ -83,11 +97,13 @@ def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> N
             about = spec.metadata["option"]
             text = about.help.replace("%", "%%")
             if spec.default is False:
-                group.add_argument(flag(spec.name), action="store_true", help=text)
+                group.add_argument(
+                    flag(spec.name), action="store_true", default=argparse.SUPPRESS, help=text
+                )
                 continue
             group.add_argument(
                 flag(spec.name),
-                action="append" if spec.default == () else "store",
+                action="append" if spec.default == () else _Once,
                 default=argparse.SUPPRESS,
                 type=about.parse,
                 choices=about.choices,
@@ -100,7 +116,12 @@ def _write_results(given: argparse.Namespace) -> None:
     from likertnorms.core.export.outputs import write_outputs
 
     module, kind, _ = COMMANDS[given.command]
-    settings = kind(**{s.name: getattr(given, s.name) for s in fields(kind) if s.name in given})
+    options = {s.name: getattr(given, s.name) for s in fields(kind) if s.name in given}
+    settings = (
+        load_settings(given.settings, kind).changed(**options)
+        if given.settings
+        else kind(**options)
+    )
     run = import_module(f"likertnorms.core.runs.{module}").run
     files = getattr(given, "files", [])
     with progress.listening(_progress_printer()):

@@ -15,7 +15,12 @@ from likertnorms.core.export.command import command_line
 from likertnorms.core.models.laplace import newton
 from likertnorms.core.simulation.ratings import simulate_ratings
 
-FILES = {"item_norms_rating.csv", "participant_norms_rating.csv", "model_rating.json"}
+FILES = {
+    "item_norms_rating.csv",
+    "participant_norms_rating.csv",
+    "model_rating.json",
+    "settings.json",
+}
 
 
 @pytest.fixture

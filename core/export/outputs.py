@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ..findings import Finding, InputError, caution
+from ..settings.saved import SETTINGS_FILE, settings_bytes
 from .figures import drawn
 from .publication import Publication
 from .report import report_zip
@@ -32,6 +33,7 @@ def outputs_of(publication: Publication) -> Outputs:
     tables = [file.content for file in results if isinstance(file.content, pd.DataFrame)]
     results += [publication.workbook()] if settings.xlsx else []
     files = {file.name: file.to_bytes() for file in results}
+    files[SETTINGS_FILE] = settings_bytes(settings)
     notes = [*publication.notes(), *formula_note(tables)]
     if settings.figures:
         figures, font_notes = drawn(publication.drawings(), settings.figures)

@@ -1,12 +1,14 @@
 """The library's keywords as types, so that editors can offer them."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TypedDict
 
 Several = str | float | Iterable[str | float]  # an option that repeats in the command
 
 
 class SharedOptions(TypedDict, total=False):
+    settings: str | Path
     encoding: str | None
     separator: str | None
     sheet: str | None
@@ -47,6 +49,9 @@ class NormsOptions(SharedOptions, total=False):
     thresholds: str
     effects: str
     group_thresholds: bool
+    plain: bool
+    borrow: Several
+    adjust: Several
     exclude: Several
     check_item: Several
     check_misses: int | None

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from ..findings import InputError
 from ..settings.option import Options
+from ..settings.saved import SETTINGS_HELP, load_settings
 
 Kind = TypeVar("Kind", bound=Options)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,13 +30,16 @@ def library_settings(kind: type[Kind], options: Mapping[str, Any]) -> Kind:
         if options.get(name):
             text = "`{name}` is an option of the command alone. In the library, {instead}."
             raise InputError("command_only", text, name=name, instead=instead)
-    return kind(**options)
+    given = dict(options)
+    saved = given.pop("settings", None)
+    return load_settings(saved, kind).changed(**given) if saved else kind(**given)
 
 
 def keywords_of(kind: type[Options]) -> dict[str, str]:
     """The settings that the library takes as keywords, each with its help."""
     offered = (spec for spec in fields(kind) if spec.name not in (*INSTEAD, "key"))
-    return {spec.name: spec.metadata["option"].described(spec.default) for spec in offered}
+    own = {spec.name: spec.metadata["option"].described(spec.default) for spec in offered}
+    return {"settings": SETTINGS_HELP} | own
 
 
 def documenting(kind: type[Options]) -> Callable[[Function], Function]:

@@ -8,6 +8,7 @@ from ..export.outputs import Outputs
 from ..export.tables import csv_bytes
 from ..plots.simulation import SIMULATION_PLOTS
 from ..settings import SimulationSettings
+from ..settings.saved import SETTINGS_FILE, settings_bytes
 from ..simulation.scenarios import study_table
 
 
@@ -16,6 +17,7 @@ def run(settings: SimulationSettings) -> Outputs:
     files = {
         "simulation_summary.csv": summary_csv(simulations),
         "simulation_repeats.csv": csv_bytes(pd.concat(one.scores for one in simulations)),
+        SETTINGS_FILE: settings_bytes(settings),
     }
     if not settings.paper:
         files["simulated_ratings.csv"] = ratings_csv(settings)

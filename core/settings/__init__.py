@@ -21,7 +21,11 @@ class RunSettings(Results, Reading):
 class Settings(Showing, RunSettings, Screening, Model, Layout):
     """Everything that decides a set of norms."""
 
+    command = "norms"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ScoreSettings(RunSettings, Questionnaire):
     """Everything that decides a questionnaire's scores."""
+
+    command = "score"

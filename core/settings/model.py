@@ -22,6 +22,13 @@ class Model(Options):
     thresholds: str = option("flexible", "the thresholds' spacing", choices=STRUCTURES)
     effects: str = option("both", "which random effects to fit", choices=EFFECTS)
     group_thresholds: bool = option(False, "give each group of raters its own thresholds")
+    plain: bool = option(False, "fit exactly the published model, and add nothing to it")
+    borrow: tuple[str, ...] = option(
+        (), "let items borrow strength from those alike in this column; repeats", "COL"
+    )
+    adjust: tuple[str, ...] = option(
+        (), "take out the effect of this column, such as the trials' order; repeats", "COL"
+    )
     compare: bool = option(False, "also compare models and links, on held-out ratings")
 
     def for_model(self, model: str) -> Self:

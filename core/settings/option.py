@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ..findings import InputError
 from ..words import listed
@@ -40,6 +40,8 @@ def flag(name: str, value: Any = None) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """Frozen settings whose values are plain: text, numbers, switches and tuples of them."""
+
+    command: ClassVar[str]  # the one that takes these settings, where they are a whole analysis's
 
     def __post_init__(self) -> None:
         for spec in fields(self):

@@ -73,6 +73,8 @@ class SimulationSettings(Scenario):
     25
     """
 
+    command = "simulate"
+
     repeats: int = option(100, "how often to repeat the study", "N", parse=int)
     seed: int = option(0, "the same seed gives the same results", "N", parse=int)
     paper: tuple[str, ...] = option(
