@@ -85,6 +85,7 @@ def ratings_of(
         participant=place[rater],
         category=coded.category[text].astype(np.intp),
         value=coded.value[text],
+        row=row,
         time=None if facts.time is None else facts.time[row],
         unknown=unknown,
         items=items,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from ..findings import Finding, note, phrase
 from ..settings import Settings
 from ..settings.reading import Reading
 from .values import written
+
+if TYPE_CHECKING:
+    from .table import Table
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class Ratings:
     participant: Ints  # its row of `participants`
     category: Ints  # its place on the scale, from 0
     value: Floats  # on the scale's own values; on a binned slider, the value before binning
+    row: Ints | None = None  # its row of the study's table
     time: Floats | None = None
     unknown: Unknowns | None = None  # None where no code stands for "I don't know this item"
     # A row per item or rater
@@ -111,6 +115,7 @@ class Ratings:
             participant=self.participant[keep],
             category=self.category[keep],
             value=self.value[keep],
+            row=None if self.row is None else self.row[keep],
             time=None if self.time is None else self.time[keep],
             account=replace(self.account, left_out=left_out),
         )
@@ -142,6 +147,7 @@ class Study:
     dimensions: tuple[Ratings, ...]
     settings: Settings
     files: tuple[str, ...]  # their names, for the reproducing command
+    table: "Table | None" = None  # the rows that were used
 
 
 S = TypeVar("S", bound=Reading)

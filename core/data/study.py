@@ -72,7 +72,7 @@ def read_study(source: Source, settings: Settings) -> Study:
             dimensions=names,
         )
     found = (ratings_of(table, part, mine, facts, settings, names) for part, mine in dimensions)
-    return Study(tuple(found), settings, table.files)
+    return Study(tuple(found), settings, table.files, table)
 
 
 def read_answers(whole: Table, columns: Sequence[str], settings: S) -> Answers[S]:

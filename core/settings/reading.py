@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from typing import ClassVar
 
 from .option import Options, option
 
 # Stand-ins for a column of participants' IDs
 BY_FILE = "(file)"
 BY_ROW = "(row)"
+NO_ITEM = "(none)"  # for a study without items
 ALL_SHEETS = "*"
 SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 
@@ -75,3 +77,10 @@ class Layout(Options):
         None, "whether one ID in several files is one person", choices=("same", "different")
     )
     skip_files: bool = option(False, "leave out files that lack the chosen columns")
+
+    estimates_effects: ClassVar[bool] = False  # conditions are then expected, and items optional
+
+    @property
+    def modelled_columns(self) -> tuple[str, ...]:
+        """The columns that the model takes as predictors or factors."""
+        return (*getattr(self, "adjust", ()), *getattr(self, "borrow", ()))
