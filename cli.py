@@ -90,7 +90,7 @@ def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> N
     """An option for each setting, under the heading of the class that declares it."""
     for part in reversed(settings.__mro__):
         own = [
-            spec for spec in fields(settings) if spec.name in getattr(part, "__annotations__", ())
+            spec for spec in settings.offered() if spec.name in getattr(part, "__annotations__", ())
         ]
         group = command.add_argument_group((part.__doc__ or "").partition("\n")[0])
         for spec in own:
@@ -126,12 +126,19 @@ def _write_results(given: argparse.Namespace) -> None:
     files = getattr(given, "files", [])
     with progress.listening(_progress_printer()):
         outputs = run(files, settings) if files else run(settings)
-    key = [Path(given.key)] if "key" in given else []
-    left_over = write_outputs(outputs, given.out, [*files, *key])
+    left_over = write_outputs(outputs, given.out, [*files, *_other_inputs(settings)])
     for note in (*outputs.notes, *left_over):
         _say(f"{'Caution' if note.caution else 'Note'}: {note.worded(flag)}")
     for name in outputs.files:
         _say(f"Wrote {given.out / name}")
+
+
+def _other_inputs(settings: Options) -> list[Path]:
+    """The files that the settings name, which the results must not replace."""
+    named = vars(settings)
+    names = [named.get("key"), named.get("anchor"), *named.get("item_table", ())]
+    paths = [Path(name) for name in names if name and Path(name).exists()]
+    return [one for path in paths for one in (path.iterdir() if path.is_dir() else [path])]
 
 
 def _progress_printer() -> progress.Listener:

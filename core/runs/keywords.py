@@ -4,11 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TypedDict
 
+import pandas as pd
+
 Several = str | float | Iterable[str | float]  # an option that repeats in the command
 
 
 class SharedOptions(TypedDict, total=False):
     settings: str | Path
+    anchor: str | Path | None
     encoding: str | None
     separator: str | None
     sheet: str | None
@@ -57,6 +60,7 @@ class NormsOptions(SharedOptions, total=False):
     check_misses: int | None
     target_reliability: float
     splits: int
+    item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
 
 
 class ScoreOptions(SharedOptions, total=False):

@@ -1,7 +1,6 @@
 """The library's keywords: their types for editors, their entries in `help`, and their settings."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from inspect import cleandoc
 from typing import Any, TypeVar
 
@@ -21,6 +20,7 @@ INSTEAD = {
     "show_participant": "give `participants` to plot_norms",
     "held_out": "call held_out_check",
     "recovery": "call recovery_check",
+    "latent_sds": "fit with model='unequal-variance'",
     "xlsx": "save the result's tables with pandas",
 }
 
@@ -37,7 +37,7 @@ def library_settings(kind: type[Kind], options: Mapping[str, Any]) -> Kind:
 
 def keywords_of(kind: type[Options]) -> dict[str, str]:
     """The settings that the library takes as keywords, each with its help."""
-    offered = (spec for spec in fields(kind) if spec.name not in (*INSTEAD, "key"))
+    offered = (spec for spec in kind.offered() if spec.name not in (*INSTEAD, "key"))
     own = {spec.name: spec.metadata["option"].described(spec.default) for spec in offered}
     return {"settings": SETTINGS_HELP} | own
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from .extending import Anchor, Extending
 from .model import Model
 from .questionnaire import Questionnaire
 from .reading import Layout, Reading
@@ -18,14 +19,14 @@ class RunSettings(Results, Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Showing, RunSettings, Screening, Model, Layout):
+class Settings(Showing, RunSettings, Extending, Screening, Model, Layout):
     """Everything that decides a set of norms."""
 
     command = "norms"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreSettings(RunSettings, Questionnaire):
+class ScoreSettings(RunSettings, Anchor, Questionnaire):
     """Everything that decides a questionnaire's scores."""
 
     command = "score"

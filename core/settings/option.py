@@ -1,7 +1,7 @@
 """A setting is declared once; the command's parser and the reproducing command follow from it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 from ..findings import InputError
@@ -42,6 +42,11 @@ class Options:
     """Frozen settings whose values are plain: text, numbers, switches and tuples of them."""
 
     command: ClassVar[str]  # the one that takes these settings, where they are a whole analysis's
+    not_offered: ClassVar[frozenset[str]] = frozenset()  # inherited, but of no use to this command
+
+    @classmethod
+    def offered(cls) -> list[Field[Any]]:
+        return [spec for spec in fields(cls) if spec.name not in cls.not_offered]
 
     def __post_init__(self) -> None:
         for spec in fields(self):
