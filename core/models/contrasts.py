@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..arrays import Floats
 from ..findings import Finding, InputError, Remedy, caution
 from .design import Design
 
@@ -12,15 +13,15 @@ NO_SLOPE = Remedy("Fit without the slope", {"slope": None})
 FEW_RATERS = 5
 
 
-class Coding:
+class RaterContrasts:
     """z has a column for each group but the first, then one for the number.
 
     Every column has mean 0 over the raters, so u stays an item's mean for the average rater.
     Everyone with a rating has a group and a number, since reading leaves the others out.
     """
 
-    def __init__(self, design: Design, group_thresholds: bool):
-        self.design, self.group_thresholds = design, group_thresholds
+    def __init__(self, design: Design):
+        self.design = design
         self.rated = design.participant_counts > 0
         self.names: tuple[str, ...] = ()
         self.group = np.zeros(design.n_participants, np.intp)
@@ -32,10 +33,18 @@ class Coding:
         self.z = self.group_rows[self.group]
         if design.slope is not None:
             self._code_slope(design.slope)
-        # A group's own thresholds take up its overall shift, which leaves it no β.
-        first_shared = n_groups - 1 if group_thresholds else 0
-        self.shared = np.arange(first_shared, self.z.shape[1])  # the columns of z that have a β
-        self.sets = self.group if group_thresholds else np.zeros_like(self.group)  # of thresholds
+        self.places = {
+            "group": np.arange(n_groups - 1),
+            "slope": np.arange(n_groups - 1, self.z.shape[1]),
+        }
+
+    def columns(self, predictor: str | None) -> Floats:
+        """The columns of an effect's predictor, with a row for each rating."""
+        if predictor is None:
+            return np.ones((len(self.design.item), 1))
+        if predictor in self.places:
+            return self.z[:, self.places[predictor]][self.design.participant]
+        return self.design.predictors[predictor].values
 
     def _code_groups(self, codes: np.ndarray) -> None:
         present = np.unique(codes[self.rated])
@@ -67,7 +76,7 @@ class Coding:
                 remedies=[NO_SLOPE, NO_GROUPS],
             )
 
-    def notes(self) -> Iterator[Finding]:
+    def notes(self, group_thresholds: bool) -> Iterator[Finding]:
         sizes = np.bincount(self.group[self.rated])
         if small := [name for name, n in zip(self.names, sizes, strict=False) if n < FEW_RATERS]:
             yield caution(
@@ -78,7 +87,7 @@ class Coding:
                 n=len(small),
                 groups=small,
             )
-        if self.group_thresholds:
+        if group_thresholds:
             yield caution(
                 "group_thresholds",
                 "Each group has its own thresholds. A group that finds all items higher, or more "
@@ -86,3 +95,13 @@ class Coding:
                 "there is no overall difference between groups, and an item's difference says only "
                 "how it stands against the other items in each group.",
             )
+
+
+class Coding(RaterContrasts):
+    def __init__(self, design: Design, group_thresholds: bool):
+        super().__init__(design)
+        self.group_thresholds, n_groups = group_thresholds, self.group.max() + 1
+        # A group's own thresholds take up its overall shift, which leaves it no β.
+        first_shared = n_groups - 1 if group_thresholds else 0
+        self.shared = np.arange(first_shared, self.z.shape[1])  # the columns of z that have a β
+        self.sets = self.group if group_thresholds else np.zeros_like(self.group)  # of thresholds

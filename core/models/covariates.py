@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .contrasts import RaterContrasts
 from .estimate import Estimate
 
 SLOPE_BANDS = 7  # averages over raters take the slope's number at this many values
@@ -46,17 +47,74 @@ class Slopes:
     centre: float  # the raters' mean, at which the latent means hold
 
 
+class Combinations(Protocol):
+    """What an engine must estimate for groups and slopes. Each row of z weights the contrasts."""
+
+    def items(self, u: Floats, z: Floats) -> Estimate:
+        """u · (the item's latent mean) + z′(β + d): a row an item, and a column a row of z."""
+
+    def overall(self, z: Floats) -> Estimate:
+        """z′β, for each row of z."""
+
+    def between_items(self, z: Floats) -> Estimate:
+        """The SD of z′d over items, for one row z."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Covariates:
     """Adds z_p′(β + d_i) to a rating's latent mean."""
 
     z: Floats  # a row per rater
     effects: Floats  # β + d, a row per item
-    variances: Floats  # of d
+    variances: Floats  # of β + d
     group: Ints  # per rater
     thresholds: Floats | None  # a row for each value of `group`
     groups: Groups | None
     slopes: Slopes | None
+
+    @classmethod
+    def of(
+        cls,
+        contrasts: RaterContrasts,
+        fitted: Combinations,
+        thresholds: Estimate | None = None,
+        overall_differences: bool = True,
+    ) -> "Covariates":
+        """`thresholds` has a row for each group, where groups have their own.
+
+        Where those take up the groups' overall differences, β has zeros in their place.
+        """
+        n_groups, n = len(contrasts.names), contrasts.z.shape[1]
+        groups = slopes = None
+        if n_groups:
+            rows = np.pad(contrasts.group_rows, ((0, 0), (0, n - n_groups + 1)))
+            pairs = np.array([rows[g] - rows[h] for g, h in group_pairs(n_groups)])
+            groups = Groups(
+                names=contrasts.names,
+                means=fitted.items(np.ones(n_groups), rows),
+                differences=fitted.items(np.zeros(len(pairs)), pairs),
+                overall=fitted.overall(pairs) if overall_differences else None,
+                difference_sds=Estimate.stacked([fitted.between_items(row) for row in pairs]),
+                thresholds=thresholds,
+            )
+        if contrasts.design.slope is not None:
+            row = np.eye(n)[-1:] / contrasts.unit
+            slopes = Slopes(
+                items=fitted.items(np.zeros(1), row)[:, 0],
+                overall=fitted.overall(row)[0],
+                sd=fitted.between_items(row[0]),
+                centre=contrasts.centre,
+            )
+        effects = fitted.items(np.zeros(n), np.eye(n))
+        return cls(
+            z=contrasts.z,
+            effects=effects.value,
+            variances=effects.se**2,
+            group=contrasts.group,
+            thresholds=None if thresholds is None else thresholds.value,
+            groups=groups,
+            slopes=slopes,
+        )
 
     def shift(self, item: Ints, participant: Ints) -> Floats:
         return np.einsum("nq,nq->n", self.z[participant], self.effects[item])

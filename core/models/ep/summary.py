@@ -227,7 +227,7 @@ class Summary:
             "approximation": APPROXIMATION,
             "n_parameters": len(self.covariance) + sum(in_sigmas),
             "convergence": self.solution.convergence,
-            "notes": (*notes, *coding.notes(), *self._limit_notes()),
+            "notes": (*notes, *coding.notes(coding.group_thresholds), *self._limit_notes()),
             "covariates": self._covariates(),
         }
 
