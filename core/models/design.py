@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..arrays import Bools, Floats, Ints
 from ..data.ratings import Ratings
+from .spec import Term
 from .thresholds import modelled_categories
 
 
@@ -20,6 +21,17 @@ class Factor:
 
     level: Ints
     n_levels: int
+
+    @cached_property
+    def representatives(self) -> Ints:
+        """One rating of each level, or rating 0 for a level that has none."""
+        result = np.zeros(self.n_levels, np.intp)
+        result[self.level] = np.arange(len(self.level))
+        return result
+
+    def is_constant(self, values: Floats) -> bool:
+        """Whether these values, a row for each rating, are the same within every level."""
+        return np.allclose(values, values[self.representatives[self.level]], rtol=1e-10, atol=0)
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,15 @@ class Design:
             pairs, level = np.unique(pair, return_inverse=True)
             return Factor(level, len(pairs))
         return self.factors[name]
+
+    def membership(self, term: Term) -> sparse.csr_array:
+        """A multiple-membership term's weights: c/n on each of the n levels that a host meets."""
+        host, member = self.factor(str(term.averaged_within)), self.factor(str(term.factor))
+        entries = np.ones(len(host.level)), (host.level, member.level)
+        matrix = sparse.csr_array(entries, shape=(host.n_levels, member.n_levels))
+        n = np.diff(matrix.indptr)
+        matrix.data = np.sqrt(np.median(n[n > 0])) / np.repeat(n, n)
+        return matrix
 
     @cached_property
     def item_counts(self) -> Ints:

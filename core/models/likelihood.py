@@ -30,7 +30,14 @@ class Likelihood:
 
     def __init__(self, link: Link, lower: Floats, upper: Floats):
         self.link, self.lower, self.upper = link, lower, upper
-        self.log = link.log_mass(lower, upper)
+
+    def shifted(self, eta: Floats) -> "Likelihood":
+        """With η higher by this much."""
+        return Likelihood(self.link, self.lower - eta, self.upper - eta)
+
+    @cached_property
+    def log(self) -> Floats:
+        return self.link.log_mass(self.lower, self.upper)
 
     @cached_property
     def d_upper(self) -> Floats:

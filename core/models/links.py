@@ -158,6 +158,31 @@ class Cauchit(Link):
         return (6 - 8 * inverse) * inverse
 
 
+class Scaled(Link):
+    """F(scale · x), with a scale for each rating."""
+
+    def __init__(self, link: Link, scale: Floats):
+        self.link, self.scale, self.sd, self.log_concave = link, scale, link.sd, link.log_concave
+
+    def cdf(self, x: Floats) -> Floats:
+        return self.link.cdf(self.scale * x)
+
+    def quantile(self, p: Floats) -> Floats:
+        return self.link.quantile(p) / self.scale
+
+    def log_pdf(self, x: Floats) -> Floats:
+        return self.link.log_pdf(self.scale * x) + np.log(self.scale)
+
+    def log_mass(self, lower: Floats, upper: Floats) -> Floats:
+        return self.link.log_mass(self.scale * lower, self.scale * upper)
+
+    def log_pdf_slope(self, x: Floats) -> Floats:
+        return self.scale * self.link.log_pdf_slope(self.scale * x)
+
+    def relative_curvature(self, x: Floats) -> Floats:
+        return self.scale**2 * self.link.relative_curvature(self.scale * x)
+
+
 def _exp(x: Floats) -> Floats:
     """exp, held where its square is still finite."""
     return np.exp(np.minimum(x, 300))
