@@ -49,21 +49,27 @@ def list_test(solution: Solution) -> ScoreTest:
     columns = np.column_stack([np.ones(design.n_items), probes])
     dual = point.solve(by_item @ columns, 1e-3)
     images = np.bincount(item, weight, design.n_items)[:, None] * columns - by_item.T @ dual
-    # The thresholds take up a shift of all items.
+    # The thresholds take up a shift of all items, so each column is made orthogonal to that.
+    totals = np.bincount(item, at.score, design.n_items)
+    images, dual = np.column_stack([images, totals]), np.column_stack([dual, point.modes.u])
     shift = images[:, 1:].sum(axis=0) / images[:, 0].sum()
     images, dual = (x[:, 1:] - np.outer(x[:, 0], shift) for x in (images, dual))
-    mean = np.sum(probes * images)
-    whole = np.sum((membership.T @ images) ** 2) / 2
-    shared = np.einsum("kii->k", point.covariances.quadratic_forms(dual)) / 2
-    own = point.information[solution.problem.fixed.size :, solution.problem.fixed.size :]
-    information = whole - shared @ positive_inverse(own) @ shared
-    # In a complete design, M moves all items alike.
-    if mean < 1e-6 * np.sum(probes**2) or information <= 0:
+    squares = np.sum((membership.T @ images) ** 2, axis=0)
+    statistic, mean = squares[-1], np.sum(probes * images[:, :-1])
+
+    # The other variances' scores are zero under the Laplace objective, but not in this normal
+    # approximation, so the efficient score is used.
+    covariances, n = point.covariances, solution.problem.fixed.size
+    shared = np.einsum("kii->k", covariances.quadratic_forms(dual[:, :-1])) / 2
+    regression = positive_inverse(point.information[n:, n:]) @ shared
+    others = covariances.gradient(point.inverse.variances, dual[:, -1], dual[:, -1])
+    score = (statistic - mean) / 2 + regression @ np.where(covariances.sizes > 1e-4, others, 0)
+    information = squares[:-1].sum() / 2 - regression @ shared
+    if mean < 1e-6 * np.sum(probes**2) or information <= 0:  # M moves all items alike
         return ScoreTest()
-    statistic = np.sum((np.bincount(item, at.score, design.n_items) @ membership) ** 2)
     scale = 2 * information / mean
-    p = special.chdtrc(mean / scale, statistic / scale)
-    return ScoreTest(float(p), float(max(statistic - mean, 0) / (2 * information)))
+    p = special.chdtrc(mean / scale, max(mean + 2 * score, 0) / scale)
+    return ScoreTest(float(p), float(max(score, 0) / information))
 
 
 def pair_test(solution: Solution) -> ScoreTest:

@@ -19,7 +19,7 @@ class Hessian:
     """H for one weight a rating. No level's own curvature is allowed below `floor`."""
 
     def __init__(self, pattern: Pattern, matrix: ModelMatrix, weight: Floats, floor: float = 1.0):
-        self.pattern, self.matrix, self.floor = pattern, matrix, floor
+        self.pattern, self.matrix, self.weight, self.floor = pattern, matrix, weight, floor
         values = matrix.values
         if pattern.cell is not None:
             # Eliminating the nested term shrinks the total weight in each of its cells.
@@ -107,7 +107,7 @@ class Hessian:
         if self.pattern.member:
             reduced += self._to_members(alone - g[:n], reduced - g[n:])
         if blocks is None:
-            diagonal = self._preconditioner[:, None]
+            diagonal = self.preconditioner[:, None]
             columns = conjugate_gradients(self.times, lambda x: x / diagonal, reduced, tolerance)
         else:
             columns = np.empty_like(reduced)
@@ -116,7 +116,7 @@ class Hessian:
         return np.concatenate([alone + self.row_moves(columns)[0], columns])
 
     @cached_property
-    def _preconditioner(self) -> Floats:
+    def preconditioner(self) -> Floats:
         if len(self.pattern.terms) <= 2:  # C is nearly as good as S here, and comes free
             return 1 + self.c[self.pattern.c_diagonal]
         diagonals = [np.einsum("aan->an", block).ravel() for block in self.level_blocks]

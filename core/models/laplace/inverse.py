@@ -2,8 +2,8 @@
 
 With V = S⁻¹, the rows have the covariance R⁻¹ + JVJ′, and JV with the columns. These are needed
 only where H itself has entries. V comes in one of three ways: exactly; from the small blocks on
-the diagonal of S, which is quick and often close; or from those blocks corrected by random probes,
-where S is too large to invert.
+the diagonal of S, which is quick and often close; or from random draws, where
+S is too large to invert.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ import numpy as np
 
 from ...arrays import Floats, Ints
 from .hessian import Hessian, inverses, log_det
-from .pattern import LARGEST_ORDER
+from .sampled import sampled_covariances, sampled_log_det
 from .schur import Block, inverted
 
 
@@ -36,9 +36,9 @@ class Inverse:
         _, moves, j = hessian.factors
         vectors = np.vstack([moves, pattern.membership]) if pattern.host == 0 else moves
         if approximate:
-            selected = block_diagonal(hessian, vectors)
-        elif pattern.order > LARGEST_ORDER:
-            raise NotImplementedError
+            selected = _block_diagonal(hessian, vectors)
+        elif pattern.sampled:
+            selected = Selected(sampled_log_det(hessian), *sampled_covariances(hessian, vectors))
         else:
             selected = _exact(hessian, vectors)
         self.blocks, self._columns = selected.blocks, selected.total
@@ -134,7 +134,7 @@ def _shares(hessian: Hessian, block: Block) -> Floats:
     return shares
 
 
-def block_diagonal(hessian: Hessian, vectors: Floats) -> Selected:
+def _block_diagonal(hessian: Hessian, vectors: Floats) -> Selected:
     pattern = hessian.pattern
     own, products = np.zeros_like(hessian.c), np.zeros_like(vectors)
     for t, block in enumerate(hessian.level_blocks, 1):

@@ -33,7 +33,7 @@ class ItemMeans:
             term.name
             for term in spec.random
             if term.factor in design.factors
-            and items.is_constant(design.factors[term.factor].level)
+            and items.is_constant(design.factors[str(term.factor)].level)
         ]
         self.features = [
             effect

@@ -71,6 +71,7 @@ class _Profile:
 
     def __init__(self, pattern: Pattern, y: Floats, theta: Floats, approximate: bool):
         self.pattern, self.y, self.theta, self.approximate = pattern, y, theta, approximate
+        self.resolution = 10.0 if pattern.sampled and not approximate else 0.0
         self.covariances = covariances = Covariances(pattern.terms, theta[1:])
         n, matrix = len(y), ModelMatrix(pattern.terms, covariances.roots)
         hessian = Hessian(pattern, matrix, np.ones(n))

@@ -23,7 +23,8 @@ class Point(Protocol):
     value: float
     gradient: Floats
     approximate: bool  # whether the objective itself is a cheap approximation
-    smooth: bool  # whether a good step is sure to lower the value
+    smooth: bool  # whether the objective has no kinks
+    resolution: float  # a step that promises less than this may not lower the value, and is trusted
 
     @property
     def information(self) -> Floats:
@@ -98,8 +99,8 @@ def _line_search(point: P, step: Floats, decrement: float, effects_only: bool) -
     comparable = approximate == point.approximate
     for _ in range(20):
         trial = point.moved(step, tolerance, approximate)
-        jump = not point.smooth and -point.gradient @ step < 0.1
-        if trial is not None and (jump or not comparable or trial.value < point.value + 1e-4):
+        trusted = -point.gradient @ step < point.resolution
+        if trial is not None and (trusted or not comparable or trial.value < point.value + 1e-4):
             return trial
         step = step / 2
     raise _failure(point)

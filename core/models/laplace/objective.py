@@ -48,6 +48,7 @@ class Laplace:
         self.theta = np.concatenate([fixed_parameters, covariances.parameters])
         fixed, pattern = problem.fixed, problem.pattern
         self.smooth = fixed.link.log_concave
+        self.resolution = 10.0 if pattern.sampled and not approximate else 0.1 * (not self.smooth)
         self.matrix = matrix = ModelMatrix(problem.terms, covariances.roots)
         base = fixed.at(self.theta)
         self.modes = modes = Modes(pattern, matrix, base, covariances.per_effect, u, tolerance)
@@ -133,6 +134,9 @@ class Laplace:
         if fixed.alpha.stop > 2:
             result[fixed.alpha, :2] = np.column_stack([fixed.shift, self.theta[fixed.alpha]])
             result = np.delete(result, np.s_[2 : fixed.alpha.stop], axis=1)
+        if self.problem.pattern.large and not self.problem.pattern.separable:
+            # The block diagonal, which probes use, would say nothing true about the variances.
+            return result[:, : -len(self.covariances.parameters)]
         return result
 
     def moved(self, step: Floats, tolerance: float, approximate: bool) -> "Laplace | None":
@@ -144,9 +148,10 @@ class Laplace:
             return None
 
     def probe(self, steps: Floats) -> Floats:
+        pattern = self.problem.pattern
+
         def gradient_after(step: Floats) -> Floats:
-            problem = self.problem
-            return Laplace(problem, *self.ahead(step), np.inf, problem.pattern.large).gradient
+            return Laplace(self.problem, *self.ahead(step), np.inf, pattern.large).gradient
 
         here = gradient_after(np.zeros_like(self.theta))
         return np.column_stack([gradient_after(step) - here for step in steps.T])

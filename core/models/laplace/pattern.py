@@ -20,7 +20,7 @@ from .terms import RandomTerm, RandomTerms
 
 SMALLEST_BLOCK = 24  # columns; smaller linked sets are inverted together
 QUICK_ORDER = 150  # a matrix of this order is inverted in about the time of a pass over the ratings
-LARGEST_ORDER = 5000  # beyond this, the inverse is estimated from random probes
+LARGEST_ORDER = 5000  # beyond this, the inverse is estimated from random draws
 
 
 class Cells:
@@ -105,9 +105,10 @@ class Pattern:
         self.c_diagonal = np.flatnonzero(self.c_first == self.c_second)  # in the columns' order
 
     def x_matrix(self, values: Floats) -> sparse.csr_array:
-        """`values` has a row for each of the first term's effects, and a column for each entry."""
-        shape = (self.rows.size, self.n_columns)
-        return sparse.csr_array((values.ravel(), *self._csr), shape=shape)
+        """`values` has a column for each entry; each of its rows makes a row for every level."""
+        n, (columns, starts) = len(values) * self.rows.n_levels, self._csr
+        entries = values.ravel(), columns[: values.size], starts[: n + 1]
+        return sparse.csr_array(entries, shape=(n, self.n_columns))
 
     def c_matrix(self, values: Floats) -> sparse.coo_array:
         shape = (self.n_columns, self.n_columns)
@@ -149,7 +150,11 @@ class Pattern:
     def large(self) -> bool:
         """Whether inverting S takes much longer than a pass over the ratings."""
         widest = max(term.width for term in self.terms)
-        return self.order > QUICK_ORDER * np.sqrt(widest)
+        return self.order > QUICK_ORDER * np.sqrt(widest) * (1 if self.separable else 2)
+
+    @property
+    def sampled(self) -> bool:
+        return self.order > LARGEST_ORDER
 
     @property
     def separable(self) -> bool:

@@ -87,6 +87,8 @@ class Solution:
     def approximation(self) -> str:
         if not self.spec.random:
             return "exact"
+        if self.problem.pattern.sampled:
+            return "Laplace, with its determinant and standard errors estimated by simulation"
         return "Laplace" if self.point.smooth else "Laplace, with non-negative weights"
 
     @cached_property

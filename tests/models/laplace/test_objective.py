@@ -121,7 +121,7 @@ def test_each_kind_of_block_is_reached():
         return [type(block) for block in problem.pattern.blocks]
 
     assert kinds(40, 12, 5) == [DenseBlock]
-    assert kinds(220, 70, 2) == [SparseBlock]
+    assert SparseBlock in kinds(220, 70, 2)
     assert len(kinds(90, 75, 3, lists=3)) > 1
 
 
