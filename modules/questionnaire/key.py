@@ -8,8 +8,9 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
 from likertnorms.core.data.questionnaire.key import Key
-from likertnorms.core.data.questionnaire.responses import KEY_FILE, Responses, read_key
+from likertnorms.core.data.questionnaire.responses import Responses, read_key
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.settings.questionnaire import KEY_FILE
 from likertnorms.core.words import counted, listed
 
 from ..background import Job

@@ -6,20 +6,21 @@ from math import ceil
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Ints
 from ...findings import Finding, InputError, Remedy, caution, note, phrase
 from ...settings import ScoreSettings
+from ...settings.questionnaire import KEY_FILE
 from ..checks.scale_ends import check_ends
 from ..checks.sentinel_codes import check_sentinel_codes
-from ..ratings import Answers
+from ..ratings import Answers, Scale
 from ..read.files import Source, read_table
 from ..study import read_answers
 from ..table import combinations
 from .key import Key, attention_checks, matched, parse_key
-from .keying import MOST_PEOPLE, Keying, check_keying, item_counts, shorter_ranges
+from .keying import MOST_PEOPLE, Keying, check_keying, item_counts, keying_notes, shorter_ranges
 
-KEY_FILE = "key.csv"
 MOST_CATEGORIES = 15
 
 
@@ -29,7 +30,11 @@ class Responses:
 
     answers: Answers  # as they stand in the file
     key: Key
-    category: Ints  # persons × items, as the people chose them, from 0; or −1
+    response_scales: tuple[Scale, ...]  # the one with the most items first
+    response_scale: Ints  # each item's place among those
+    category: Ints  # persons × items, as the people chose them, from 0 on the item's scale; or −1
+    predictors: pd.DataFrame  # a column of numbers or of categories for each, NaN where not given
+    carried: pd.DataFrame  # the columns to copy into the table of persons
     keying: Keying
     settings: ScoreSettings
     files: tuple[str, ...]
@@ -70,7 +75,7 @@ def read_responses(source: Source, key: Source | Key, settings: ScoreSettings) -
         )
     _require_enough(category, key, last + 1)
     keying = check_keying(category, key)
-    notes += _keying_notes(keying, settings)
+    notes += keying_notes(keying, settings.reverse_scored)
     if checks := attention_checks(key.items, table.titles):
         text = (
             "The key includes what may be attention checks: {items:list}. They measure no trait, "
@@ -80,7 +85,11 @@ def read_responses(source: Source, key: Source | Key, settings: ScoreSettings) -
     return Responses(
         answers=answers,
         key=key,
+        response_scales=(answers.scale,),
+        response_scale=np.zeros(len(key.items), int),
         category=category,
+        predictors=answers.participants[[]],
+        carried=answers.participants[[]],
         keying=keying,
         settings=replace(answers.settings, key=key_name),
         files=table.files,
@@ -133,28 +142,3 @@ def _one_response_scale(answers: Answers, key: Key, settings: ScoreSettings) -> 
         remedies = [Remedy("Every item had the same options", same)]
         raise InputError("mixed_scales", text, remedies=remedies, asks=None, items=items, **ends)
     yield caution("mixed_scales", text, items=items, **ends)
-
-
-def _keying_notes(keying: Keying, settings: ScoreSettings) -> Iterator[Finding]:
-    if keying.looks_reverse_scored and settings.reverse_scored is None:
-        raise InputError(
-            "looks_reverse_scored",
-            "The data look reverse-scored already: the reversed items rise with the rest of their "
-            "scales, where raw answers would fall. Reversing them twice would spoil every score.",
-            remedies=[
-                Remedy("They are reverse-scored already", {"reverse_scored": "yes"}),
-                Remedy("They are the answers as given", {"reverse_scored": "no"}),
-            ],
-        )
-    if keying.doubtful:
-        items = [
-            phrase("{item} (r = {r:signed})", item=item, r=r) for item, r in keying.doubtful.items()
-        ]
-        yield caution(
-            "key_disagrees",
-            "The key disagrees with the answers for {n:count item}, which as keyed would run "
-            "against the rest of the scale: {items:list}. Check the wording, and whether the file "
-            "has it reverse-scored already. A wrong key gives wrong scores.",
-            n=len(items),
-            items=items,
-        )

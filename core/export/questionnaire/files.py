@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...analysis.questionnaire.checks import HeldOut, Recovery
 from ...analysis.questionnaire.result import Scores
-from ...data.questionnaire.responses import KEY_FILE
+from ...settings.questionnaire import KEY_FILE
 from ..publication import ResultFile
 from . import codebook
 
