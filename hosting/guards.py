@@ -52,6 +52,7 @@ async def _lifespan(app: ASGIApp, scope: Scope, receive: Receive, send: Send) ->
             await asyncio.to_thread(jobs.close)
         return event
 
+    asyncio.get_running_loop().set_exception_handler(logs.report_loop_error)
     jobs.warm()
     upkeep.prepare()
     await app(scope, receive_event, send)

@@ -4,11 +4,12 @@ An exception's message may quote data, and Shiny prints exceptions straight to s
 of whatever is printed there, only tracebacks' frames and exceptions' types get through.
 """
 
+import asyncio
 import io
 import logging
 import re
 import sys
-from typing import TextIO
+from typing import Any, TextIO
 
 from .worker import describe
 
@@ -35,6 +36,12 @@ def _without_message(record: logging.LogRecord) -> bool:
     if record.exc_info and (error := record.exc_info[1]):
         record.msg, record.args, record.exc_info = "%s", (describe(error),), None
     return True
+
+
+def report_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """Windows's event loop reports each closed tab as an error, which it isn't."""
+    if not isinstance(context.get("exception"), ConnectionResetError):
+        loop.default_exception_handler(context)
 
 
 def withhold_messages() -> None:

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 from contextlib import suppress
 
+gc.disable()  # collections during the imports would find nothing
 # The core imports these only when it needs them.
 _LIBRARIES = ["joblib.parallel", "scipy.stats.qmc", "xlsxwriter.workbook"]
 _LIBRARIES += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")]
@@ -16,3 +17,4 @@ for _name in _LIBRARIES:
     with suppress(Exception):  # only the jobs that need this module should fail, and they will
         importlib.import_module(_name)
 gc.freeze()  # or each forked worker's first collection would copy all of these pages
+gc.enable()

@@ -1,5 +1,6 @@
 """`likertnorms app`: one process that serves the app."""
 
+import gc
 import os
 import socket
 import webbrowser
@@ -27,13 +28,14 @@ def serve(
         if max_upload_mb < 1:
             raise InputError("bad_upload_limit", "{option.max_upload_mb} must be at least 1.")
         os.environ["LIKERTNORMS_UPLOAD_MB"] = str(max_upload_mb)
-    policy.current()  # a mistyped variable is refused now, and not at the first visit
+    allowed = policy.current()  # a mistyped variable is refused now, and not at the first visit
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         # asyncio skips this for `create_server`'s sockets; without it, small messages wait 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         # Or workers would import a statistics.py in the user's folder in place of Python's own.
         os.environ["PYTHONSAFEPATH"] = "1"
         jobs.warm()  # the workers load while the app does
+        alone = ip_address(listener.getsockname()[0]).is_loopback and not allowed.public
         config = uvicorn.Config(
             "likertnorms.app:app",
             workers=1,  # a visitor's state lives in one process
@@ -43,13 +45,21 @@ def serve(
             access_log=False,
             server_header=False,
             ws_per_message_deflate=False,  # compressing would hold up the event loop
+            # Pings find visitors who have gone. On one's own computer they would only end the
+            # session of a tab that is asleep.
+            ws_ping_interval=None if alone else 20,
             timeout_graceful_shutdown=3,
         )
-        config.load()
+        # The browser starts while the app loads, and its request waits on the open socket.
         url = _url(listener)
-        print(f"likertnorms is running at {url}\nPress Ctrl+C to stop it.", flush=True)
         if open_browser:
             Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+        gc.disable()  # collections during the imports find nothing, and take a sixth of the time
+        config.load()
+        gc.freeze()
+        gc.enable()
+        with suppress(OSError):  # the output may have been closed
+            print(f"likertnorms is running at {url}\nPress Ctrl+C to stop it.", flush=True)
         uvicorn.Server(config).run([listener])
 
 

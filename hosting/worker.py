@@ -18,6 +18,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.machinery import ModuleSpec
 from io import BufferedIOBase
 from typing import Any, Literal
 
@@ -38,6 +39,9 @@ class Worker:
     """The server's end. Starting, `call` and `close` block, so they belong in a thread."""
 
     def __init__(self) -> None:
+        # multiprocessing would run the server's main script again in each worker. Shiny Server's
+        # starts a server, and no job needs any. A main module of this name is left alone.
+        sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
         context: Any = multiprocessing.get_context(START_METHOD)
         if START_METHOD == "forkserver":
             context.set_forkserver_preload([_PRELOAD])

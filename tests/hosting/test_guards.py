@@ -202,6 +202,17 @@ async def test_a_visitor_who_stops_reading_holds_nobody_up(monkeypatch):
         await asyncio.wait_for(connection.Connection(stuck, stuck).serve(app, {}), 20)
 
 
+@pytest.mark.parametrize(("error", "logged"), [(ConnectionResetError, False), (KeyError, True)])
+def test_a_closed_tab_is_not_logged_as_an_error(client, caplog, error, logged):
+    async def report():
+        asyncio.get_running_loop().call_exception_handler({"message": "lost", "exception": error()})
+
+    with client() as browser:
+        browser.portal.call(report)
+    gc.unfreeze()
+    assert ("lost" in caplog.text) == logged
+
+
 def test_a_public_log_has_frames_and_types_but_no_messages(capsys, monkeypatch):
     uvicorn = logging.getLogger("uvicorn.error")
     monkeypatch.setattr(uvicorn, "handlers", [logging.StreamHandler(sys.stderr)])

@@ -161,6 +161,18 @@ asyncio.run(main())
     await until(ended(process))
 
 
+def test_workers_dont_run_the_servers_main_script_again(tmp_path):
+    """Shiny Server's has no `if __name__ == "__main__"`."""
+    (script := tmp_path / "adapter.py").write_text("""
+import asyncio, functools
+from likertnorms.hosting import jobs, worker
+worker._PRELOAD = "json"
+print(asyncio.run(jobs.run(functools.partial(abs, -2), visitor="")))
+jobs.close()
+""")
+    assert subprocess.check_output([sys.executable, script], timeout=60).split() == [b"2"]
+
+
 def test_only_a_public_host_limits_time(monkeypatch):
     assert policy.current().job_seconds == math.inf
     monkeypatch.setenv("LIKERTNORMS_HOSTS", "norms.example.org")

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -100,8 +101,10 @@ def test_a_fit_that_dies_gives_a_message_and_leaves_the_data(fitting):
 
 
 def test_the_app_listens_on_loopback_alone_and_calls_nobody(host):
-    processes = [host.process, *host.process.children(recursive=True)]
-    addresses = {link.laddr for process in processes for link in process.net_connections("inet")}
+    addresses = set()
+    for process in [host.process, *host.process.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):  # a worker may be retired meanwhile
+            addresses |= {link.laddr for link in process.net_connections("inet")}
     assert addresses == {("127.0.0.1", urlsplit(host.url).port)}
 
 
