@@ -18,7 +18,7 @@ from shiny.types import SilentException
 from likertnorms.core.findings import UserError
 from likertnorms.hosting import jobs
 
-from .wiring import attempt, changing, detached
+from .wiring import Switch, attempt, changing, detached
 
 T = TypeVar("T")
 REFRESH = 0.3  # seconds, at least, between reports of progress
@@ -30,7 +30,6 @@ class _Outcome:
     call: partial[Any] | None = None  # keeps alive the arguments whose identities are in its key
     value: Any = None
     error: UserError | None = None
-    cancelled: bool = False
 
 
 class JobCache:
@@ -123,15 +122,33 @@ class JobCache:
 
 
 class Job(Generic[T]):
-    """The outcome of `call()`, kept up to date. One that isn't `automatic` waits to be asked."""
+    """The outcome of `call()`, kept up to date. One that isn't `automatic` waits to be asked.
+
+    A `switch` is the setting that says whether this work is part of the analysis. Starting the
+    job turns it on, and cancelling turns it off.
+    """
 
     def __init__(
-        self, call: Call[T], cache: JobCache | None = None, automatic: bool = True
+        self,
+        call: Call[T],
+        cache: JobCache | None = None,
+        automatic: bool = True,
+        switch: Switch | None = None,
     ) -> None:
-        self.call = reactive.calc(lambda: attempt(call))
-        self._cache, self._automatic = cache or JobCache(), automatic
-        self._cache.join(self)
+        self._cache, self._automatic, self._switch = cache or JobCache(), automatic, switch
         self._asked = reactive.value[partial[T] | None](None, name="asked")
+        self._cancelled = reactive.value[partial[T] | None](None, name="cancelled")
+
+        @reactive.calc
+        def current() -> Any:
+            found = attempt(call)
+            with reactive.isolate():  # a cancelled call runs again if it is chosen again
+                if _key(found) != _key(self._cancelled()):
+                    self._cancelled.set(None)
+            return found
+
+        self.call = current
+        self._cache.join(self)
 
     def value(self) -> T | None:
         return self._outcome().value
@@ -146,14 +163,21 @@ class Job(Generic[T]):
         return self._outcome().error
 
     def cancelled(self) -> bool:
-        return self._outcome().cancelled
+        self.call()
+        return self._cancelled() is not None and not (self._switch and self._switch.is_on())
+
+    def switched_off(self) -> bool:
+        return self._switch is not None and not self._switch.is_on()
 
     def pending(self) -> bool:
         """There is something to do, and it has no outcome yet."""
-        return isinstance(self.call(), partial) and self._outcome().call is None
+        undone = isinstance(self.call(), partial) and self._outcome().call is None
+        return undone and not self.cancelled()
 
     def running(self) -> bool:
-        return self.pending() and (self._automatic or _key(self._asked()) == _key(self.call()))
+        if not self.pending() or self.switched_off():
+            return False
+        return self._automatic or _key(self._asked()) == _key(self.call())
 
     def status(self) -> jobs.Status:
         return self._cache.status(self.call())
@@ -161,19 +185,26 @@ class Job(Generic[T]):
     def ask(self) -> None:
         """Run the current call, unless it has an outcome."""
         self._asked.set(self.call())
+        if self._switch:
+            self._switch.turn(True)
 
     def start(self) -> None:
-        """Run the current call, or run it again."""
+        """Run the current call, even if it failed or was cancelled."""
         self.ask()
-        self._cache.forget(self.call())
+        self._cancelled.set(None)
+        if self.error():
+            self._cache.forget(self.call())
 
     def cancel(self) -> None:
         if self.running():
-            self._cache.store(_Outcome(self.call(), cancelled=True))
+            self._cancelled.set(self.call())
+            if self._switch:
+                self._switch.turn(False)
 
     def _outcome(self) -> _Outcome:
-        call = self.call()
-        return _Outcome(error=call) if isinstance(call, UserError) else self._cache.outcome(call)
+        if isinstance(call := self.call(), UserError):
+            return _Outcome(error=call)
+        return _Outcome() if self.switched_off() else self._cache.outcome(call)
 
 
 def _key(value: object) -> Hashable:

@@ -92,6 +92,16 @@ class Form:
     def switch(self, label: str, ticked: bool, act: Action) -> Tag:
         return tags.label(self.checkbox(label, ticked, act), label, class_="switch")
 
+    def radios(self, name: str, options: Mapping[Any, str], chosen: object, act: Action) -> Tag:
+        def radio(value: object, text: str) -> Tag:
+            sends = self._sends(f"{name}: {text}", lambda _: act(value))
+            group = {"type": "radio", "name": module.resolve_id(self.id)}
+            box = tags.input(sends | group, checked=value == chosen, class_="form-check-input")
+            return tags.label(box, text, class_="switch")
+
+        buttons = [radio(value, text) for value, text in options.items()]
+        return tags.div(buttons, class_="actions column-gap-3", role="radiogroup", aria_label=name)
+
     def chips(
         self, name: str, values: Sequence[str], act: Action, say: Callable[[str], str] = str
     ) -> Tag:

@@ -22,9 +22,10 @@ def frame(*pages: Any) -> Tag:
     )
     logo = f"{assets.source_path_map()['href']}/logo.svg"
     lost = message(
-        "The connection to likertnorms was lost, so this page no longer answers.",
+        "The connection to likertnorms was lost. Your analysis is kept in this tab, and comes back "
+        "as soon as likertnorms answers again.",
         tags.a("Reload the page", href="", class_="btn btn-primary"),
-        kind="error",
+        kind="caution",
     )
     return ui.page_bootstrap(
         ui.head_content(tags.link(rel="icon", href=logo)),

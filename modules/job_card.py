@@ -11,7 +11,7 @@ from likertnorms.hosting import jobs
 
 from .background import Call, Job, JobCache
 from .widgets import PRIMARY, SMALL, actions, event_button, message
-from .wiring import Change, on
+from .wiring import Change, Switch, on
 
 T = TypeVar("T")
 
@@ -32,10 +32,14 @@ def job_server(
     start: str | None = None,
     when_seen: bool = False,
     questions_elsewhere: bool = False,
+    switch: Switch | None = None,
 ) -> Job[T]:
     """It runs at once, or at a button labelled `start`, or `when_seen`. Once begun, it goes on out
-    of sight. `change` applies a remedy."""
-    job = Job(call, cache, automatic=not (start or when_seen))
+    of sight. `change` applies a remedy.
+
+    While its `switch` is on, a job with a button runs again after each change, when it is seen.
+    """
+    job = Job(call, cache, not (start or when_seen), switch)
 
     @render.ui
     def state() -> TagChild:
@@ -66,11 +70,12 @@ def job_server(
     def progress() -> TagChild:
         return progress_bar(job.status()) if job.running() else None
 
-    if when_seen:
+    if when_seen or (start and switch):
 
         @reactive.effect(priority=2)
         def _start_when_seen() -> None:
-            if session.clientdata.output_hidden("state") is False and job.pending():
+            seen = session.clientdata.output_hidden("state") is False
+            if seen and job.pending() and not (start and job.switched_off()):
                 job.ask()
 
     on(input.start, lambda _: job.start())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
@@ -9,10 +10,14 @@ from shiny import Inputs, Outputs, Session, module, render, ui
 from likertnorms.core.export.command import command_line
 from likertnorms.core.export.outputs import REPORT
 from likertnorms.core.export.publication import Publication, ResultFile
+from likertnorms.core.settings.results import Results
 
 from .download import download_route, download_server, download_ui
+from .form import Form, render_form
 from .job_card import job_server, job_ui
-from .widgets import PRIMARY, QUIET, card, command, grid
+from .widgets import PRIMARY, QUIET, aside, card, command, grid
+from .wiring import Editable, Switch
+from .wording import label_of
 
 FORMATS = {"csv": "CSV", "json": "JSON", "xlsx": "Excel"}
 
@@ -25,7 +30,6 @@ def publish_ui(
     report = card(
         "Report",
         report_options,
-        ui.input_checkbox("keep_ids", "Keep participants' real IDs", width="100%"),
         ui.output_ui("privacy"),
         job_ui("job"),
         download_ui("zip", "Download the report", PRIMARY),
@@ -50,9 +54,11 @@ def publish_server(
     publication: Callable[[], Publication],
     report: Callable[[bool], partial[bytes]],
     files: Callable[[], Sequence[ResultFile]] | None = None,
+    analysis: Editable[Any] | None = None,
 ) -> None:
     """`report(keep_ids)` says how to make the zip. `files` picks the downloads, if not all."""
-    job = job_server("job", lambda: report(bool(input.keep_ids())), when_seen=True)
+    keep_ids = Switch(analysis or Editable(Results()), "keep_ids")
+    job = job_server("job", lambda: report(keep_ids.is_on()), when_seen=True)
     download_server("zip", REPORT, job.value)
 
     def offered() -> dict[str, ResultFile]:
@@ -77,13 +83,14 @@ def publish_server(
         ]
         return tags.div(*rows, class_="file-list")
 
-    @render.ui
-    def privacy() -> Tag:
+    @render_form
+    def privacy(form: Form) -> TagList:
         replaced = (
             "IDs are replaced throughout, and columns that the analysis didn't use are left out."
         )
         kept = "The download will hold real IDs. Check that you may share them."
-        return tags.p(kept if input.keep_ids() else replaced, class_="explanation")
+        box = form.switch(label_of("keep_ids"), keep_ids.is_on(), keep_ids.turn)
+        return TagList(box, aside(kept if keep_ids.is_on() else replaced).add_class("mt-2"))
 
     @render.ui
     def methods() -> TagList:

@@ -9,7 +9,7 @@ import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import module, ui
 
-from likertnorms.core.analysis.norms.verdicts import Verdict
+from likertnorms.core.analysis.verdict import Verdict
 from likertnorms.core.arrays import Ints
 from likertnorms.core.findings import Finding
 from likertnorms.core.words import counted, signed
@@ -90,7 +90,7 @@ def message(said: Wordable, *more: TagChild, kind: Kind = "info") -> Tag:
 
 def notify(said: Wordable) -> None:
     """Show a failure that has no place of its own on the page."""
-    ui.notification_show(worded(said), type="error", duration=None)
+    ui.notification_show(worded(said), type="error", duration=30, id="failure")
 
 
 def notes(remarks: Sequence[Finding], unfolded: int = 2) -> TagList:

@@ -5,7 +5,8 @@ import logging
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from contextvars import Context
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, cast
 
 from shiny import reactive
 from shiny.render.renderer import Renderer
@@ -37,13 +38,13 @@ def attempt(call: Callable[[], T]) -> Any:
         )
 
 
-def on(event: Callable[[], T], act: Callable[[T], object]) -> None:
-    """Act on each new value of an input. A failure is shown, and the visit goes on."""
+def on(event: Callable[[], T | None], act: Callable[[T], object], priority: int = 0) -> None:
+    """Act on each new value but None. A failure is shown, and the visit goes on."""
 
-    @reactive.effect
+    @reactive.effect(priority=priority)
     @reactive.event(event)
     def _act() -> None:
-        if isinstance(error := attempt(lambda: act(event())), UserError):
+        if isinstance(error := attempt(lambda: act(cast(T, event()))), UserError):
             notify(error)
 
 
@@ -71,18 +72,40 @@ class Editable(Generic[S]):
     """A page's settings: call it for those of the moment."""
 
     def __init__(self, defaults: S) -> None:
-        self._defaults = defaults
+        self.defaults = defaults
         self._now = reactive.value(defaults, name="settings")
 
     def __call__(self) -> S:
         return self._now()
 
+    def set(self, settings: Any) -> None:
+        with reactive.isolate():
+            if settings != self._now():
+                self._now.set(settings)
+
     def change(self, **changes: Any) -> None:
         with reactive.isolate():
-            self._now.set(self._now().changed(**changes))
+            self.set(self._now().changed(**changes))
 
     def reset(self) -> None:
-        self._now.set(self._defaults)
+        self.set(self.defaults)
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A setting that is either off (False or 0) or on. Turning it on gives it the value `on`."""
+
+    settings: Editable[Any]
+    name: str
+    on: Any = True
+
+    def is_on(self) -> bool:
+        return bool(getattr(self.settings(), self.name))
+
+    def turn(self, on: bool) -> None:
+        with reactive.isolate():
+            if on != self.is_on():
+                self.settings.change(**{self.name: self.on if on else type(self.on)()})
 
 
 class render_json(Renderer[Any]):

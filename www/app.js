@@ -24,10 +24,13 @@ function setLink(link, address) {
 bindOutput("a.download", setLink);
 
 // A page's stage decides, in its style sheet, which of its parts are shown.
-bindOutput(".stage", ({ parentElement: { dataset } }, stage) => {
+bindOutput(".stage", ({ parentElement: page }, stage) => {
+  const { dataset } = page;
   if (!stage || stage === dataset.stage) return;
   if (dataset.stage === "landing" || dataset.stage === "reading") scrollTo(0, 0);
   dataset.stage = stage;
+  // Nothing that was typed for one study is left for the next.
+  if (stage === "landing") $(page).find(".paged input").val("").trigger("change");
 });
 
 document.addEventListener("click", async ({ target }) => {
@@ -41,6 +44,6 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (copy.textContent = "Copy"), 1500);
 });
 
-$(document).on("shiny:disconnected", () => {
-  document.getElementById("disconnected").hidden = false;
+document.addEventListener("click", ({ target }) => {
+  document.getElementById(target.closest("[data-browse]")?.dataset.browse)?.click();
 });

@@ -30,16 +30,28 @@ document.addEventListener("click", ({ target }) => {
   ordering.querySelector("[data-input]").disabled = chosen.length < 2;
 });
 
-// When an output is drawn afresh, the keyboard keeps its place, and typing isn't lost.
-$(document).on("shiny:value", ({ target }) => {
-  const place = ({ dataset }) => dataset.input + (dataset.name ?? dataset.focus ?? dataset.value);
-  const old = document.activeElement;
-  if (!old?.dataset.input || !target.contains?.(old)) return;
-  const watcher = new MutationObserver(() => {
-    watcher.disconnect();
-    const fresh = [...target.querySelectorAll("[data-input]")].find((one) => place(one) === place(old));
-    fresh?.focus({ preventScroll: true });
-    if (fresh && old.type === "text" && old.value !== old.defaultValue) fresh.value = old.value;
-  });
-  watcher.observe(target, { childList: true });
+// When an output is drawn afresh, the keyboard keeps its place, and typing isn't lost. A control
+// may be away while its results are worked out, or go for good; its card then takes the focus.
+const placeOf = ({ dataset }) => dataset.input + (dataset.name ?? dataset.focus ?? dataset.value);
+let focused = null;
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target === focused?.card) return;
+  focused = target.dataset?.input ? { control: target, card: target.closest(".panel, .finder, .tab-pane") } : null;
+});
+
+new MutationObserver(() => {
+  if (!focused || focused.control.isConnected) return;
+  const { control: old, card } = focused;
+  if (![document.body, card].includes(document.activeElement)) return;
+  const twins = document.querySelectorAll(`[data-input="${old.dataset.input}"]:enabled`);
+  const fresh = [...twins].find((one) => placeOf(one) === placeOf(old));
+  if (!fresh && card) card.tabIndex = -1;
+  (fresh ?? card)?.focus({ preventScroll: true });
+  if (fresh && old.type === "text" && old.value !== old.defaultValue) fresh.value = old.value;
+}).observe(document.documentElement, { childList: true, subtree: true });
+
+// A click on the page's background lets go of the place.
+document.addEventListener("pointerdown", ({ target }) => {
+  if (!focused?.control.contains(target)) focused = null;
 });

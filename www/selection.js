@@ -3,13 +3,16 @@
 const selections = new Map();
 const MOST_CHIPS = 5;
 
+const newSelection = (version, names) => ({ version, names, rows: [], settled: [], unknown: [] });
+
 function selectionOf(id) {
-  if (!selections.has(id)) selections.set(id, { version: 0, names: [], rows: [] });
+  if (!selections.has(id)) selections.set(id, newSelection(0, []));
   return selections.get(id);
 }
 
 function choose(id, rows, source) {
   const selection = Object.assign(selectionOf(id), { rows, source });
+  if (source !== "finder") Object.assign(selection, { settled: source === "chips" ? rows : [], unknown: [] });
   showSelection(id);
   // Typing reports once it pauses, so that the detail isn't drawn for every letter.
   clearTimeout(selection.report);
@@ -46,7 +49,7 @@ function markRows(table) {
 
 function showChips(finder) {
   const id = finder.dataset.selection;
-  const { rows, names, source } = selectionOf(id);
+  const { rows, names, source, unknown } = selectionOf(id);
   const box = finder.querySelector("input");
   if (source !== "finder") box.value = "";
   const chip = (text, label, left, className) =>
@@ -59,8 +62,8 @@ function showChips(finder) {
   const say = (textContent) => parts.push(make("span", { textContent }));
   if (rows.length > MOST_CHIPS) say(`and ${(rows.length - MOST_CHIPS).toLocaleString("en")} more`);
   if (rows.length) parts.push(chip("Clear", "Clear the selection", [], "plain clear"));
-  else if (box.value.trim()) say(`No ${finder.dataset.noun} has that name.`);
-  else say("or click a point, or drag over several");
+  if (unknown.length) say(`No ${finder.dataset.noun} is called ${unknown.map((name) => `“${name}”`).join(" or ")}.`);
+  else if (!rows.length) say("or click a point, or drag over several");
   finder.querySelector(".chosen").replaceChildren(...parts);
 }
 
@@ -68,23 +71,38 @@ function showChips(finder) {
 function findNames(selection, query) {
   selection.lower ??= selection.names.map((name) => name.toLowerCase());
   const where = (test) => selection.lower.flatMap((name, row) => (test(name) ? row : []));
-  const whole = (text) => (text ? where((name) => name === text) : []);
-  const find = (text) => (whole(text).length || !text ? whole(text) : where((name) => name.includes(text)));
-  query = query.trim().toLowerCase();
-  if (whole(query).length) return whole(query);
-  return [...new Set(query.split(",").flatMap((part) => find(part.trim())))];
+  const whole = (text) => where((name) => name === text.toLowerCase());
+  const find = (text) => (whole(text).length ? whole(text) : where((name) => name.includes(text.toLowerCase())));
+  query = query.trim();
+  const parts = (whole(query).length ? [query] : query.split(",")).map((part) => part.trim()).filter(Boolean);
+  const found = parts.map(find);
+  return { rows: found.flat(), unknown: parts.filter((_, place) => !found[place].length) };
 }
 
 Shiny.addCustomMessageHandler("selection", ({ id, version, names }) => {
-  selections.set(id, { version, names, rows: [] });
+  selections.set(id, newSelection(version, names));
   showSelection(id);
 });
 
 Shiny.addCustomMessageHandler("choose", ({ id, rows, source }) => choose(id, rows, source));
 
+// What is typed adds to the rows that Enter has already settled.
 document.addEventListener("input", ({ target }) => {
   const id = target.closest(".finder")?.dataset.selection;
-  if (id) choose(id, findNames(selectionOf(id), target.value), "finder");
+  if (!id) return;
+  const selection = selectionOf(id);
+  const { rows, unknown } = findNames(selection, target.value);
+  selection.unknown = unknown;
+  choose(id, [...new Set([...rows, ...selection.settled])], "finder");
+});
+
+document.addEventListener("keydown", ({ target, key }) => {
+  const id = key === "Enter" && target.matches?.(".finder input") && target.closest(".finder").dataset.selection;
+  if (!id) return;
+  const selection = selectionOf(id);
+  selection.settled = selection.rows;
+  target.value = selection.unknown.join(", ");
+  showSelection(id);
 });
 
 document.addEventListener("click", (event) => {

@@ -5,12 +5,11 @@ from functools import partial
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.analysis.norms.compare import COLUMNS, compare_models
+from likertnorms.core.analysis.norms.compare import COLUMNS
 
-from ..background import JobCache
 from ..download import download_ui, serve_file
 from ..form import Form, render_form
-from ..job_card import job_server, job_ui
+from ..job_card import job_ui
 from ..widgets import SMALL, card, glossary, message, small_table
 from .results import Results
 
@@ -38,12 +37,7 @@ def comparison_ui() -> Tag:
 
 @module.server
 def comparison_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
-    job = job_server(
-        "job",
-        lambda: partial(compare_models, results.norms().ratings, results.norms().settings),
-        JobCache(keep=4),
-        start="Compare the models",
-    )
+    job = results.extra_job("job", "comparison", "Compare the models")
     serve_file("file", lambda: results.file("Comparison", comparison=job.result()))
 
     @render_form

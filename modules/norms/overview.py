@@ -1,6 +1,7 @@
 """Above the results: what was read and how, what was fitted, and the main download."""
 
 from collections.abc import Callable
+from functools import partial
 
 from htmltools import TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
@@ -83,8 +84,9 @@ def overview_server(
     @render_form
     def defaults(form: Form) -> TagChild:
         """A setting that broke the fit may be one whose control needs a fit."""
-        if (error := results.fit.error()) and not error.remedies and results.has_choices():
-            return tags.p(form.button("Go back to the default settings", results.reset))
+        if (error := results.fit.error()) and not error.remedies and results.model_choices():
+            undo = partial(results.change, **results.model_choices())
+            return tags.p(form.button("Go back to the default settings", undo))
         return None
 
 

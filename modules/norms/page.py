@@ -3,19 +3,23 @@
 from htmltools import HTML, Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
+from likertnorms.core.settings import Settings
+
 from ..frame import WWW
 from ..job_card import job_ui
+from ..keeping.analysis import Analysis
+from ..keeping.controls import awaiting_ui, header_buttons, keeping_server, keeping_ui, open_button
 from ..loading.card import loading_server, loading_ui, start_ui
-from ..review.checks import checks_server, checks_ui, splits_server, splits_ui
-from ..review.reliability import reliability_server, reliability_ui
 from ..widgets import PRIMARY, event_button, headline, landing, staged, tabs
 from ..wiring import on, render_json, serve_when_opened
+from .checks import checks_server, checks_ui, splits_server, splits_ui
 from .items import items_server, items_ui
 from .model import model_server, model_ui
 from .overview import overview_server, overview_ui
 from .publish import publish_server, publish_ui
 from .raters import raters_server, raters_ui
-from .results import Results, checking, splitting
+from .reliability import reliability_server, reliability_ui
+from .results import READING, Results
 
 HEADLINE = headline(
     "Rating norms without the scale’s distortions",
@@ -32,12 +36,15 @@ STEPS = {
 @module.ui
 def norms_ui() -> Tag:
     picture = tags.div(HTML((WWW / "steps.svg").read_text("utf-8")), class_="picture")
-    close = event_button("close", "", "Load another file")
+    again = tags.p("Coming back to a study? ", open_button("keeping", "plain link"), class_="hint")
+    start = tags.div(HEADLINE, awaiting_ui("keeping"), start_ui("loading"), again)
     onward = event_button("onward", "", "See the norms", class_=PRIMARY)
     return staged(
         "norms",
-        landing(tags.div(HEADLINE, start_ui("loading")), picture, STEPS),
-        tags.div(overview_ui("overview", job_ui("fit"), close), class_="overview"),
+        landing(start, picture, STEPS),
+        tags.div(
+            overview_ui("overview", job_ui("fit"), header_buttons("keeping")), class_="overview"
+        ),
         tabs(
             "tab",
             ui.nav_panel("Items", items_ui("items", job_ui("sds"))),
@@ -47,7 +54,12 @@ def norms_ui() -> Tag:
                 "Quality", reliability_ui("reliability"), splits_ui("splits"), checks_ui("checks")
             ),
             ui.nav_panel("Publish", publish_ui("publish")),
-            ui.nav_panel("Data", loading_ui("loading"), tags.div(onward, class_="onward")),
+            ui.nav_panel(
+                "Data",
+                loading_ui("loading"),
+                open_button("keeping"),
+                tags.div(onward, class_="onward"),
+            ),
             selected="Data",
         ),
         tags.div(
@@ -55,22 +67,29 @@ def norms_ui() -> Tag:
             tags.p("The message above says why, and what to do next."),
             class_="empty-state",
         ),
+        keeping_ui("keeping"),
     )
 
 
 @module.server
 def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
-    loading = loading_server("loading")
-    results = Results(loading.study, loading.change)
-    files_shown = reactive.value[tuple[str, ...] | None](None, name="files_shown")
+    analysis = Analysis(Settings())
+    loading = loading_server("loading", analysis.only(READING))
+    results = Results(analysis, loading.study)
+    was_read = reactive.value(False, name="was_read")  # these files, under any settings
+
+    def view() -> dict[str, str]:
+        return {"tab": input.tab(), "dimension": results.dimension()}
+
+    keeping_server("keeping", analysis, loading.upload, results.all_settings, view)
 
     def open_tab(name: str) -> None:
         ui.update_navset("tab", name, session)
 
     def quality() -> None:
-        reliability_server("reliability", results.norms, results.stem)
-        splits_server("splits", lambda: splitting(results.norms()), results.splits, results.stem)
-        checks_server("checks", lambda: checking(results.norms()), results.checks, results.stem)
+        reliability_server("reliability", results)
+        splits_server("splits", results)
+        checks_server("checks", results)
 
     overview_server("overview", results, open_tab)
     items_server("items", results)
@@ -87,24 +106,25 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         if not loading.has_file():
             return "landing"
         if loading.study() is None:
-            return "rereading" if files_shown() else "reading"
+            return "rereading" if was_read() else "reading"
         return "failed" if results.fit.error() or results.fit.cancelled() else "results"
 
-    def close(_: object) -> None:
-        loading.clear()
-        files_shown.set(None)
-
-    on(input.close, close)
     on(input.onward, lambda _: open_tab("Items"))
+
+    @reactive.effect(priority=4)
+    @reactive.event(loading.upload.files)
+    def _new_files() -> None:
+        was_read.set(False)
 
     @reactive.effect(priority=3)
     @reactive.event(loading.study, ignore_none=False)
     def _follow_the_reading() -> None:
-        """A new file starts afresh, at its results. A question is answered in the Data tab."""
-        if (study := loading.study()) is None:
+        """A new file opens at its results. A question is answered in the Data tab."""
+        if loading.study() is None:
             open_tab("Data")
-        elif study.files != files_shown():
-            files_shown.set(study.files)
-            results.reset()
+        elif not was_read():
+            was_read.set(True)
+            results.show(analysis.resumed.pop("dimension", ""))
             if not loading.by_hand():  # or there may be more columns to choose
-                open_tab("Items")
+                open_tab(analysis.resumed.pop("tab", "Items"))
+            analysis.resumed.clear()

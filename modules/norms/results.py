@@ -1,29 +1,41 @@
-"""What the Norms page knows: the study, the user's choices, and the fits that follow from them."""
+"""The fits and checks that follow from the Norms page's study and settings."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from shiny import reactive, req
 from shiny.types import SilentException
 
-from likertnorms.core.analysis.norms.checks import Checks, check_model
-from likertnorms.core.analysis.norms.consistency import Consistency, split_consistency
+from likertnorms.core.analysis.norms.checks import check_model
+from likertnorms.core.analysis.norms.compare import compare_models
+from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS, split_consistency
 from likertnorms.core.analysis.norms.review import ReviewedNorms, reviewed_norms
 from likertnorms.core.data.ratings import Ratings, Study
 from likertnorms.core.export.norms.files import dimension_files, file_stems
 from likertnorms.core.export.publication import ResultFile
 from likertnorms.core.settings import Settings
+from likertnorms.core.settings.model import Model
 from likertnorms.core.settings.reading import Layout, Reading
+from likertnorms.core.settings.results import Results as Output
+from likertnorms.core.settings.results import Showing
 
 from ..background import Job, JobCache
 from ..job_card import job_server
-from ..wiring import Change
+from ..keeping.analysis import Analysis, names_of
+from ..wiring import Switch
 from ..wording import worded
 
 SDS_MODEL = "unequal-variance"
-READING = {field.name for part in (Reading, Layout) for field in fields(part)}
+READING = names_of(Reading, Layout)
+# What is run on request, by its name in a publication: the setting that asks for it, and its value.
+EXTRAS = {
+    "checks": ("check_model", True),
+    "split": ("splits", PAPER_SPLITS),
+    "comparison": ("compare", True),
+}
+AFTER_FIT = names_of(Output, Showing) - {"level"} | {name for name, _ in EXTRAS.values()}
 # Earlier fits are kept for switching back, as many as this many ratings allow.
 KEPT_RATINGS = 6_000_000
 
@@ -34,14 +46,15 @@ class Results:
     Make it in the page's server, whose UI has `job_ui("fit")` and `job_ui("sds")`.
     """
 
-    def __init__(self, study: Callable[[], Study | None], reread: Change) -> None:
-        self._study, self._reread = study, reread
-        self._choices = reactive.value[dict[str, Any]]({}, name="choices")
+    def __init__(self, analysis: Analysis[Settings], study: Callable[[], Study | None]) -> None:
+        self.analysis, self.change, self._study = analysis, analysis.change, study
         self._dimension = reactive.value("", name="dimension")
-        self._cache = JobCache()
-        # Run on the Quality tab, and reused by the report
-        self.splits, self.checks = JobCache(keep=3), JobCache(keep=3)
-        self.settings = reactive.calc(self._settings)
+        self._cache, self.extras = JobCache(), JobCache()
+        self.switches = {
+            extra: Switch(analysis.only([name]), name, on) for extra, (name, on) in EXTRAS.items()
+        }
+        for_fit = analysis.without(READING | AFTER_FIT)
+        self.settings = reactive.calc(lambda: self._settled(for_fit()))  # those of the fit
         self.fit = job_server("fit", self._shown_call, self._cache, self.change)
         self.sds_fit = job_server("sds", self._sds_call, self._cache)
         self._other_fits = Job(self._next_call, self._cache)
@@ -52,21 +65,21 @@ class Results:
             raise SilentException
         return study
 
-    def change(self, **changes: Any) -> None:
-        """Change any settings. Those of the reading go back to the loading card."""
-        if reading := {name: value for name, value in changes.items() if name in READING}:
-            self._reread(**reading)
-        if own := {name: value for name, value in changes.items() if name not in READING}:
-            self._choices.set(self._choices() | own)
+    def all_settings(self) -> Settings:
+        """Those that give the same files through the command."""
+        return self._settled(self.analysis())
 
-    def has_choices(self) -> bool:
-        return self.settings() != self.study().settings
-
-    def reset(self) -> None:
-        self._choices.set({})
+    def model_choices(self) -> dict[str, Any]:
+        """The defaults of the model's settings that the user has changed."""
+        now, defaults = self.settings(), self.analysis.defaults
+        pairs = ((name, getattr(defaults, name)) for name in names_of(Model) - AFTER_FIT)
+        return {name: default for name, default in pairs if getattr(now, name) != default}
 
     def show(self, dimension: str) -> None:
         self._dimension.set(dimension)
+
+    def dimension(self) -> str:
+        return self._dimension()
 
     def position(self) -> int:
         """Of the dimension on show."""
@@ -87,32 +100,30 @@ class Results:
     def norms(self) -> ReviewedNorms:
         return self.fit.result()
 
-    def every_norms(self) -> list[ReviewedNorms]:
+    def every_fit(self) -> list[ReviewedNorms]:
         """Of all dimensions, once all are fitted."""
         return [req(self._cache.outcome(call).value) for call in self._calls()]
 
-    def splits_done(self) -> list[Consistency]:
-        """Every dimension's split-sample comparison, or none if any is yet to be run."""
-        return self._done(self.splits, splitting)
+    def published(self, fit: ReviewedNorms) -> ReviewedNorms:
+        return replace(fit, settings=self.all_settings())
 
-    def checks_done(self) -> list[Checks]:
-        """Likewise. The report is the same either way, so it isn't made again when they end."""
-        self.every_norms()
-        with reactive.isolate():
-            return self._done(self.checks, checking)
+    def extra_call(self, extra: str, fit: ReviewedNorms | None = None) -> partial[Any]:
+        """How to run one of EXTRAS, by default on the dimension on show."""
+        fit = fit or self.fit.result()
+        if extra == "split":
+            splits = self.switches[extra].settings().splits or PAPER_SPLITS
+            return partial(split_consistency, fit, splits)
+        return partial(check_model if extra == "checks" else _compared, fit)
 
-    def _done(self, cache: JobCache, call: Callable[[ReviewedNorms], object]) -> list[Any]:
-        done = [cache.outcome(call(norms)).value for norms in self.every_norms()]
-        return done if all(done) else []
+    def extra_job(self, id: str, extra: str, start: str | None = None) -> Job[Any]:
+        """Serve `job_ui(id)`. Without a button labelled `start`, the job runs when it is seen."""
+        call, switch = partial(self.extra_call, extra), self.switches[extra]
+        return job_server(id, call, self.extras, start=start, when_seen=not start, switch=switch)
 
     def failures(self) -> dict[str, str]:
         """Why dimensions have no norms, by name."""
-        outcomes = {call.args[0].name: self._cache.outcome(call) for call in self._calls()}
-        return {
-            name: worded(outcome.error or "Its fit was cancelled.")
-            for name, outcome in outcomes.items()
-            if outcome.error or outcome.cancelled
-        }
+        errors = zip(self.study().dimensions, map(self._cache.outcome, self._calls()), strict=True)
+        return {ratings.name: worded(one.error) for ratings, one in errors if one.error}
 
     def sds(self) -> ReviewedNorms | None:
         """The unequal-variance norms, whichever model is chosen. None if there can be none."""
@@ -121,9 +132,9 @@ class Results:
     def no_sds(self) -> bool:
         return bool(self.sds_fit.error()) or self.sds_fit.cancelled()
 
-    def _settings(self) -> Settings:
-        """A link chosen under equal variance is set aside under other models, and comes back."""
-        chosen = self.study().settings.changed(**self._choices())
+    def _settled(self, given: Settings) -> Settings:
+        """With what was guessed in reading. A link that a model doesn't offer is set aside."""
+        chosen = given.changed(**{name: getattr(self.study().settings, name) for name in READING})
         return chosen.for_model(chosen.model)
 
     def _calls(self) -> list[partial[ReviewedNorms]]:
@@ -144,17 +155,15 @@ class Results:
 
     def _drop_old_fits(self) -> None:
         self._cache.clear()
+        self.extras.clear()
         if study := self._study():
             size = sum(len(ratings.item) for ratings in study.dimensions)
             self._cache.keep = len(study.dimensions) * min(max(KEPT_RATINGS // size, 3), 12)
+            self.extras.keep = len(EXTRAS) * (len(study.dimensions) + 1)
 
 
-def checking(norms: ReviewedNorms) -> partial[Checks]:
-    return partial(check_model, norms)
-
-
-def splitting(norms: ReviewedNorms) -> partial[Consistency]:
-    return partial(split_consistency, norms)
+def _compared(norms: ReviewedNorms) -> Any:
+    return compare_models(norms.ratings, norms.settings)
 
 
 def _fitting(ratings: Ratings, settings: Settings) -> partial[ReviewedNorms]:

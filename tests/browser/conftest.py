@@ -97,3 +97,20 @@ def download():
         return started.value.suggested_filename, started.value.path().read_bytes()
 
     return download
+
+
+@pytest.fixture
+def interruptions():
+    """Two ways to lose a session: reload the page, and cut its connection."""
+    kept = "(async () => { while (unkept.size) await new Promise((on) => setTimeout(on, 20)); })()"
+
+    def reload(page):
+        page.evaluate(kept)
+        page.reload()
+
+    def cut(page):
+        page.evaluate(kept)
+        with page.expect_event("load"):
+            page.evaluate("Shiny.shinyapp.$socket.close()")
+
+    return reload, cut

@@ -167,6 +167,7 @@ def test_a_new_setting_withdraws_the_old_result(example, check, download, run):
     check(page)
 
     page.get_by_role("button", name="Load another file").click()
+    page.get_by_role("button", name="Discard").click()
     expect(page.get_by_role("button", name="Try the example")).to_be_visible()
     assert page.request.get(address).status == 409
     upload(page, study())

@@ -1,21 +1,18 @@
 """The model checks, and the norming paper's split-sample comparison."""
 
-from collections.abc import Callable
-
 from htmltools import Tag, TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.norms.checks import Checks
-from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS, Consistency
+from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS
 from likertnorms.core.export.norms.codebook import MISFIT_COLUMNS
 from likertnorms.core.plots.norms.review import CHECK_PLOTS, SPLIT_PLOTS
 
-from ..background import Call, JobCache
 from ..download import download_ui, serve_csv
 from ..figure import figures_server, figures_ui
-from ..job_card import job_server, job_ui
+from ..job_card import job_ui
 from ..table import table_server, table_ui
 from ..widgets import advanced, card, grid, verdict
+from .results import Results
 
 
 @module.ui
@@ -34,16 +31,9 @@ def checks_ui() -> Tag:
 
 
 @module.server
-def checks_server(
-    input: Inputs,
-    output: Outputs,
-    session: Session,
-    call: Call[Checks],
-    cache: JobCache,
-    stem: Callable[[], str],
-) -> None:
-    checks = job_server("job", call, cache, when_seen=True).result
-    figures_server(CHECK_PLOTS, checks, stem)
+def checks_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    checks = results.extra_job("job", "checks").result
+    figures_server(CHECK_PLOTS, checks, results.stem)
     table_server("items", reactive.calc(lambda: checks().worst_items()), lambda: MISFIT_COLUMNS)
     table_server(
         "raters", reactive.calc(lambda: checks().worst_participants()), lambda: MISFIT_COLUMNS
@@ -67,17 +57,10 @@ def splits_ui() -> TagList:
 
 
 @module.server
-def splits_server(
-    input: Inputs,
-    output: Outputs,
-    session: Session,
-    call: Call[Consistency],
-    cache: JobCache,
-    stem: Callable[[], str],
-) -> None:
-    job = job_server("job", call, cache, start=f"Run {PAPER_SPLITS} splits")
-    serve_csv("table", lambda: f"consistency_{stem()}.csv", lambda: job.result().table)
-    figures_server(SPLIT_PLOTS, job.value, stem)
+def splits_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    job = results.extra_job("job", "split", f"Run {PAPER_SPLITS} splits")
+    serve_csv("table", lambda: f"consistency_{results.stem()}.csv", lambda: job.result().table)
+    figures_server(SPLIT_PLOTS, job.value, results.stem)
 
     @render.ui
     def outcome() -> TagChild:

@@ -1,13 +1,9 @@
 """Reliability, and planning for more raters."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
 import pandas as pd
 from htmltools import TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.norms.review import ReviewedNorms
 from likertnorms.core.analysis.norms.verdicts import (
     coefficient,
     linking_verdict,
@@ -19,10 +15,12 @@ from likertnorms.core.plots.norms.review import PLANNING
 
 from ..download import download_ui, serve_csv
 from ..figure import figure_server, figure_ui
+from ..form import Form, field, render_form, setting
 from ..table import table_server, table_ui
 from ..widgets import advanced, aside, card, grid, stat, stats, verdict
+from .results import Results
 
-TARGETS = ("0.7", "0.8", "0.85", "0.9", "0.95")
+TARGETS = (0.7, 0.8, 0.85, 0.9, 0.95)
 
 
 @module.ui
@@ -32,9 +30,7 @@ def reliability_ui() -> TagList:
         grid(
             card(
                 "How many raters?",
-                ui.input_radio_buttons(
-                    "target", "Target reliability", TARGETS, selected="0.9", inline=True
-                ),
+                ui.output_ui("targets"),
                 ui.output_ui("plan"),
                 advanced(
                     "Items that need more ratings",
@@ -48,15 +44,20 @@ def reliability_ui() -> TagList:
 
 
 @module.server
-def reliability_server(
-    input: Inputs,
-    output: Outputs,
-    session: Session,
-    norms: Callable[[], ReviewedNorms],
-    stem: Callable[[], str],
-) -> None:
+def reliability_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    norms, stem = results.norms, results.stem
+    aim = results.analysis.only(["target_reliability"])
+
     def target() -> float:
-        return float(input.target()) if input.target() in TARGETS else 0.9
+        return aim().target_reliability
+
+    @render_form
+    def targets(form: Form) -> TagChild:
+        offered = {x: f"{x:g}" for x in sorted({*TARGETS, target()})}
+        choose = setting(aim.change, "target_reliability")
+        return field(
+            "Target reliability", form.radios("Target reliability", offered, target(), choose)
+        )
 
     @render.ui
     def figures() -> TagChild:
@@ -79,13 +80,9 @@ def reliability_server(
         return verdict(planning_verdict(norms(), target())) or missing
 
     @reactive.calc
-    def aimed() -> ReviewedNorms:
-        return replace(norms(), settings=norms().settings.changed(target_reliability=target()))
-
-    @reactive.calc
     def short() -> pd.DataFrame:
         return norms().items_short_of(target())
 
     table_server("short", short, lambda: ITEM_COLUMNS)
     serve_csv("list", lambda: f"more_ratings_{stem()}.csv", short)
-    figure_server("curve", PLANNING, aimed, stem)
+    figure_server("curve", PLANNING, norms, stem)
