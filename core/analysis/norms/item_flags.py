@@ -5,6 +5,7 @@ import pandas as pd
 
 from ...arrays import Bools
 from ...data.ratings import Ratings
+from ..screening.exclusion import flag_text
 
 FEW_RATINGS = 5
 FEW_KNEW = 0.5
@@ -32,14 +33,3 @@ def item_rules(ratings: Ratings) -> dict[str, Bools]:
 
 def item_flags(ratings: Ratings) -> pd.Series:
     return flag_text(item_rules(ratings))
-
-
-def flag_text(rules: dict[str, Bools]) -> pd.Series:
-    """Each row's flags joined by '; ', or empty. Each combination of up to 63 is written once."""
-    bits = np.column_stack(list(rules.values())) @ (1 << np.arange(len(rules)))
-    patterns, pattern = np.unique(bits, return_inverse=True)
-    texts = [
-        "; ".join(name for bit, name in enumerate(rules) if one >> bit & 1)
-        for one in patterns.tolist()
-    ]
-    return pd.Series(pd.array(texts, dtype="str").take(pattern))

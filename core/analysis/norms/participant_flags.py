@@ -7,18 +7,15 @@ ratings is flagged only on strong evidence. docs/review.md states the rules.
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...data.ratings import Ratings
 from ...data.table import combinations
 from ...models.normal import normal_scores
+from ..screening.measures import CRITICAL_Z, nearly_constant
 
 FEWEST = 6  # ratings, below which agreement isn't judged
-CRITICAL_Z = 1.9  # standard errors that a difference must exceed
-NEARLY_ALL = 0.9
 BANDS = 11  # on a slider, "one answer" is one of this many bands
-TOO_FAST = 1 / 3  # of the typical rater's time
 
 
 @dataclass(frozen=True)
@@ -143,28 +140,4 @@ def constancy(ratings: Ratings) -> tuple[Floats, Bools]:
     overall = (by_item.sum(axis=0)[mode] - most + 1) / (len(participant) - n + counts.shape[1] + 1)
     rates = (same + overall[participant]) / (others + 1)
     rate = np.bincount(participant, rates, n_participants) / np.maximum(n, 1)
-    constant = most >= NEARLY_ALL * (n + 1)  # allowing that the next answer might have differed
-    if constant.any():
-        from scipy.stats import betabinom  # slow to import
-
-        # An honest rater's rate varies around the others', so the count is beta-binomial.
-        most, n, rate = most[constant], n[constant], rate[constant]
-        constant[constant] = betabinom.cdf(n - most, n, 20 * (1 - rate), 20 * rate) < 0.005
-    return share, constant
-
-
-def speed(participant: Ints, time: Floats, n_participants: int) -> tuple[Floats, Bools]:
-    """Each rater's median time, and whether it is clearly under a third of the typical rater's."""
-    timed = np.isfinite(time) & (time >= 0)
-    if not (time[timed] > 0).any():
-        return np.full(n_participants, np.nan), np.zeros(n_participants, bool)
-    participant, time = participant[timed], time[timed]
-    median = pd.Series(time).groupby(participant).median().reindex(range(n_participants)).to_numpy()
-    least = time[time > 0].min() / 2  # a time of 0 is below the clock's resolution
-    centre = np.log(np.maximum(median, least))
-    n = np.bincount(participant, minlength=n_participants)
-    deviations = np.abs(np.log(np.maximum(time, least)) - centre[participant])[n[participant] > 1]
-    # The usual factors, from a median deviation to an SD and from a mean's error to a median's
-    within = 1.4826 * np.median(deviations) if len(deviations) else 0
-    se = 1.2533 * within / np.sqrt(np.maximum(n, 1))
-    return median, centre + CRITICAL_Z * se < np.nanmedian(centre) + np.log(TOO_FAST)
+    return share, nearly_constant(most, n, rate)

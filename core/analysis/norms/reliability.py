@@ -1,7 +1,7 @@
 """How well the norms would replicate with other raters, and how many ratings would do better."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from ...arrays import Bools, Floats, Ints
 from ...data.ratings import Ratings
 from ...findings import Phrase, phrase
 from ...models.fit import Fit
+from .intraclass import Intraclass, intraclass
+from .item_flags import item_rules
 from .locations import Locations
 
 FEWEST_ITEMS = 5
@@ -24,6 +26,7 @@ class Precision:
 
     n: Ints = field(repr=False)
     error: Floats = field(repr=False)  # each item's squared SE, over the items' true variance
+    at_end: Bools = field(repr=False)  # all its ratings are the lowest, or the highest
 
     @property
     def overall(self) -> float:
@@ -44,10 +47,18 @@ class Precision:
         n = bisect_left(range(MOST_RATINGS + 1), target, key=self.reliability_at)
         return n if n <= MOST_RATINGS else None
 
+    def short_of(self, target: float) -> Bools:
+        """The items that more ratings would bring up to the target."""
+        return (1 - self.error < target) & ~self.at_end
+
     def more_ratings(self, target: float) -> Floats:
-        """How many each item lacks, to reach the target by itself."""
+        """How many each item lacks, to reach the target by itself.
+
+        An item that everyone put at one end of the scale gets no plan: more of the same answer
+        can't tell how far beyond the end it lies.
+        """
         more = np.maximum(np.ceil(target / (1 - target) / self.information - self.n), 0)
-        return np.where(more <= MOST_RATINGS, more, np.nan)
+        return np.where((more <= MOST_RATINGS) & ~self.at_end, more, np.nan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +69,7 @@ class Reliability:
     split_half_raw: float | None = None
     splits: int = 0
     precision: Precision | None = None
+    icc: Intraclass | None = None
     reason: Phrase | None = None  # why a figure is missing
 
     @property
@@ -70,6 +82,7 @@ class Reliability:
             "split_half_reliability_raw": self.split_half_raw,
             "split_half_splits": self.splits,
             "model_reliability": self.model,
+            "icc": self.icc and asdict(self.icc),
             "reliability_missing_because": self.reason and self.reason.text,
             "target_reliability": target,
             "ratings_per_item_for_target": self.precision and self.precision.ratings_for(target),
@@ -77,6 +90,10 @@ class Reliability:
 
 
 def reliability(ratings: Ratings, fit: Fit) -> Reliability:
+    return replace(_of_latent_means(ratings, fit), icc=intraclass(ratings))
+
+
+def _of_latent_means(ratings: Ratings, fit: Fit) -> Reliability:
     if fit.items is None:
         return _missing("The model has no item effects, so there are no latent means.")
     rated = fit.design.item_counts > 0
@@ -85,9 +102,10 @@ def reliability(ratings: Ratings, fit: Fit) -> Reliability:
     u, se = fit.items.value[rated], fit.items.se[rated]
     if fit.sd("item_sd") < 1e-4 or not (se > 0).all():
         return _missing("The items don't differ by more than chance would make them.")
-    error = np.maximum(se**2 - _shared_error(fit), se**2 / 100)
+    error, rules = item_errors(fit)[rated], item_rules(ratings)
+    at_end = (rules["floor"] | rules["ceiling"])[rated]
     # Estimates vary less than the truth does, by the variance of their errors.
-    precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()))
+    precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()), at_end)
     return replace(_split_half(ratings, fit, precision), precision=precision)
 
 
@@ -95,7 +113,13 @@ def _missing(reason: str) -> Reliability:
     return Reliability(reason=phrase(reason, fewest=FEWEST_ITEMS))
 
 
-def _shared_error(fit: Fit) -> float:
+def item_errors(fit: Fit) -> Floats:
+    """Each latent mean's squared standard error, less the part that all the items share."""
+    assert fit.items is not None
+    return np.maximum(fit.items.se**2 - shared_error(fit), fit.items.se**2 / 100)
+
+
+def shared_error(fit: Fit) -> float:
     """The variance of a shift in all the items at once, which changes no correlation.
 
     Conditional SDs include it, as every u could be higher and every v lower. The other models

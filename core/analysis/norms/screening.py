@@ -1,182 +1,200 @@
-"""Flag raters, set check items aside, and leave out whom the user chose to, with a log."""
+"""Screening a study's ratings: the evidence on each rater, and the ratings that are kept."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools
+from ... import progress
+from ...arrays import Bools, Ints
 from ...data.ratings import Ratings
-from ...findings import Finding, InputError, Phrase, Remedy, note, phrase
-from ...settings import Settings
-from ...settings.screening import RULES
-from .check_items import right_answers
-from .item_flags import flag_text
-from .participant_flags import agreement, constancy, speed
+from ...findings import InputError, Remedy
+from ...settings.screening import Exclusion
+from ..screening.check_items import failed_checks, right_answers
+from ..screening.exclusion import Evidence, Exclusions, exclude
+from ..screening.flow import Flow, Step
+from ..screening.items import drop_items
+from ..screening.measures import FEWEST_FOR_CONSTANT, completion, longest_run, speed
+from ..screening.rules import Rule, parse_rules
+from .item_flags import item_flags
+from .participant_flags import agreement, constancy
+from .result import raw_statistics
 
-# Each completes "raters who ...".
-MEANINGS = {
-    "failed-checks": "missed check items with known answers",
-    "too-fast": "took less than a third of the typical rater's time",
-    "constant": "gave nearly one answer throughout",
-    "reversed": "seemed to have reversed the scale",
-    "disagrees": "showed little or no agreement with the other raters",
-}
+# Fits some ratings, and gives the table of their "items" or their "participants".
+FittedTable = Callable[[Ratings, str], pd.DataFrame]
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Screened:
-    """Flags are raised once, on everyone's ratings: excluding some raters flags no others."""
+class Screened(Exclusions):
+    """One dimension's exclusions. In `kept`, whoever and whatever was left out keeps a row."""
 
     kept: Ratings
-    check_items: Bools  # which items
-    flags: dict[str, Bools]  # for each rule that could be applied, which raters it flags
-    excluded: Bools
-    evidence: pd.DataFrame  # a row per rater
-    log: pd.DataFrame  # a row per rule
-
-    @property
-    def flagged(self) -> Bools:
-        return np.any(list(self.flags.values()), axis=0)
+    every_item: Ratings  # the same, before any item was dropped
+    check_items: Bools
+    dropped_by: pd.Series  # the rule that dropped each item, or ""
+    item_table: pd.DataFrame  # what the rules on items saw
 
     @property
     def n_raters(self) -> int:
-        """Those who gave ratings, whether or not they were excluded."""
-        return len(np.unique(self.kept.participant)) + int(self.excluded.sum())
-
-    def columns(self) -> pd.DataFrame:
-        """What screening adds to the participants' table."""
-        return self.evidence.assign(excluded=self.excluded.astype(int), flags=flag_text(self.flags))
+        """Those who were screened, whether or not they were excluded."""
+        return len(self.ids)
 
     @property
     def ledger(self) -> pd.DataFrame:
-        """The exclusion log: every answer that was read and not used, step by step."""
-        account, ours = self.kept.account, {_reason(rule) for rule in self.flags}
-        lost = {"answers read": 0} | {k: n for k, n in account.left_out.items() if k not in ours}
-        earlier = pd.DataFrame({"rule": list(lost), "ratings_removed": list(lost.values())})
-        earlier["ratings_left"] = account.read - earlier["ratings_removed"].cumsum()
-        earlier["meaning"] = ["Everything read"] + ["Left out before screening"] * (len(lost) - 1)
-        both = pd.concat([earlier, self.log], ignore_index=True)[self.log.columns]
-        return both.astype(dict.fromkeys(self.log.columns[2:], "Int64"))
-
-    def notes(self) -> Iterator[Finding]:
-        if n := int(self.check_items.sum()):
-            yield note(
-                "check_items", "{n:count check item} tested the raters, and got no norms.", n=n
-            )
-        if n := int(self.excluded.sum()):
-            lost, why = self.log["ratings_removed"].sum(), self._tally(self.log["raters_removed"])
-            template = "Excluded {n:count rater} with {lost:count rating}: {why:list}."
-            yield note("excluded", template, n=n, lost=int(lost), why=why)
-        remaining = self.flagged & ~self.excluded
-        if n := int(remaining.sum()):
-            template = (
-                "Screening flagged {n:count rater} whose ratings are still in the norms: "
-                "{why:list}. Excluding them is your choice."
-            )
-            why = self._tally(np.sum(who & remaining) for who in self.flags.values())
-            yield note("flagged", template, n=n, why=why)
-
-    def _tally(self, counts: Iterable[Any]) -> list[Phrase]:
-        pairs = zip(self.flags, counts, strict=True)
-        return [phrase("{n:,} '{rule}'", n=int(n), rule=phrase(rule)) for rule, n in pairs if n]
+        """The flow table: everyone and every answer that was read and not used, step by step."""
+        return self.flow.table("raters", "ratings")
 
 
-def screen(ratings: Ratings, settings: Settings) -> Screened:
-    n_participants, answers = len(ratings.participants), right_answers(ratings, settings)
+def screen_ratings(
+    dimensions: Sequence[Ratings], settings: Exclusion, fitted: FittedTable | None = None
+) -> list[Screened]:
+    """Exclude raters from the whole study, and then drop items from each dimension."""
+    progress.report("Screening the raters")
+    proper, checks, evidence = zip(*(_evidence(x, settings, fitted) for x in dimensions), strict=True)
+    exclusions = exclude(evidence, settings)
+    kept = [_without_excluded(*pair) for pair in zip(proper, exclusions, strict=True)]
+    rules = parse_rules("drop_item_if", settings.drop_item_if, [one.name for one in dimensions])
+    tables = _item_tables(kept, rules, fitted)
+    return [
+        _without_dropped(*parts, rules) for parts in zip(exclusions, kept, checks, tables, strict=True)
+    ]
+
+
+def _evidence(
+    ratings: Ratings, settings: Exclusion, fitted: FittedTable | None
+) -> tuple[Ratings, Bools, Evidence]:
+    """The ratings less those of check items, which items those are, and the raters' evidence."""
+    n, flow = len(ratings.participants), Flow.of_reading(ratings.account, len(ratings.participants))
+    answers, everything = _right_answers(ratings, settings), ratings
     check_items = np.isin(np.arange(len(ratings.items)), list(answers))
-    proper = ratings.subset(~check_items[ratings.item], "check item") if answers else ratings
-    if not len(proper.item):
+    if answers:
+        ratings = ratings.subset(~check_items[ratings.item], "check item")
+        lost = len(everything.item) - len(ratings.item)
+        flow = flow.then(Step("check items", "check item", answers=lost, items=len(answers)))
+    if not len(ratings.item):
         remedy = Remedy("Go on without check items", {"check_item": ()})
-        template = "Every item is a check item, so none is left to norm."
+        template = "Every item is a check item, so none is left to fit."
         raise InputError("only_check_items", template, remedies=[remedy])
 
-    agrees = agreement(proper)
-    modal_share, constant = constancy(proper)
+    raw = raw_statistics(ratings.participant, ratings.value, n)
+    agrees, (modal_share, constant) = agreement(ratings), constancy(ratings)
     # Someone with unusual thresholds seldom leaves their usual answer, but does so for a reason.
     constant &= ~agrees.follows_items
-    evidence: dict[str, Any] = {"agreement": agrees.r, "modal_share": modal_share}
-    flags = {
-        "constant": constant,
-        "reversed": agrees.reversed,
-        "disagrees": agrees.disagrees & ~constant,
-    }
-    if proper.time is not None:
-        evidence["median_time"], flags["too-fast"] = speed(
-            proper.participant, proper.time, n_participants
-        )
+    measures: dict[str, Any] = {"agreement": agrees.r, "modal_share": modal_share}
+    flags = {"constant": constant, "reversed": agrees.reversed}
+    flags["disagrees"] = agrees.disagrees & ~constant
+    judged = dict.fromkeys(flags, np.isfinite(agrees.r) | constant)
+    judged["constant"] = raw["N"] >= FEWEST_FOR_CONSTANT
+    if ratings.time is not None:
+        measures["median_time"], flags["too-fast"] = speed(ratings.participant, ratings.time, n)
+        judged["too-fast"] = np.isfinite(measures["median_time"])
     if answers:
-        evidence["checks_missed"], flags["failed-checks"] = _checks(ratings, answers, settings)
-    flags = {rule: flags[rule] for rule in RULES if rule in flags}
-
-    _refuse_idle_rules(settings)
-    kept, excluded, log = _exclude(proper, flags, settings.excluded_rules)
-    return Screened(
-        kept=kept,
-        check_items=check_items,
+        missed, asked = _missed_checks(everything, answers)
+        measures["checks_missed"], judged["failed-checks"] = missed, asked > 0
+        flags["failed-checks"] = failed_checks(missed, asked, settings)
+    about = {one.name: one for one in (ratings.group, ratings.slope) if one is not None}
+    evidence = Evidence(
+        name=ratings.name,
+        ids=ratings.participant_names(),
+        answers=raw["N"],
+        measures=pd.DataFrame(measures | _effort(ratings, check_items)),
+        about=pd.DataFrame(about | raw),
         flags=flags,
-        excluded=excluded,
-        evidence=pd.DataFrame(evidence),
-        log=log,
+        judged=judged,
+        flow=flow,
+        fit_everyone=fitted and partial(fitted, ratings, "participants"),
     )
+    return ratings, check_items, evidence
 
 
-def _checks(ratings: Ratings, answers: dict[int, Bools], settings: Settings) -> tuple[Any, Bools]:
-    """How many checks each rater missed, and whether that is too many."""
+def _right_answers(ratings: Ratings, settings: Exclusion) -> dict[int, Bools]:
+    if not settings.check_item:
+        return {}
+    items, reverse = ratings.item_names(), ratings.name in getattr(settings, "reverse", ())
+    scales = [ratings.scale] * len(items)
+    return right_answers(settings, items, scales, ratings.name, ratings.other_dimensions, reverse)
+
+
+def _missed_checks(ratings: Ratings, answers: dict[int, Bools]) -> tuple[Ints, Ints]:
+    """How many check items each rater answered wrongly, and how many they answered."""
     rows = np.array(sorted(answers))
     asked = np.isin(ratings.item, rows)
     right = np.array([answers[row] for row in rows])
     wrong = ~right[np.searchsorted(rows, ratings.item[asked]), ratings.category[asked]]
-    participant, n_participants = ratings.participant[asked], len(ratings.participants)
-    missed = np.bincount(participant[wrong], minlength=n_participants)
-    third = np.bincount(participant, minlength=n_participants) // 3
-    return missed, missed > (third if settings.check_misses is None else settings.check_misses)
+    who, n = ratings.participant[asked], len(ratings.participants)
+    return np.bincount(who[wrong], minlength=n), np.bincount(who, minlength=n)
 
 
-def _refuse_idle_rules(settings: Settings) -> None:
-    """A rule that had nothing to go on would pass for one that found nobody."""
-    needs = {
-        "too-fast": (settings.time, "a column of response times ({option.time})"),
-        "failed-checks": (settings.check_item, "check items ({option.check_item})"),
+def _effort(ratings: Ratings, check_items: Bools) -> dict[str, Any]:
+    """How much of the task each rater did. "I don't know this item" is an answer too."""
+    n, who, item = len(ratings.participants), ratings.participant, ratings.item
+    share_unknown = np.full(n, np.nan)
+    if (unknown := ratings.unknown) is not None:
+        counted = (unknown.participant >= 0) & ~check_items[unknown.item]
+        who, item = np.r_[who, unknown.participant[counted]], np.r_[item, unknown.item[counted]]
+        seen = np.bincount(who, minlength=n)
+        unknowns = np.bincount(unknown.participant[counted], minlength=n)
+        share_unknown = unknowns / np.where(seen > 0, seen, np.nan)
+    return {
+        "completion": completion(who, item, n),
+        "share_unknown": share_unknown,
+        "longest_run": longest_run(ratings.participant, ratings.category, n),
     }
-    for rule, (given, what) in needs.items():
-        if rule in settings.exclude and not given:
-            others = tuple(one for one in settings.exclude if one != rule)
-            remedy = Remedy("Go on without this rule", {"exclude": others})
-            template = "Excluding '{rule}' raters needs " + what + "."
-            raise InputError("idle_rule", template, remedies=[remedy], rule=rule)
 
 
-def _exclude(
-    ratings: Ratings, flags: dict[str, Bools], rules: tuple[str, ...]
-) -> tuple[Ratings, Bools, pd.DataFrame]:
-    """Apply the rules in turn. A rater with several flags is logged under the first."""
-    excluded, rows = np.zeros(len(ratings.participants), bool), []
-    for rule, flagged in flags.items():
-        removed = flagged & ~excluded & (rule in rules)
-        lost = removed[ratings.participant]
-        if lost.any():
-            ratings = ratings.without_raters(removed, _reason(rule))
-        excluded |= removed
-        rows.append(
-            {
-                "rule": rule,
-                "meaning": f"Raters who {MEANINGS[rule]}",
-                "raters_flagged": int(flagged.sum()),
-                "applied": int(rule in rules),
-                "raters_removed": int(removed.sum()),
-                "ratings_removed": int(lost.sum()),
-                "ratings_left": len(ratings.item),
-            }
-        )
-    if not len(ratings.item):
-        remedy = Remedy("Keep every rater", {"exclude": ()})
-        template = "These rules exclude every rater, so there is nothing to fit."
-        raise InputError("everyone_excluded", template, remedies=[remedy])
-    return ratings, excluded, pd.DataFrame(rows)
+def _without_excluded(ratings: Ratings, exclusions: Exclusions) -> Ratings:
+    reasons = {"name": "by name", "flag": "as '{}'", "rule": "by '{}'"}
+    for place in np.unique(exclusions.step[exclusions.excluded]):
+        step = exclusions.flow.steps[place]
+        reason = "rater excluded " + reasons[step.kind].format(step.rule)
+        ratings = ratings.without_raters(exclusions.step == place, reason)
+    return ratings
 
 
-def _reason(rule: str) -> str:
-    return f"rater excluded as '{rule}'"
+def _item_tables(
+    dimensions: Sequence[Ratings], rules: Sequence[Rule], fitted: FittedTable | None
+) -> list[pd.DataFrame]:
+    """Each dimension's items as the rules see them. Only a column that needs a fit causes one."""
+    tables = [_raw_item_table(ratings) for ratings in dimensions]
+    for rule in rules:
+        own = [k for k, ratings in enumerate(dimensions) if rule.applies_to(ratings.name)]
+        if fitted and not any(rule.column in tables[k] for k in own):
+            for k in own:
+                tables[k] = fitted(dimensions[k], "items")
+        columns = [tables[k][rule.column] for k in own if rule.column in tables[k]]
+        rule.check_usable(columns, dict.fromkeys(name for k in own for name in tables[k]))
+    return tables
+
+
+def _raw_item_table(ratings: Ratings) -> pd.DataFrame:
+    raw = raw_statistics(ratings.item, ratings.value, len(ratings.items))
+    theirs = dict(ratings.items.items()) | dict(ratings.item_details.items())
+    return pd.DataFrame(theirs | raw | {"flags": item_flags(ratings)})
+
+
+def _without_dropped(
+    exclusions: Exclusions,
+    ratings: Ratings,
+    check_items: Bools,
+    table: pd.DataFrame,
+    rules: Sequence[Rule],
+) -> Screened:
+    rules = [rule for rule in rules if rule.applies_to(ratings.name) and rule.column in table]
+    first, steps = drop_items(table, np.bincount(ratings.item, minlength=len(table)), rules)
+    every_item = ratings
+    for place in np.unique(first[first >= 0]):
+        ratings = ratings.subset(first[ratings.item] != place, f"item dropped by '{rules[place].text}'")
+    answered = np.bincount(ratings.participant, minlength=len(exclusions.ids)) > 0
+    exclusions = replace(exclusions, flow=exclusions.ending_with(*steps, answered=answered))
+    texts = pd.array([*(rule.text for rule in rules), ""], dtype="str")
+    return Screened(
+        **vars(exclusions),
+        kept=ratings,
+        every_item=every_item,
+        check_items=check_items,
+        dropped_by=pd.Series(texts.take(first)),
+        item_table=table,
+    )

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..screening.notes import exclusion_verdict
 from ..verdict import Kind, Verdict, verdict
 from .design_notes import count_lists
 from .reliability import MOST_RATINGS
@@ -31,23 +32,7 @@ def coefficient(r: float) -> str:
 
 
 def screening_verdict(norms: ReviewedNorms) -> Verdict:
-    screened, n = norms.screened, norms.screened.n_raters
-    flagged, excluded = int(screened.flagged.sum()), int(screened.excluded.sum())
-    say = partial(verdict, "Screening", n=n, flagged=flagged, excluded=excluded)
-    if not flagged:
-        judged = screened.evidence["agreement"].notna().sum() > n / 2
-        limit = "" if judged else "Most gave too few comparable ratings for agreement to be judged."
-        return say("no_flags", "good", "No flags among {n:count rater}.", limit)
-    count = "{flagged:,} of {n:count rater} {flagged:is/are} flagged"
-    if excluded:
-        lost = int(screened.log["ratings_removed"].sum())
-        detail = "The norms were fitted without their {lost:count rating}."
-        return say("excluded", "info", count + ", and {excluded:,} excluded.", detail, lost=lost)
-    detail = (
-        "Their ratings are still in the norms. A flag is a reason to look, and no proof: a few "
-        "honest raters in a hundred may get one."
-    )
-    return say("flagged", "info", count + ".", detail)
+    return exclusion_verdict(norms.screened, "rater", "rating")
 
 
 def reliability_verdict(norms: ReviewedNorms) -> Verdict:
@@ -68,7 +53,9 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
             "The model's own figure is {model}. The two can differ in a small study, or where the "
             "model fits poorly. Report both, and go by the lower."
         )
-    if norms.screened.flags["disagrees"][norms.screened.excluded].any():
+    steps = norms.screened.flow.of_kind("rule")
+    by_rule = any("agreement" in step.rule and step.participants for step in steps)
+    if by_rule or norms.screened.flags["disagrees"][norms.screened.excluded].any():
         grounds.append("Excluding raters who disagree raises the figure, even if they were honest.")
     figures = {"model": coefficient(model), "split": None if split is None else coefficient(split)}
     return say("reliability", kind, headline, *grounds, **figures)
@@ -77,7 +64,7 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
 def planning_verdict(norms: ReviewedNorms, target: float) -> Verdict | None:
     if (precision := norms.reliability.precision) is None:
         return None
-    needed, short = precision.ratings_for(target), int(np.sum(precision.more_ratings(target) != 0))
+    needed, short = precision.ratings_for(target), int(precision.short_of(target).sum())
     return verdict(
         "Planning",
         "planning",
@@ -88,7 +75,13 @@ def planning_verdict(norms: ReviewedNorms, target: float) -> Verdict | None:
         "Ratings per item in this study: {now}. Taken one by one,",
         "{short:,} of the {n:,} items {short:falls/fall} short of that reliability."
         if short
+        else "every item that can reaches it."
+        if precision.at_end.any()
         else "every item reaches it.",
+        "More ratings won't help the {ends:count item} that everyone put at one end of the scale."
+        if precision.at_end.any()
+        else "",
+        ends=int(precision.at_end.sum()),
         target=target,
         needed=needed or MOST_RATINGS,
         now=ratings_per_item(norms),

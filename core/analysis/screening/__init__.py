@@ -1,0 +1,1 @@
+"""Screening and excluding participants, in the same way for every kind of analysis."""
