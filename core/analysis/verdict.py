@@ -1,7 +1,7 @@
 """A finding that judges one topic: its conclusion first, and then the grounds."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 from ..findings import Finding, Phrase, phrase
 
@@ -21,6 +21,11 @@ class Verdict(Finding):
     @property
     def detail(self) -> str:
         return self.text.removeprefix(self.headline).strip()
+
+    def about(self, subject: str) -> Self:
+        template, conclusion = ("{subject}: " + part for part in (self.template, self.conclusion))
+        fields = {**self.fields, "subject": subject}
+        return replace(self, template=template, conclusion=conclusion, fields=fields)
 
 
 def verdict(topic: str, code: str, kind: Kind, /, *sentences: str, **fields: Any) -> Verdict:

@@ -43,13 +43,17 @@ class Earlier:
                     "{name:name} was written by a newer likertnorms, in version {version} of its "
                     "format. Update likertnorms to use it."
                 )
-                raise InputError("newer_format", template, name=name, version=document["format_version"])
+                raise InputError(
+                    "newer_format", template, name=name, version=document["format_version"]
+                )
         return document
 
     def table(self, name: str) -> pd.DataFrame:
         """A CSV file as text, less the apostrophes that keep spreadsheets from running formulas."""
         with self.parsing(name):
-            rows = pd.read_csv(io.BytesIO(self._content(name)), dtype="str", header=None, na_filter=False)
+            rows = pd.read_csv(
+                io.BytesIO(self._content(name)), dtype="str", header=None, na_filter=False
+            )
         rows = rows.apply(lambda text: text.str.replace(r"^'(\s*[=+\-@].)", r"\1", regex=True))
         return rows.iloc[1:].set_axis(rows.iloc[0].tolist(), axis=1).reset_index(drop=True)
 
@@ -76,7 +80,9 @@ class Earlier:
     def _content(self, name: str) -> bytes:
         if name not in self.files:
             template = "The earlier results have no {name:name}, only {names:names}."
-            raise InputError("incomplete_results", template, asks="anchor", name=name, names=self.names)
+            raise InputError(
+                "incomplete_results", template, asks="anchor", name=name, names=self.names
+            )
         return self.files[name]
 
 

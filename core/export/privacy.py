@@ -2,28 +2,36 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import PurePath
+from itertools import count
+from pathlib import PurePath, PureWindowsPath
+from typing import Any, TypeVar
 
 import numpy as np
 
 from ..data.layout.headings import bare_name, columns_named_for
 from ..data.layout.shapes import header_role
+from ..data.ratings import Ratings
 from ..findings import Finding
-from ..settings import Settings
+from ..settings import RunSettings, Settings
+from ..settings.extending import Anchor, Extending
 from ..settings.reading import BY_FILE, BY_ROW, Reading
+from ..settings.screening import Exclusion
 from .command import command_line
 from .publication import Publication
+
+S = TypeVar("S", bound=Reading)
 
 PLACEHOLDER = "HIDDEN_ID"
 SHORTEST_IN_TEXT = 4  # characters: a shorter ID turns up inside other text by chance
 MOST_NAMED_FILES = 20
 
 
-def anonymous(publication: Publication) -> tuple[Publication, str]:
-    """The results under new IDs unless the settings keep them, and the command that makes them."""
+def anonymous(publication: Publication) -> tuple[Publication, RunSettings, str]:
+    """The results under new IDs, unless the settings keep them; and the settings and command."""
     settings, sources = publication.settings, publication.sources
     ids: dict[str, str] = {}
     if not settings.keep_ids:
@@ -31,7 +39,13 @@ def anonymous(publication: Publication) -> tuple[Publication, str]:
         files = sources if _names_identify(sources, settings, ids) else ()
         publication = publication.renamed(ids, partial(without_names, ids=ids, files=files))
     rules = publication.personal_rules
-    return publication, shared_command(publication.command, sources, settings, ids, rules)
+    command = shared_command(publication.command, sources, settings, ids, rules)
+    return publication, shared_settings(settings, ids, rules), command
+
+
+def with_new_ids(ratings: Ratings, new_ids: Mapping[str, str]) -> Ratings:
+    names = {ratings.participants.columns[0]: [new_ids[x] for x in ratings.participant_names()]}
+    return replace(ratings, participants=ratings.participants.assign(**names))
 
 
 def pseudonyms(ids: Iterable[str], content: bytes) -> dict[str, str]:
@@ -55,7 +69,7 @@ def shared_command(
     personal_rules: Collection[str] = (),
 ) -> str:
     """The reproducing command, with none of `ids` in it. No `ids`, and nothing is hidden."""
-    settings = _without_ids(settings, ids, personal_rules)
+    settings = shared_settings(settings, ids, personal_rules)
     if not files:
         return command_line(command, ["DATA_FILE"], settings)
     if not _names_identify(files, settings, ids):
@@ -96,9 +110,21 @@ def _mentions(text: str, ids: Collection[str]) -> list[str]:
     return [one for one in ids if one == text or (len(one) >= SHORTEST_IN_TEXT and one in text)]
 
 
-def _without_ids(
-    settings: Reading, ids: Collection[str], personal_rules: Collection[str]
-) -> Reading:
+def shared_settings(settings: S, ids: Collection[str], personal_rules: Collection[str]) -> S:
+    """The settings with none of `ids` in them, and no folder, which may be named for its owner."""
+    changes: dict[str, Any] = {}
+    if isinstance(settings, Anchor) and settings.anchor:
+        changes["anchor"] = PureWindowsPath(settings.anchor).name or settings.anchor
+    if isinstance(settings, Extending):
+        changes["item_table"] = [PureWindowsPath(path).name for path in settings.item_table]
+    if isinstance(settings, Exclusion) and ids:
+        numbers = count(1)
+        for name in ("exclude_participant", "keep_participant"):
+            changes[name] = [f"{PLACEHOLDER}_{next(numbers)}" for _ in getattr(settings, name)]
+    return _without_ids(settings.changed(**changes), ids, personal_rules)
+
+
+def _without_ids(settings: S, ids: Collection[str], personal_rules: Collection[str]) -> S:
     """Options can pick people out by name: a filter on the IDs, or raters' own columns."""
     if not ids:
         return settings

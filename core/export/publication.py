@@ -52,6 +52,8 @@ class Chapter:
 
     title: str
     methods: str
+    results: str = ""
+    code: Mapping[str, str] = field(default_factory=dict)  # by caption
     facts: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[Finding] = ()
     verdicts: Sequence[Verdict] = ()

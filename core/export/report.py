@@ -12,6 +12,7 @@ from typing import Any
 import pandas as pd
 
 from .. import progress
+from ..settings.saved import SETTINGS_FILE, settings_bytes
 from ..words import signed
 from .figures import drawn
 from .privacy import PLACEHOLDER, anonymous
@@ -22,7 +23,7 @@ from .tables import csv_bytes, formula_note
 def report_zip(publication: Publication) -> bytes:
     """The zip's bytes. Participants get new IDs, unless the settings keep theirs."""
     settings = publication.settings.changed(report=True)
-    publication, command = anonymous(replace(publication, settings=settings))
+    publication, shared, command = anonymous(replace(publication, settings=settings))
     results = [replace(file, content=file.made()) for file in publication.files()]
     if not settings.keep_ids:  # the original order could give the new IDs away
         results = [
@@ -47,6 +48,7 @@ def report_zip(publication: Publication) -> bytes:
         | {
             "codebook.csv": "The meaning of every column of every table.",
             "command.txt": "The command that makes all of this again from the original data.",
+            SETTINGS_FILE: "The same analysis as a file, for the app or for --settings.",
             "figures/": "The figures, at 300 dots an inch.",
         },
         command=command,
@@ -59,6 +61,7 @@ def report_zip(publication: Publication) -> bytes:
         {"report.html": page.encode()}
         | {file.name: file.to_bytes() for file in results}
         | {"codebook.csv": csv_bytes(codebook), "command.txt": f"{command}\n".encode()}
+        | {SETTINGS_FILE: settings_bytes(shared)}
         | {f"figures/{name}": data for name, data in images.items()}
     )
 
@@ -79,9 +82,11 @@ def _page(**parts: Any) -> str:
     return environment.from_string(source).render(parts)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, column: str) -> str:
     if pd.isna(value):
         return ""
+    if column in ("p", "p_adjusted") and isinstance(value, float) and value < 0.001:
+        return "< 0.001"
     return signed(value, 3) if isinstance(value, float) else str(value)
 
 

@@ -1,12 +1,15 @@
-"""The methods' account of screening, and the flow table's codebook, for every kind of analysis."""
+"""The methods' account of screening, and the flow table as a file, for every kind of analysis."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 
 import numpy as np
 
 from ..analysis.screening.exclusion import MEASURES, Exclusions
 from ..analysis.screening.flow import MEANINGS, Step
+from ..settings.screening import Exclusion
 from ..words import counted, listed
+from .publication import ResultFile
 
 _FLAGS = "; ".join(f"'{flag}' {meaning}" for flag, meaning in MEANINGS.items())
 # What screening adds to a table of participants.
@@ -23,8 +26,29 @@ _SUBJECTS = {
 }
 
 
-def flow_columns(people: str = "participants", answers: str = "answers") -> dict[str, str]:
-    """The codebook of `Flow.table` with the same nouns."""
+def flow_file(
+    exclusions: Exclusions,
+    name: str = "exclusions.csv",
+    people: str = "participants",
+    answers: str = "answers",
+    dimension: str | None = None,
+) -> ResultFile:
+    """The flow table. The command writes it if anyone was lost, or if anyone could have been."""
+    flow, settings = exclusions.flow, exclusions.settings
+    asked = any(getattr(settings, spec.name) != spec.default for spec in fields(Exclusion))
+    return ResultFile(
+        name,
+        "Exclusions",
+        "The flow from the file to the fit: who and what was left out at each step.",
+        flow.table(people, answers),
+        _flow_columns(people, answers),
+        dimension,
+        sheet=f"exclusions {dimension or ''}".strip(),
+        report_only=not asked and flow.participants_left == flow.participants,
+    )
+
+
+def _flow_columns(people: str, answers: str) -> dict[str, str]:
     return {
         "rule": "A reason for leaving something out, in the order applied.",
         "meaning": "The same, in words.",
@@ -50,7 +74,8 @@ def _reading(exclusions: Exclusions, person: str, answer: str) -> Iterator[str]:
     if lost := [step for step in flow.of_kind("reading") if step.participants]:
         n = sum(step.participants for step in lost)
         reasons = listed([f"{step.rule}: {step.participants:,}" for step in lost], most=len(lost))
-        yield f"Of these, {n:,} {'was' if n == 1 else 'were'} left out before screening ({reasons})."
+        verb = "was" if n == 1 else "were"
+        yield f"Of these, {n:,} {verb} left out before screening ({reasons})."
 
 
 def _checks(exclusions: Exclusions, person: str, answer: str) -> Iterator[str]:
@@ -81,7 +106,8 @@ def _excluded(exclusions: Exclusions, person: str, answer: str) -> Iterator[str]
         yield f"The {rules} {listed(idle, most=len(idle))} excluded nobody{' else' if n else ''}."
     for step in steps:
         if step.kind == "rule" and step.unjudged:
-            yield f"The rule '{step.rule}' could not be judged for {counted(step.unjudged, person)}."
+            who = counted(step.unjudged, person)
+            yield f"The rule '{step.rule}' could not be judged for {who}."
     if spared := int(exclusions.spared.sum()):
         yield f"We chose to keep {counted(spared, person)} who met a rule for exclusion."
     if kept := int(np.sum(exclusions.flagged & ~exclusions.excluded & ~exclusions.spared)):

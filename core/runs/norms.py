@@ -1,18 +1,23 @@
 """From ratings to norms, for the library and for the command."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
+
+import pandas as pd
 
 from ..analysis.norms.checks import Checks, check_model
-from ..analysis.norms.compare import compare_models
+from ..analysis.norms.compare import Comparison, compare_models
 from ..analysis.norms.consistency import Consistency, split_consistency
+from ..analysis.norms.dimension import Dimension
+from ..analysis.norms.item_tables import with_item_tables
 from ..analysis.norms.result import Norms, compute_norms
-from ..analysis.norms.review import ReviewedNorms, reviewed_norms
+from ..analysis.norms.review import ReviewedNorms, fit_screened, latent_sds, screen_study
+from ..data.earlier import Earlier, read_earlier
 from ..data.ratings import Study
 from ..data.study import Source, read_study
-from ..export.norms.publication import Dimension, NormsPublication
+from ..export.norms.publication import NormsPublication
 from ..export.outputs import Outputs, outputs_of
 from ..export.report import report_zip
 from ..findings import InputError
@@ -55,14 +60,14 @@ def fit_norms(source: Source, *, review: bool = False, **options: Unpack[NormsOp
     >>> norms.items[["item", "M", "latent_M"]].shape
     (300, 3)
     """
-    study = read_study(source, library_settings(Settings, options))
+    study, earlier = _library_study(source, options)
     if len(study.dimensions) > 1:
         raise InputError(
             "several_dimensions",
             "There are several dimensions ({names:list}); use fit_dimensions for them.",
             names=[ratings.name for ratings in study.dimensions],
         )
-    return _fit_each(study, review)[0]
+    return _fit_each(study, earlier, review)[0]
 
 
 @documenting(Settings)
@@ -87,15 +92,42 @@ def fit_dimensions(
     >>> list(fit_dimensions("ratings.csv"))
     ['rating']
     """
-    study = read_study(source, library_settings(Settings, options))
-    return {norms.ratings.name: norms for norms in _fit_each(study, review)}
+    study, earlier = _library_study(source, options)
+    return {norms.ratings.name: norms for norms in _fit_each(study, earlier, review)}
 
 
-def _fit_each(study: Study, review: bool) -> list[Norms]:
+def _library_study(source: Source, options: Mapping[str, Any]) -> tuple[Study, Earlier | None]:
+    """In the library an item table may be a data frame, which the settings know by a name."""
+    given = options.get("item_table")
+    if given is None:
+        return _study(source, library_settings(Settings, options))
+    tables = list(given) if isinstance(given, list | tuple) else [given]
+    names = [
+        f"table_{n}.csv" if isinstance(x, pd.DataFrame) else x for n, x in enumerate(tables, 1)
+    ]
+    return _study(source, library_settings(Settings, {**options, "item_table": names}), tables)
+
+
+def _study(
+    source: Source, settings: Settings, tables: Sequence[Source] = ()
+) -> tuple[Study, Earlier | None]:
+    """The study with its item tables joined, and the results that it is anchored to."""
+    earlier = read_earlier(settings.anchor) if settings.anchor else None
+    study = read_study(source, settings)
+    dimensions = with_item_tables(study.dimensions, tables or settings.item_table)
+    return replace(study, dimensions=tuple(dimensions)), earlier
+
+
+def _fit_each(study: Study, earlier: Earlier | None, review: bool) -> Sequence[Norms]:
     settings = study.settings
-    review |= any(getattr(settings, spec.name) != spec.default for spec in fields(Screening))
-    compute = reviewed_norms if review else compute_norms
-    return [compute(ratings, settings) for ratings in study.dimensions]
+    if review or earlier or any(getattr(settings, x.name) != x.default for x in fields(Screening)):
+        return _reviewed(study, earlier)
+    return [compute_norms(ratings, settings) for ratings in study.dimensions]
+
+
+def _reviewed(study: Study, earlier: Earlier | None) -> list[ReviewedNorms]:
+    screened = screen_study(study.dimensions, study.settings, earlier)
+    return [fit_screened(one, study.settings, earlier) for one in screened]
 
 
 def norms_report(
@@ -104,6 +136,8 @@ def norms_report(
     compared: Sequence[Consistency] = (),
     checked: Sequence[Checks] = (),
     *,
+    comparisons: Sequence[Comparison | None] = (),
+    spreads: Sequence[Norms | None] = (),
     keep_ids: bool | None = None,
     splits: int | None = None,
     figures: Sequence[str] | None = None,
@@ -118,6 +152,8 @@ def norms_report(
         The names of the files that were read, for the reproducing command.
     compared, checked : list, optional
         Each dimension's `split_consistency` and `check_model`, where those are already done.
+    comparisons, spreads : list, optional
+        Each dimension's `compare_models`, and its fit by the unequal-variance model.
     keep_ids : bool, optional
         Whether the report holds participants' real IDs. By default they are replaced.
     splits : int, optional
@@ -141,12 +177,18 @@ def norms_report(
     if not all(isinstance(norms, ReviewedNorms) for norms in results):
         raise InputError("not_reviewed", "A report needs norms that were fitted with review=True.")
     options = {"keep_ids": keep_ids, "splits": splits, "figures": figures}
+    # So that the report's command makes everything that the report holds.
+    options |= {"compare": any(comparisons) or None, "latent_sds": any(spreads) or None}
+    if splits is None and compared:
+        options["splits"] = len(compared[0].correlations) + compared[0].failed
     settings = results[0].settings.changed(**{k: x for k, x in options.items() if x is not None})
     dimensions = [
         Dimension(
             replace(norms, settings=settings),
             checked[n] if checked else None,
             compared[n] if compared else None,
+            comparisons[n] if comparisons else None,
+            spreads[n] if spreads else None,
         )
         for n, norms in enumerate(results)
     ]
@@ -162,11 +204,12 @@ def _checked(one: Dimension, for_report: bool) -> Dimension:
         one = replace(one, split=split_consistency(norms, settings.splits))
     if not one.comparison and settings.compare:
         one = replace(one, comparison=compare_models(norms.ratings, settings))
+    if not one.spreads and settings.latent_sds:
+        one = replace(one, spreads=latent_sds(norms))
     return one
 
 
 def run(paths: Sequence[Path], settings: Settings) -> Outputs:
-    study = read_study(paths, settings)
-    results = [reviewed_norms(ratings, study.settings) for ratings in study.dimensions]
-    dimensions = [_checked(Dimension(norms), settings.report) for norms in results]
+    study, earlier = _study(paths, settings)
+    dimensions = [_checked(Dimension(x), settings.report) for x in _reviewed(study, earlier)]
     return outputs_of(NormsPublication.of(dimensions, study.files))

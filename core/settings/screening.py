@@ -36,7 +36,9 @@ class Exclusion(Options):
         choices=("study", "dimension"),
     )
     drop_item_if: tuple[str, ...] = option(
-        (), "leave out items by a column of their table, such as 'share_known<0.85'; repeats", "RULE"
+        (),
+        "leave out items by a column of their table, such as 'share_known<0.85'; repeats",
+        "RULE",
     )
     check_item: tuple[str, ...] = option(
         (),

@@ -72,7 +72,11 @@ class Anchoring:
         new = items.set_axis([*names, *items.columns[n_names:]], axis=1)
         new = new[new["latent_M"].notna() & (new["anchor"] == 0)]
         columns = [*names, *(c for c in old.columns[n_names:] if is_estimate(c))]
-        wave = pd.to_numeric(old["wave"], errors="coerce") if "anchor" in self.published.model and "wave" in old else 1
+        wave = (
+            pd.to_numeric(old["wave"], errors="coerce")
+            if "anchor" in self.published.model and "wave" in old
+            else 1
+        )
         old = old[columns].assign(wave=wave)
         new = new.reindex(columns=columns).assign(wave=old["wave"].max() + 1)
         return pd.concat([old, new], ignore_index=True).astype({"N": "Int64", "wave": "Int64"})
@@ -110,12 +114,16 @@ def anchored(norms: Norms, published: Published) -> tuple[Norms, Anchoring]:
     kept = np.maximum(1 - error[rows] / variance, 0.02)
     old_mean, old_se = published.items[["latent_M", "latent_M_se"]].to_numpy(float)[old_rows].T
     old_error = np.maximum(old_se**2 - published.shared_variance, old_se**2 / 100) + 1e-8
-    anchors = Anchors(old_mean, old_error, centre + (mean[rows] - centre) / kept, error[rows] / kept)
+    anchors = Anchors(
+        old_mean, old_error, centre + (mean[rows] - centre) / kept, error[rows] / kept
+    )
     _check_direction(anchors, norms)
 
     old_cuts, new_cuts, weight = _shared_thresholds(norms, published)
     # Thresholds that lie closer mean noisier raters (another unit), or bolder ones (the same unit).
-    spreads = [np.cov(x, aweights=weight) for x in (old_cuts, new_cuts)] if len(weight) > 1 else [1, 1]
+    spreads = (
+        [np.cov(x, aweights=weight) for x in (old_cuts, new_cuts)] if len(weight) > 1 else [1, 1]
+    )
     half = float(np.log(spreads[0] / spreads[1]) / 4)
     line, drifted = equate(anchors, half, float(np.hypot(half, UNIT_SD)))
     raters = float(np.average(old_cuts - line(new_cuts), weights=weight)) if len(weight) else np.nan
@@ -124,7 +132,9 @@ def anchored(norms: Norms, published: Published) -> tuple[Norms, Anchoring]:
     gap_se = np.sqrt(line.slope**2 * anchors.new + anchors.old + drifted * line.variance(anchors.z))
     table = norms.items.iloc[rows, : published.n_names].reset_index(drop=True)
     table = table.assign(published_latent_M=old_mean, new_latent_M=new)
-    table = table.assign(**Estimate.normal(new - old_mean, gap_se, norms.settings.level).columns("drift"))
+    table = table.assign(
+        **Estimate.normal(new - old_mean, gap_se, norms.settings.level).columns("drift")
+    )
     is_new = rated & ~np.isin(np.arange(len(mean)), rows)
     anchoring = Anchoring(
         published=published,
@@ -148,7 +158,9 @@ def _shared_items(norms: Norms, published: Published) -> tuple[Ints, Ints]:
             "item effects, and items with two raters or more."
         )
         raise InputError("cannot_anchor", template)
-    old = [" · ".join(row) for row in published.items.iloc[:, : published.n_names].to_numpy().tolist()]
+    old = [
+        " · ".join(row) for row in published.items.iloc[:, : published.n_names].to_numpy().tolist()
+    ]
     new = norms.ratings.item_names()
     place = {name: row for row, name in enumerate(old)}
     found = np.array([place.get(name, -1) for name in new])
@@ -211,8 +223,14 @@ def _items(norms: Norms, anchoring: Anchoring, error: Floats) -> pd.DataFrame:
     old = published.items.iloc[anchoring.old_rows]
     ours = {"expected_rating": 0} | published.predictions(old["latent_M"].to_numpy(float), 1.0)
     for column in items:
-        if column in old and (column.startswith("latent_") or column in ours) and "note" not in column:
-            items.loc[anchoring.rows, column] = pd.to_numeric(old[column], errors="coerce").to_numpy()
+        if (
+            column in old
+            and (column.startswith("latent_") or column in ours)
+            and "note" not in column
+        ):
+            items.loc[anchoring.rows, column] = pd.to_numeric(
+                old[column], errors="coerce"
+            ).to_numpy()
         elif column in ours:
             items.loc[anchoring.rows, column] = ours[column]
     return items

@@ -39,9 +39,17 @@ class Correlations:
     def names(self) -> list[str]:
         return self.latent.columns.tolist()
 
+    @property
+    def strongest(self) -> pd.DataFrame:
+        """The rows that involve a dimension, from the largest correlation down."""
+        own = self.table[self.table["first"].isin(self.dimensions)]
+        return own.sort_values("r", key=lambda r: -r.abs(), kind="stable")
+
     def pair(self, first: str, second: str, norms: Norms) -> Pair:
         rows, both = pd.MultiIndex.from_frame(norms.ratings.items), [first, second]
-        latent, raw = (x[both].reindex(rows).reset_index(drop=True) for x in (self.latent, self.raw))
+        latent, raw = (
+            x[both].reindex(rows).reset_index(drop=True) for x in (self.latent, self.raw)
+        )
         found = self.table["first"].isin(both) & self.table["second"].isin(both)
         row = self.table[found].iloc[0] if found.any() else pd.Series({"r": np.nan})
         return Pair(norms=norms, latent=latent, raw=raw, dimensions=self.dimensions, row=row)
@@ -67,12 +75,18 @@ def correlate(results: Sequence[Norms]) -> Correlations | None:
     """
     names = tuple(norms.ratings.name for norms in results)
     joined = [_by_item(norms, _joined_columns(norms)) for norms in results]
-    details = pd.concat(joined).groupby(level=list(range(joined[0].index.nlevels)), sort=False).first()
+    details = (
+        pd.concat(joined).groupby(level=list(range(joined[0].index.nlevels)), sort=False).first()
+    )
     if len(names) + details.shape[1] < 2:
         return None
     details = details.rename(columns={name: f"{name}_input" for name in names})
     latent, raw = (
-        pd.concat([*(_by_item(x, x.items[column].rename(x.ratings.name)) for x in results), details], axis=1, sort=False)
+        pd.concat(
+            [*(_by_item(x, x.items[column].rename(x.ratings.name)) for x in results), details],
+            axis=1,
+            sort=False,
+        )
         for column in ("latent_M", "M")
     )
     first, second = np.array(list(combinations(range(latent.shape[1]), 2))).T
@@ -88,13 +102,13 @@ def correlate(results: Sequence[Norms]) -> Correlations | None:
     return Correlations(table=pd.DataFrame(table), latent=latent, raw=raw, dimensions=names)
 
 
-def comparable_note(results: Sequence[Norms]) -> Finding | None:
+def comparable_notes(results: Sequence[Norms]) -> list[Finding]:
     """Which columns can be compared across several dimensions."""
     if len(results) < 2:
-        return None
+        return []
     template = (
-        "Each dimension's latent_M has its own zero and unit, so an item's values can't be compared "
-        "across dimensions."
+        "Each dimension's latent_M has its own zero and unit, so an item's values can't be "
+        "compared across dimensions."
     )
     scales: dict[tuple[str, ...], list[str]] = {}
     for norms in results:
@@ -104,7 +118,7 @@ def comparable_note(results: Sequence[Norms]) -> Finding | None:
             " {alike:names 10} share a response scale: to ask on which of them an item is rated "
             "highest, compare expected_rating."
         )
-    return note("comparable_columns", template, alike=alike)
+    return [note("comparable_columns", template, alike=alike)]
 
 
 def _joined_columns(norms: Norms) -> pd.DataFrame:

@@ -23,7 +23,10 @@ def group_differences(norms: Norms) -> GroupDifferences | None:
     if (groups := norms.fit.groups) is None:
         return None
     anchoring = getattr(norms, "anchoring", None)
-    unit, names = anchoring.line.slope if anchoring else 1.0, np.array(norms.ratings.item_names(), object)
+    unit, names = (
+        anchoring.line.slope if anchoring else 1.0,
+        np.array(norms.ratings.item_names(), object),
+    )
     tables, verdicts = [], []
     for k, ((g, h), pair) in enumerate(zip(groups.pairs, groups.pair_names, strict=True)):
         ends = ("", "_se", "_lower", "_upper")
@@ -38,13 +41,19 @@ def group_differences(norms: Norms) -> GroupDifferences | None:
         overall, size = "", {}
         if groups.overall is not None:
             whole = groups.overall[k]
-            size = {name: unit * float(getattr(whole, name)) for name in ("value", "lower", "upper")}
+            size = {
+                name: unit * float(getattr(whole, name)) for name in ("value", "lower", "upper")
+            }
             overall = (
-                "Overall, {first:name} and {second:name} can't be told apart: the difference is"
-                if size["lower"] < 0 < size["upper"]
-                else "Overall, {first:name} rates {higher:higher/lower} than {second:name}: the "
-                "difference is"
-            ) + " {value:signed} on the latent scale ({level:g}%: {lower:signed} to {upper:signed})."
+                (
+                    "Overall, {first:name} and {second:name} can't be told apart: the difference is"
+                    if size["lower"] < 0 < size["upper"]
+                    else "Overall, {first:name} rates {higher:higher/lower} than {second:name}: "
+                    "the difference is"
+                )
+                + " {value:signed} on the latent scale ({level:g}%: {lower:signed} to "
+                "{upper:signed})."
+            )
         verdicts.append(
             verdict(
                 "Groups",
@@ -53,7 +62,9 @@ def group_differences(norms: Norms) -> GroupDifferences | None:
                 "{first:name} and {second:name} differ on {k:,} of {n:count item}.",
                 overall,
                 "An item counts if its interval excludes zero; {up:,} {up:is/are} higher for "
-                "{first:name}. The largest differences are on {largest:names}." if len(own) else "",
+                "{first:name}. The largest differences are on {largest:names}."
+                if len(own)
+                else "",
                 first=groups.names[g],
                 second=groups.names[h],
                 k=len(own),

@@ -34,9 +34,8 @@ def intraclass(ratings: Ratings) -> Intraclass | None:
     if a < 2 or b < 2 or n == a or np.ptp(y) < 1e-12:
         return None
 
-    by_item, by_participant = y @ (np.bincount(item, y)[item] / k[item]), y @ (
-        np.bincount(participant, y)[participant] / m[participant]
-    )
+    by_item = np.sum(np.bincount(item, y) ** 2 / np.maximum(k, 1))
+    by_participant = np.sum(np.bincount(participant, y) ** 2 / np.maximum(m, 1))
     # Each sum of squares' expected value, as multiples of the three variances.
     items, participants = k @ k / n, m @ m / n
     expected = np.array(
@@ -51,7 +50,7 @@ def intraclass(ratings: Ratings) -> Intraclass | None:
     variances = np.zeros(3)
     squares = np.array([by_item, by_participant, y @ y])
     variances[terms] = np.linalg.lstsq(expected[np.ix_(terms, terms)], squares[terms])[0]
-    between, raters, noise = variances
+    between, raters, noise = variances.tolist()
     # The raters' estimate may be below zero, as in the textbook formulas, but no error's can be.
     between, total, noise = max(between, 0), max(raters + noise, 0), max(noise, 0)
 
@@ -59,5 +58,5 @@ def intraclass(ratings: Ratings) -> Intraclass | None:
     overlap = (np.sum(np.bincount(participant, 1 / k[item]) ** 2) - inverse) / (a * (a - 1))
     unshared = max(raters, 0) * (inverse / a - overlap)
     errors = (total, total * inverse / a, noise, unshared + noise * inverse / a)
-    shares = (float(between / (between + error)) if between else 0.0 for error in errors)
-    return Intraclass(*shares, raters_per_item=float(a / inverse))  # type: ignore[misc]
+    shares = [float(between / (between + error)) if between else 0.0 for error in errors]
+    return Intraclass(*[*shares, float(a / inverse)])

@@ -11,7 +11,7 @@ import pandas as pd
 from ...arrays import Ints
 from ...data.ratings import Ratings
 from ...data.read.files import Source, read_table
-from ...data.scale.values import NO_ANSWER, NO_NUMBER, fold, numbers
+from ...data.values import NO_ANSWER, NO_NUMBER, fold, numbers
 from ...findings import Finding, InputError, caution, note
 from ...limits import Limit
 
@@ -121,7 +121,9 @@ def _matched(
     missing = _joined(items[names])[rows.isna()].tolist()
     unused = theirs[~theirs.index.isin(rows)].tolist()
     loose = ours[rows.notna() & exact.isna()].tolist()
-    return rows.fillna(-1).to_numpy(int), list(_notes(name, keys, len(items), missing, unused, loose))
+    return rows.fillna(-1).to_numpy(int), list(
+        _notes(name, keys, len(items), missing, unused, loose)
+    )
 
 
 def _joined(columns: pd.DataFrame) -> pd.Series:

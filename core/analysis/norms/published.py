@@ -37,13 +37,13 @@ class Published:
     shared_variance: float  # the error that all its latent means have in common
 
     def predictions(self, mean: Floats, sd: Floats | float) -> dict[str, Floats]:
-        """The expected rating and each response's probability, from raters like the earlier ones."""
+        """The expected rating and each response's probability, from the earlier study's raters."""
         cdf, labels = LINKS[self.model["link"]].cdf, self.model["scale"]
         bounds, sd = self.thresholds.to_numpy() - mean[:, None], np.reshape(sd, (-1, 1))
         nodes = zip(*normal_nodes(31), strict=True)
         below = sum(w * cdf((bounds - self.participant_sd * z) / sd) for z, w in nodes)
         p = np.zeros((len(labels), len(mean)))
-        p[_modelled(labels, self.thresholds.index.tolist())] = between(below).T
+        p[_modelled(labels, self.thresholds.index.tolist())] = between(np.asarray(below)).T
         shares = {f"p_{label}": row for label, row in zip(labels, p, strict=True)}
         return {"expected_rating": self.values @ p, **shares}
 
@@ -98,7 +98,9 @@ def _model_of(earlier: Earlier, ratings: Ratings) -> tuple[str, dict[str, Any]]:
         template = "The earlier results are a questionnaire's scores, and not norms."
         raise InputError("not_norms", template, asks="anchor")
     for name, model in models.items():
-        if model.get("rating") == ratings.name or not (models.keys() - {name} or ratings.other_dimensions):
+        if model.get("rating") == ratings.name or not (
+            models.keys() - {name} or ratings.other_dimensions
+        ):
             return name, model
     raise InputError(
         "no_such_dimension",

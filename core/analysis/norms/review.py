@@ -102,7 +102,9 @@ def fit_screened(
         flags = flags.mask(drifted, (flags + "; drifted").str.removeprefix("; "))
     if settings.drop_item_if:
         columns["dropped_by"] = screened.dropped_by
-    flags = flags.mask(screened.check_items, "check item").mask(screened.dropped_by != "", "dropped")
+    flags = flags.mask(screened.check_items, "check item").mask(
+        screened.dropped_by != "", "dropped"
+    )
     return ReviewedNorms(
         ratings=norms.ratings,
         settings=settings,
@@ -114,6 +116,16 @@ def fit_screened(
         reliability=reliable,
         anchoring=anchoring,
     )
+
+
+def latent_sds(norms: Norms) -> Norms | None:
+    """The same ratings under the unequal-variance model, unless they have it or can't."""
+    if norms.settings.model == "unequal-variance":
+        return None
+    try:
+        return compute_norms(norms.ratings, norms.settings.for_model("unequal-variance"))
+    except UserError:
+        return None
 
 
 def item_rule_columns(norms: ReviewedNorms) -> list[str]:
@@ -133,8 +145,12 @@ def preview_item_rule(norms: ReviewedNorms, text: str) -> list[str]:
     table = screened.item_table
     if rule.column not in table:  # the rules see the fit from before any item was dropped
         dropped = (screened.dropped_by != "").any()
-        earlier = norms.anchoring and norms.anchoring.published.earlier
-        table = _fitted_table(settings, earlier, screened.every_item, "items") if dropped else norms.items
+        earlier = norms.anchoring.published.earlier if norms.anchoring else None
+        table = (
+            _fitted_table(settings, earlier, screened.every_item, "items")
+            if dropped
+            else norms.items
+        )
     rule.check_usable([table[rule.column]] if rule.column in table else [], list(table))
     first, _ = drop_items(table, norms.fit.design.item_counts, [rule])
     return np.array(ratings.item_names(), object)[first >= 0].tolist()

@@ -15,6 +15,7 @@ from ...findings import InputError, Remedy
 from ...settings.screening import Exclusion
 from ..screening.check_items import failed_checks, right_answers
 from ..screening.exclusion import Evidence, Exclusions, exclude
+from ..screening.flow import MEANINGS as MEANINGS
 from ..screening.flow import Flow, Step
 from ..screening.items import drop_items
 from ..screening.measures import FEWEST_FOR_CONSTANT, completion, longest_run, speed
@@ -53,13 +54,16 @@ def screen_ratings(
 ) -> list[Screened]:
     """Exclude raters from the whole study, and then drop items from each dimension."""
     progress.report("Screening the raters")
-    proper, checks, evidence = zip(*(_evidence(x, settings, fitted) for x in dimensions), strict=True)
+    proper, checks, evidence = zip(
+        *(_evidence(x, settings, fitted) for x in dimensions), strict=True
+    )
     exclusions = exclude(evidence, settings)
     kept = [_without_excluded(*pair) for pair in zip(proper, exclusions, strict=True)]
     rules = parse_rules("drop_item_if", settings.drop_item_if, [one.name for one in dimensions])
     tables = _item_tables(kept, rules, fitted)
     return [
-        _without_dropped(*parts, rules) for parts in zip(exclusions, kept, checks, tables, strict=True)
+        _without_dropped(*parts, rules)
+        for parts in zip(exclusions, kept, checks, tables, strict=True)
     ]
 
 
@@ -186,7 +190,9 @@ def _without_dropped(
     first, steps = drop_items(table, np.bincount(ratings.item, minlength=len(table)), rules)
     every_item = ratings
     for place in np.unique(first[first >= 0]):
-        ratings = ratings.subset(first[ratings.item] != place, f"item dropped by '{rules[place].text}'")
+        ratings = ratings.subset(
+            first[ratings.item] != place, f"item dropped by '{rules[place].text}'"
+        )
     answered = np.bincount(ratings.participant, minlength=len(exclusions.ids)) > 0
     exclusions = replace(exclusions, flow=exclusions.ending_with(*steps, answered=answered))
     texts = pd.array([*(rule.text for rule in rules), ""], dtype="str")

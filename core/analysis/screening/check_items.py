@@ -29,7 +29,9 @@ def right_answers(
     rows = {name.replace(" · ", " "): row for name, row in rows.items()} | rows
     answers: dict[int, Bools] = {}
     for check in settings.check_item:
-        found = [(rows[item], answer) for item, answer in _readings(check, dimension) if item in rows]
+        found = [
+            (rows[item], answer) for item, answer in _readings(check, dimension) if item in rows
+        ]
         if not found and any(check.startswith(f"{name}:") for name in other_dimensions):
             continue
         if not found:

@@ -19,7 +19,7 @@ from .rules import Rule, parse_rules
 
 # The measures that a rule may name, where the study has them.
 MEASURES = {
-    "completion": "Share of a full set of answers that the participant gave, \"I don't know\" "
+    "completion": 'Share of a full set of answers that the participant gave, "I don\'t know" '
     "included.",
     "share_unknown": "Share of the participant's answers that were \"I don't know\". Empty unless "
     "a code for that is given.",
@@ -175,7 +175,7 @@ def preview_rule(study: Sequence[Exclusions], rule: str) -> list[str]:
     more = settings.changed(exclude_if=(*settings.exclude_if, rule))
     after = exclude([part.before for part in study], more)
     rows = [np.flatnonzero(a.excluded & ~b.excluded) for a, b in zip(after, study, strict=True)]
-    names = (part.ids[row] for part, own in zip(study, rows, strict=True) for row in own)
+    names = (part.ids[row] for part, own in zip(study, rows, strict=True) for row in own.tolist())
     return list(dict.fromkeys(names))
 
 
@@ -244,7 +244,9 @@ def _criteria(people: _People, settings: Exclusion) -> Iterator[_Criterion]:
     for rule in parse_rules("exclude_if", settings.exclude_if, [part.name for part in parts]):
         columns = _columns(rule, parts)
         met = [rule.matches(columns[k]) if k in columns else x for k, x in enumerate(nobody)]
-        judged = [columns[k].notna().to_numpy() if k in columns else ~x for k, x in enumerate(nobody)]
+        judged = [
+            columns[k].notna().to_numpy() if k in columns else ~x for k, x in enumerate(nobody)
+        ]
         yield "rule", rule.text, met, judged
 
 

@@ -11,7 +11,9 @@ from .flow import Step
 from .rules import Rule
 
 
-def drop_items(table: pd.DataFrame, answers: Ints, rules: Sequence[Rule]) -> tuple[Ints, list[Step]]:
+def drop_items(
+    table: pd.DataFrame, answers: Ints, rules: Sequence[Rule]
+) -> tuple[Ints, list[Step]]:
     """For each item, the place of the first rule that it meets, or −1; and a step for each rule.
 
     `answers` is each item's number of answers. An item with none has nothing to lose, and stays.

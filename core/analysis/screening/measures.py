@@ -61,7 +61,7 @@ def nearly_constant(most: Ints, n: Ints, rate: Floats) -> Bools:
 
 
 def speed(participant: Ints, time: Floats, n_participants: int) -> tuple[Floats, Bools]:
-    """Each participant's median time, and whether it is clearly under a third of the typical one."""
+    """Each participant's median time, and whether it is clearly under a third of the usual."""
     timed = np.isfinite(time) & (time >= 0)
     if not (time[timed] > 0).any():
         return np.full(n_participants, np.nan), np.zeros(n_participants, bool)

@@ -61,7 +61,9 @@ def exclusion_verdict(exclusions: Exclusions, person: str, answer: str) -> Verdi
         headline += ", and {excluded:,} excluded."
         return say("excluded", "info", headline, detail, limit, lost=lost, unjudged=unjudged)
     if not flagged.any():
-        return say("no_flags", "info" if limit else "good", headline + ".", limit, unjudged=unjudged)
+        return say(
+            "no_flags", "info" if limit else "good", headline + ".", limit, unjudged=unjudged
+        )
     detail = (
         f"Their {answer}s are still in the results. A flag is a reason to look, and no proof: a "
         f"few honest {person}s in a hundred may get one."
@@ -70,5 +72,9 @@ def exclusion_verdict(exclusions: Exclusions, person: str, answer: str) -> Verdi
 
 
 def _count(n: int, step: Step) -> Phrase:
-    templates = {"name": "{n:,} by name", "flag": "{n:,} {rule:name}", "rule": "{n:,} by {rule:name}"}
+    templates = {
+        "name": "{n:,} by name",
+        "flag": "{n:,} {rule:name}",
+        "rule": "{n:,} by {rule:name}",
+    }
     return phrase(templates[step.kind], n=n, rule=step.rule)

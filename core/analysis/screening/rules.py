@@ -1,4 +1,4 @@
-"""A rule on one column of a table, such as `longest_run>=25`. It is parsed, and never run as code."""
+"""A rule on one column of a table, such as `longest_run>=25`. It is never run as code."""
 
 import operator
 import re

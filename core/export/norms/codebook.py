@@ -1,27 +1,29 @@
 """What each column of the norms' tables means. A * stands for a name from the user's data."""
 
 from ...analysis.norms.result import Norms
-from ...analysis.norms.screening import MEANINGS
 from ...words import listed
-
-_RULES = "; ".join(f"'{rule}' {meaning}" for rule, meaning in MEANINGS.items())
+from ..screening import SCREENING_COLUMNS
 
 ITEM_COLUMNS = {
     "N": "Number of valid ratings in the fit.",
     "M": "Mean rating, in the scale's own values.",
     "SD": "Standard deviation of the ratings (n − 1), in the scale's own values.",
     "latent_M": "The item's mean on the latent scale, where the average item is near 0. It allows "
-    "for the spacing of the responses and for who rated the item.",
+    "for the spacing of the responses and for who rated the item. Each dimension has its own zero.",
     "latent_SD": "How much ratings of the item vary on the latent scale; a typical item has 1.",
     "latent_SD_note": "Empty, or a warning that the data can't tell the items' latent SDs apart.",
-    "expected_rating": "The mean rating that the model expects from raters drawn at random.",
+    "expected_rating": "The mean rating that the model expects from raters drawn at random. It can "
+    "be compared across dimensions that share a response scale.",
     "share_known": "Share of those asked who didn't answer that they don't know the item.",
     "slope": "Change in the item's latent mean for one unit of the raters' numeric property.",
     "reliability": "1 − the item's squared standard error / the variance of the items' true means.",
     "more_ratings": "Further ratings needed for the item to reach the target reliability. "
-    "Empty if over 1,000 would be.",
+    "Empty if over 1,000 would be, or if all its ratings are at one end of the scale.",
+    "anchor": "1 if the item is among the earlier norms, whose latent values it keeps, else 0.",
+    "dropped_by": "Empty, or the first rule that dropped the item.",
     "flags": "Empty, or why the item deserves a second look: 'few ratings', 'few knew it', 'floor' "
-    "or 'ceiling' (all its ratings at that end), or 'check item' (which gets no norms).",
+    "or 'ceiling' (all its ratings at that end), "
+    "'drifted' (an anchor), or 'check item' or 'dropped' (which get no norms).",
     "p_*": "Probability of this response to the item, from a rater drawn at random.",
     "group_*_latent_M": "The item's latent mean for this group of raters.",
     "group_*_N": "Number of valid ratings from this group of raters.",
@@ -36,27 +38,36 @@ PARTICIPANT_COLUMNS = {
     "latent_M": "How much higher the rater rates than the average rater, on the latent scale.",
     "latent_SD": "How much the rater's ratings vary on the latent scale; a typical rater has 1.",
     "stretch": "How many times further apart the rater's thresholds lie than the population's.",
-    "agreement": "Correlation of the rater's answers with the other raters' view of the same "
-    "items. Empty with under 6 ratings to compare, or one answer throughout.",
-    "modal_share": "Share of the rater's answers that were their commonest one.",
-    "median_time": "The rater's median response time, in the time column's own unit.",
-    "checks_missed": "Number of check items answered wrongly.",
-    "excluded": "1 if the rater's ratings were left out of the norms, else 0.",
-    "flags": f"Empty, or why the rater deserves a second look: {_RULES}.",
+    **SCREENING_COLUMNS,
     "threshold_*": "Where on the latent scale this rater moves from one response to the next.",
 }
 PARAMETER_COLUMNS = {
     "parameter": "A threshold, named for the two responses that it separates, or an effect's SD.",
     "estimate": "Its estimate, on the latent scale.",
 }
-EXCLUSION_COLUMNS = {
-    "rule": "A reason for leaving answers out, in the order applied.",
-    "meaning": "What the rule looks for.",
-    "raters_flagged": "Raters with this flag, whether or not they were excluded.",
-    "applied": "1 if raters with this flag were excluded, else 0.",
-    "raters_removed": "Raters removed here, and by no earlier rule.",
-    "ratings_removed": "Answers removed here.",
-    "ratings_left": "Answers left after this step.",
+ANCHOR_COLUMNS = {
+    "published_latent_M": "The item's latent mean in the earlier norms.",
+    "new_latent_M": "Where this study's ratings alone put it on that scale, without shrinkage.",
+    "drift": "The new value, less the published one.",
+    "drifted": "1 if the drift is beyond chance and large, so that the item placed no others.",
+}
+MERGED_COLUMNS = {"wave": "1 for the first study's items, and one more for each later study's."}
+CORRELATION_COLUMNS = {
+    "first": "A dimension, or a column of an item table.",
+    "second": "Another.",
+    "n": "Number of items that have both values.",
+    "r": "Pearson's correlation, with a dimension's latent means. Empty with under four items.",
+    "lower": "Lower end of its interval, by Fisher's z.",
+    "upper": "Upper end of its interval.",
+    "raw_n": "Number of items that have both values, with a dimension's raw means.",
+    "raw_r": "The correlation with a dimension's raw means instead.",
+    "raw_lower": "Lower end of its interval.",
+    "raw_upper": "Upper end of its interval.",
+}
+DIFFERENCE_COLUMNS = {
+    "first": "A group of raters.",
+    "second": "Another.",
+    "difference": ITEM_COLUMNS["difference_*_minus_*"],
 }
 CHECK_COLUMNS = {
     "check": "What was compared with studies simulated from the fitted model.",
@@ -85,7 +96,9 @@ CONSISTENCY_COLUMNS = {
 def item_meanings(norms: Norms) -> dict[str, str]:
     ratings = norms.ratings
     carried = ratings.item_details.columns.drop("share_known", errors="ignore")
-    own = dict.fromkeys(carried, "Copied from the original data.") | _item_names(norms)
+    own = dict.fromkeys(
+        carried, "Copied from the original data, or from an item table."
+    ) | _item_names(norms)
     # Spelled out, since a response's label may look like the end of another column's name.
     responses = {f"p_{label}": ITEM_COLUMNS["p_*"] for label in ratings.scale.labels}
     return _with_own(ITEM_COLUMNS | responses, own, norms.items.columns.tolist())

@@ -1,6 +1,7 @@
 """The list of files of a set of norms."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,14 @@ import pandas as pd
 from ...analysis.norms.checks import Checks
 from ...analysis.norms.compare import COLUMNS, Comparison
 from ...analysis.norms.consistency import Consistency
+from ...analysis.norms.correlations import Correlations
+from ...analysis.norms.group_differences import group_differences
 from ...analysis.norms.result import Norms
 from ...analysis.norms.review import ReviewedNorms
+from ...data.layout.headings import rename_clashes
 from ...data.ratings import Ratings
 from ..publication import ResultFile, meaning
+from ..screening import flow_file
 from ..tables import distinct_names
 from . import codebook
 
@@ -28,6 +33,7 @@ def dimension_files(
     checks: Checks | None = None,
     split: Consistency | None = None,
     comparison: Comparison | None = None,
+    spreads: Norms | None = None,
 ) -> Iterator[ResultFile]:
     """One dimension's files, with the items' norms first."""
     name, settings = norms.ratings.name, norms.settings
@@ -61,14 +67,7 @@ def dimension_files(
         report_only=True,
         by_participant=True,
     )
-    yield file(
-        f"exclusions_{stem}.csv",
-        "Exclusions",
-        "What was left out, and why.",
-        norms.screened.ledger,
-        codebook.EXCLUSION_COLUMNS,
-        report_only=not (settings.exclude or settings.check_item),
-    )
+    yield flow_file(norms.screened, f"exclusions_{stem}.csv", "raters", "ratings", name)
     yield file(
         f"parameters_{stem}.csv",
         "Parameters",
@@ -94,17 +93,53 @@ def dimension_files(
     if comparison:
         about = "How well each model and link predicts held-out ratings."
         yield file(f"comparison_{stem}.csv", "Comparison", about, comparison.table, COLUMNS)
+    yield from _extensions(norms, spreads, stem, items)
+
+
+def _extensions(
+    norms: ReviewedNorms, spreads: Norms | None, stem: str, meanings: dict[str, str]
+) -> Iterator[ResultFile]:
+    name = norms.ratings.name
+
+    def file(kind: str, about: str, table: pd.DataFrame, own: dict[str, str]) -> ResultFile:
+        label = kind.replace("_", " ")
+        sheet, named = f"{label.split()[0]} {name}", f"{kind}_{stem}.csv"
+        return ResultFile(named, label.capitalize(), about, table, meanings | own, name, sheet)
+
+    if anchoring := norms.anchoring:
+        merged = anchoring.merged(norms.items)
+        names = dict.fromkeys(merged.columns[: anchoring.published.n_names], "The item.")
+        about = "The earlier items as they were published, and the new ones on the same scale."
+        yield file("merged_item_norms", about, merged, names | codebook.MERGED_COLUMNS)
+        about = "The items in both studies, and how far each drifted."
+        yield file("anchors", about, anchoring.anchors, codebook.ANCHOR_COLUMNS)
+    if differences := group_differences(norms):
+        about = "The items whose interval for a difference between groups excludes zero."
+        yield file("differing_items", about, differences.table, codebook.DIFFERENCE_COLUMNS)
+    if spreads:
+        table = spreads.items
+        latent = [c for c in spreads.fit.item_columns() if c.startswith("latent_")]
+        table = table[[*table.columns[: norms.ratings.items.shape[1]], "N", "M", "SD", *latent]]
+        about = (
+            "The items' latent means and SDs under the unequal-variance model, on its own scale."
+        )
+        yield replace(file("latent_sds", about, table, {}), label="Latent SDs")
+
+
+def correlations_file(correlations: Correlations) -> ResultFile:
+    about = "Correlations over the items, among the dimensions and the joined columns."
+    table, meanings = correlations.table, codebook.CORRELATION_COLUMNS
+    return ResultFile(
+        "correlations.csv", "Correlations", about, table, meanings, sheet="correlations"
+    )
 
 
 def combined_file(results: Sequence[Norms]) -> ResultFile:
-    meanings = {}
+    meanings: dict[str, str] = {}
     for norms in results:
         name, own = norms.ratings.name, codebook.item_meanings(norms)
-        for place, column in enumerate(norms.items):
-            if place < norms.ratings.items.shape[1]:
-                meanings[column] = own[column]
-            else:
-                meanings[f"{name}_{column}"] = f"For '{name}': {meaning(column, own)}"
+        meanings |= {c: meaning(c, own) for c in (*_names(norms), *_details(norms))}
+        meanings |= {f"{name}_{c}": f"For '{name}': {meaning(c, own)}" for c in norms.items}
     about = "A row per item, with every dimension side by side."
     table = partial(_combined_table, results)
     return ResultFile(
@@ -112,15 +147,28 @@ def combined_file(results: Sequence[Norms]) -> ResultFile:
     )
 
 
+def _names(norms: Norms) -> list[str]:
+    return norms.items.columns[: norms.ratings.items.shape[1]].tolist()
+
+
+def _details(norms: Norms) -> list[str]:
+    """The carried and joined columns, which are the same in every dimension."""
+    theirs = norms.ratings.item_details.columns.drop("share_known", errors="ignore")
+    return [f"{name}_input" if f"{name}_input" in norms.items else name for name in theirs]
+
+
 def _combined_table(results: Sequence[Norms]) -> pd.DataFrame:
-    """A row per item, with each dimension's columns under its name, such as valence_latent_M."""
-    parts = []
+    """A row per item: its details once, and then columns such as valence_latent_M."""
+    parts, details = [], []
     for norms in results:
-        table = norms.items.set_index(list(norms.items.columns[: norms.ratings.items.shape[1]]))
-        responses = [f"p_{label}" for label in norms.ratings.scale.labels]
-        table = table.drop(columns=responses).astype({"N": "Int64"})
+        table = norms.items.set_index(_names(norms))
+        details.append(table[_details(norms)])
+        responses = [c for c in table if c.startswith("p_") and c not in details[-1]]
+        table = table.drop(columns=[*responses, *details[-1]]).astype({"N": "Int64"})
         parts.append(table.add_prefix(f"{norms.ratings.name}_"))
-    return pd.concat(parts, axis=1, sort=False).reset_index(allow_duplicates=True)
+    once = pd.concat(details)
+    once = rename_clashes(once[~once.index.duplicated()], [c for part in parts for c in part])
+    return pd.concat([once, *parts], axis=1, sort=False).reset_index(allow_duplicates=True)
 
 
 def trial_table(norms: ReviewedNorms) -> pd.DataFrame:

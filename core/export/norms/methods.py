@@ -4,13 +4,15 @@ from importlib.metadata import version
 
 import numpy as np
 
+from ...analysis.norms.compare import Comparison
 from ...analysis.norms.consistency import Consistency
 from ...analysis.norms.design_notes import count_lists
+from ...analysis.norms.result import Norms
 from ...analysis.norms.review import ReviewedNorms
-from ...analysis.norms.screening import MEANINGS
 from ...analysis.norms.verdicts import coefficient, ratings_per_item
 from ...models.ep.summary import APPROXIMATION
 from ...words import counted, listed, signed
+from ..screening import screening_methods
 
 _MODELS = {
     "equal-variance": "",
@@ -21,34 +23,23 @@ _MODELS = {
 }
 
 
-def methods_paragraph(norms: ReviewedNorms, splits: Consistency | None = None) -> str:
-    parts = [_screening(norms), _data(norms), _model(norms), _reliability(norms)]
+def methods_paragraph(
+    norms: ReviewedNorms,
+    splits: Consistency | None = None,
+    comparison: Comparison | None = None,
+    spreads: Norms | None = None,
+) -> str:
+    parts = [screening_methods(norms.screened, "rater", "rating"), _data(norms), _model(norms)]
+    parts += [_anchoring(norms), _reliability(norms), _intraclass(norms)]
     if splits:
         parts.append(splits.finding)
+    if comparison:
+        fitted = counted(int(comparison.table["held_out_log_likelihood"].count()), "model")
+        parts.append(f"We compared {fitted} by how well each predicted held-out ratings.")
+    if spreads:
+        parts.append("Items' latent SDs come from a second fit, by the unequal-variance model.")
     parts.append(f"All analyses used likertnorms {version('likertnorms')}.")
     return " ".join(filter(None, parts))
-
-
-def _screening(norms: ReviewedNorms) -> str:
-    screened, log = norms.screened, norms.screened.log
-    text = (
-        f"We screened {counted(screened.n_raters, 'rater')} for those who "
-        f"{listed([MEANINGS[rule] for rule in screened.flags], last='or')}."
-    )
-    if checks := int(screened.check_items.sum()):
-        text += f" The {counted(checks, 'check item')} took no part in the norms."
-    if excluded := int(screened.excluded.sum()):
-        reasons = [
-            f"{n:,} who {MEANINGS[rule]}"
-            for rule, n in zip(log["rule"], log["raters_removed"], strict=True)
-            if n
-        ]
-        lost = counted(int(log["ratings_removed"].sum()), "rating")
-        text += f" We excluded {counted(excluded, 'rater')} ({lost}): {listed(reasons)}."
-    if kept := int(np.sum(screened.flagged & ~screened.excluded)):
-        others = "other " if excluded else ""
-        text += f" We kept {counted(kept, f'{others}rater')} whom the screening flagged."
-    return text if excluded or kept else f"{text} None was flagged."
 
 
 def _data(norms: ReviewedNorms) -> str:
@@ -114,4 +105,28 @@ def _reliability(norms: ReviewedNorms) -> str:
         f"({counted(reliable.splits, 'random split')} of the raters, stepped up to full length "
         "by the Spearman–Brown formula, generalised to items with unequal amounts of information). "
         + model
+    )
+
+
+def _intraclass(norms: ReviewedNorms) -> str:
+    if (icc := norms.reliability.icc) is None:
+        return ""
+    return (
+        "The raw ratings' intraclass correlation (two-way random effects, absolute agreement) was "
+        f"{coefficient(icc.single)} for one rating and {coefficient(icc.average)} for an item's "
+        "mean."
+    )
+
+
+def _anchoring(norms: ReviewedNorms) -> str:
+    if (anchoring := norms.anchoring) is None:
+        return ""
+    drifted = int(anchoring.drifted.sum())
+    left_out = f", leaving out {drifted:,} whose ratings had drifted" if drifted else ""
+    return (
+        "The latent means were then placed on the scale of the earlier norms by linear equating on "
+        f"{counted(len(anchoring.rows), 'anchor item')}{left_out} (shift "
+        f"{signed(anchoring.line.shift)}, slope {anchoring.line.slope:.2f}). The anchors kept "
+        "their published values, and the other items' intervals include the error of the equating "
+        f"(SE = {anchoring.shift_se:.2f})."
     )

@@ -2,34 +2,27 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from ...analysis.norms.checks import Checks
-from ...analysis.norms.compare import Comparison
-from ...analysis.norms.consistency import Consistency
+from ...analysis.norms.correlations import Correlations, comparable_notes, correlate
 from ...analysis.norms.design_notes import scale_note
+from ...analysis.norms.dimension import Dimension
+from ...analysis.norms.group_differences import group_differences
 from ...analysis.norms.review import ReviewedNorms
-from ...analysis.norms.verdicts import coefficient, screening_verdict, study_verdicts
+from ...analysis.norms.verdicts import coefficient
 from ...findings import Finding, note
-from ...plots.registry import Plot
-from ...plots.view import WHOLE, View
 from ..figures import Drawing
+from ..privacy import with_new_ids
 from ..publication import Chapter, Publication, ResultFile
 from ..references import RATING_NORMS
-from .files import combined_file, dimension_files, file_stems
+from .files import combined_file, correlations_file, dimension_files, file_stems
 from .methods import methods_paragraph
 
-
-@dataclass(frozen=True)
-class Dimension:
-    """One dimension's norms, with whichever checks were run on them."""
-
-    norms: ReviewedNorms
-    checks: Checks | None = None
-    split: Consistency | None = None
-    comparison: Comparison | None = None
+MOST_IN_FULL = 2  # dimensions; with more, each gets a brief chapter
+MOST_PAIRS = 30  # scatter plots of correlations, as files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,38 +48,53 @@ class NormsPublication(Publication):
         stems = file_stems(one.norms.ratings for one in self.dimensions)
         return zip(self.dimensions, stems, strict=True)
 
+    @cached_property
+    def correlations(self) -> Correlations | None:
+        return correlate(self._results)
+
+    @property
+    def _results(self) -> list[ReviewedNorms]:
+        return [one.norms for one in self.dimensions]
+
     def files(self) -> list[ResultFile]:
-        results = [one.norms for one in self.dimensions]
-        files = [combined_file(results)] if len(results) > 1 else []
+        files = [combined_file(self._results)] if len(self.dimensions) > 1 else []
         for one, stem in self._with_stems():
-            files += dimension_files(one.norms, stem, one.checks, one.split, one.comparison)
-        return files
+            files += dimension_files(
+                one.norms, stem, one.checks, one.split, one.comparison, one.spreads
+            )
+        return files + ([correlations_file(self.correlations)] if self.correlations else [])
 
     def notes(self) -> list[Finding]:
         """Among several dimensions, each note says which it is about."""
         several = len(self.dimensions) > 1
-        return [
+        own = [
             finding.about(one.norms.ratings.name) if several else finding
             for one in self.dimensions
             for finding in _notes(one)
         ]
+        return own + comparable_notes(self._results)
 
     def drawings(self) -> list[Drawing]:
-        from ...plots.norms.catalogue import NORMS_PLOTS, view_of  # matplotlib is slow to import
+        from .chapters import correlation_drawings, every_drawing  # matplotlib is slow to import
 
-        drawings = []
-        for one, stem in self._with_stems():
-            given = one.norms.settings
-            view = view_of(one.norms, given.show_item, given.show_participant)
-            asked = one if given.check_model else replace(one, checks=None)
-            drawings += _drawings(asked, stem, list(NORMS_PLOTS.values()), view)
-        return drawings
+        drawings = [x for one, stem in self._with_stems() for x in every_drawing(one, stem)]
+        return drawings + correlation_drawings(self.correlations, self._results, MOST_PAIRS)
 
     def methods(self) -> dict[str, str]:
-        return {x.norms.ratings.name: methods_paragraph(x.norms, x.split) for x in self.dimensions}
+        return {
+            x.norms.ratings.name: methods_paragraph(x.norms, x.split, x.comparison, x.spreads)
+            for x in self.dimensions
+        }
 
     def chapters(self) -> list[Chapter]:
-        return [_chapter(one, stem) for one, stem in self._with_stems()]
+        from .chapters import correlations_chapter, dimension_chapter
+
+        brief = len(self.dimensions) > MOST_IN_FULL
+        chapters = [dimension_chapter(one, stem, brief) for one, stem in self._with_stems()]
+        if self.correlations:  # with several dimensions, it gives the overview
+            place = 0 if len(chapters) > 1 else 1
+            chapters.insert(place, correlations_chapter(self.correlations, self._results))
+        return chapters
 
     def participants(self) -> tuple[list[str], bytes]:
         every = [one.norms.ratings for one in self.dimensions]
@@ -112,6 +120,8 @@ def _notes(one: Dimension) -> Iterator[Finding]:
     known = ", ".join(f"{name} {coefficient(r)}" for name, r in figures.items() if r is not None)
     text = "Reliability of the latent means: {known}." + (" {reason}" if reliable.reason else "")
     yield note("reliability", text, known=known or "unknown", reason=reliable.reason)
+    if differences := group_differences(norms):
+        yield from differences.verdicts
     if one.checks and norms.settings.check_model:
         yield from one.checks.verdicts
     if one.split:
@@ -124,10 +134,8 @@ def _renamed(
     norms: ReviewedNorms, new_ids: Mapping[str, str], hide: Callable[[Finding], Finding]
 ) -> ReviewedNorms:
     """The same result under new IDs, so that nothing made from it can hold an old one."""
-    ratings = norms.ratings
-    names = [new_ids[name] for name in ratings.participant_names()]
-    listing, table = ratings.participants.copy(), norms.participants.copy()
-    listing[listing.columns[0]] = table[table.columns[0]] = names
+    ratings, table = with_new_ids(norms.ratings, new_ids), norms.participants.copy()
+    table[table.columns[0]] = ratings.participant_names()
     # A carried column that shares a name with one of ours is already under another.
     carried = {
         name: new_ids[name]
@@ -147,55 +155,8 @@ def _renamed(
     details = ratings.item_details.rename(columns=carried)
     return replace(
         norms,
-        ratings=replace(ratings, participants=listing, item_details=details),
+        ratings=replace(ratings, item_details=details),
         items=norms.items.rename(columns=carried),
         participants=table,
         notes=notes,
-    )
-
-
-def _drawings(
-    one: Dimension, stem: str, plots: Sequence[Plot[Any]], view: View = WHOLE
-) -> list[Drawing]:
-    """These figures of the norms, and those of the checks that were run."""
-    from ...plots.norms.review import CHECK_PLOTS, SPLIT_PLOTS
-
-    drawings = [Drawing(f"{plot.name}_{stem}", plot, one.norms, view) for plot in plots]
-    for own, check in (CHECK_PLOTS, one.checks), (SPLIT_PLOTS, one.split):
-        drawings += [Drawing(f"{plot.name}_{stem}", plot, check) for plot in own if check]
-    return drawings
-
-
-def _chapter(one: Dimension, stem: str) -> Chapter:
-    from ...plots.norms.catalogue import NORMS_PLOTS
-    from ...plots.norms.review import AGREEMENT, PLANNING
-
-    norms, summary = one.norms, one.norms.summary()
-    counted = {"Items": "n_items", "Ratings": "n_ratings", "Raters": "n_participants"}
-    facts = {label: f"{summary[key]:,}" for label, key in counted.items()}
-    if (r := norms.reliability.split_half) is not None:
-        facts["Split-half reliability"] = coefficient(r)
-    tables = {
-        "Thresholds and effects' SDs": norms.parameters,
-        "Exclusion log": norms.screened.ledger.drop(columns="meaning"),
-    }
-    verdicts = [screening_verdict(norms), *study_verdicts(norms)]
-    if checks := one.checks:
-        tables["Items that fit worst"] = checks.worst_items(5)
-        tables["Raters who fit worst"] = checks.worst_participants(5)
-        verdicts += checks.verdicts
-    if one.split:
-        tables["Split-sample consistency"] = one.split.table.iloc[:, :6]
-        verdicts.append(one.split.verdict)
-    # The report leaves out close-ups of one item or rater, and the halves of another figure.
-    halves = ("raw_mean_sd", "latent_mean_sd") if NORMS_PLOTS["mean_sd"].applies(norms) else ()
-    plots = [x for x in NORMS_PLOTS.values() if x.name not in halves and "_detail" not in x.name]
-    return Chapter(
-        title=f"Norms for '{norms.ratings.name}'",
-        methods=methods_paragraph(norms, one.split),
-        facts=facts,
-        notes=norms.notes,
-        verdicts=verdicts,
-        tables=tables,
-        figures=_drawings(one, stem, [*plots, AGREEMENT, PLANNING]),
     )

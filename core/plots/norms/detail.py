@@ -38,7 +38,8 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
             continue
         _responses(left, side, row)
         drawn.append(right)
-        cuts.append(norms.fit.thresholds.value if side.are_items else own_thresholds(norms, row))
+        own = norms.fit.thresholds.value if side.are_items else own_thresholds(norms, row)
+        cuts.append(side.on_scale(own))
         _latent(right, side, row, cuts[-1])
     if drawn:
         # One range for all, so that they can be compared.

@@ -1,6 +1,6 @@
 """How each item's latent mean differs between groups of raters, or with a number such as age."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,10 @@ class Contrast:
     unit: str
     items: Estimate
     overall: float | None
+
+    def scaled(self, unit: float) -> "Contrast":
+        items = Estimate(*(unit * values for values in astuple(self.items)))
+        return replace(self, items=items, overall=self.overall and unit * self.overall)
 
 
 def group_differences(norms: Norms, view: View = WHOLE) -> Figure:
@@ -52,6 +56,7 @@ def slopes(norms: Norms, view: View = WHOLE) -> Figure:
 
 
 def _contrasts(side: Side, contrasts: list[Contrast], listed: bool) -> Figure:
+    contrasts = [contrast.scaled(side.unit) for contrast in contrasts]
     step = 2 if listed else 1
     figure, axes = new_figure(side.view, step * len(contrasts), 2 if listed else 3, height=2.9)
     for k, contrast in enumerate(contrasts):

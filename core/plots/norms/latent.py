@@ -1,6 +1,6 @@
 """The latent scale: its thresholds, the effects on it, and distributions cut into responses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -42,10 +42,13 @@ class Density:
 def thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     """The link's density, cut at the thresholds, with their intervals beneath."""
     figure, (ax,) = new_figure(view)
-    cuts, density = norms.fit.thresholds, Density(LINKS[norms.fit.link])
+    side, own = Side(norms, "items", view), norms.fit.thresholds
+    value, lower, upper = map(side.on_scale, (own.value, own.lower, own.upper))
+    cuts = replace(own, value=value, lower=lower, upper=upper)
+    density = Density(LINKS[norms.fit.link], float(side.on_scale(np.zeros(()))), side.unit)
     few = len(cuts.value) < FEW_CATEGORIES
     # An interval far wider than the density would leave no room to see it.
-    reach = np.clip(np.r_[cuts.lower, cuts.upper], *(3 * density.ends)) if few else []
+    reach = np.clip(np.r_[lower, upper], *(3 * density.ends - 2 * density.mean)) if few else []
     latent_axis(ax, np.r_[cuts.value, reach], [density])
     peak = cut_density(ax, density, cuts.value)
     ax.set_yticks([tick for tick in ax.get_yticks() if 0 <= tick <= 1.02 * peak])
@@ -68,7 +71,10 @@ def distributions(norms: Norms, view: View = WHOLE) -> Figure:
     if not rows:
         message(ax, "The selected items have no ratings.")
         return figure
-    cuts, densities = norms.fit.thresholds.value, [density_of(side, row) for row in rows]
+    cuts, densities = (
+        side.on_scale(norms.fit.thresholds.value),
+        [density_of(side, row) for row in rows],
+    )
     latent_axis(ax, cuts, densities)
     tallest = max(float(density(np.array(density.mean))) for density in densities)
     for base, density in enumerate(densities):
@@ -99,8 +105,10 @@ def effects(norms: Norms, view: View = WHOLE) -> Figure:
         counts, edges = np.histogram(values, int(np.clip(np.sqrt(len(values)), 5, 60)))
         ax.stairs(counts, edges, fill=True, color=LATENT, alpha=0.55)
         if sd > 0:
-            x = np.linspace(-3.2 * sd, 3.2 * sd, 200)
-            expected = Density(LINKS["probit"], 0, sd)(x) * len(values) * (edges[1] - edges[0])
+            x, sd = side.on_scale(np.linspace(-3.2 * sd, 3.2 * sd, 200)), side.unit * sd
+            expected = (
+                Density(LINKS["probit"], x.mean(), sd)(x) * len(values) * (edges[1] - edges[0])
+            )
             ax.plot(x, expected, color=INK, linewidth=1.2, label=f"Normal, SD {sd:.2f}")
             ax.set_ylim(0, 1.18 * max(counts.max(), expected.max()))
             ax.legend(loc="upper right", borderaxespad=0)
@@ -113,7 +121,7 @@ def effects(norms: Norms, view: View = WHOLE) -> Figure:
 
 
 def density_of(side: Side, row: int) -> Density:
-    sd = side["latent_SD"][row] if side.has("latent_SD") else 1.0
+    sd = side["latent_SD"][row] if side.has("latent_SD") else side.unit
     return Density(LINKS[side.norms.fit.link], side["latent_M"][row], sd)
 
 

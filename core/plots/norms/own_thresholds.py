@@ -26,17 +26,18 @@ def participant_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     order = np.argsort(rated.mean(axis=1), kind="stable")
     shown = order[np.linspace(0, len(order) - 1, min(len(order), MOST_BANDS)).round().astype(int)]
     figure, (ax,) = new_figure(view, height=3.8)
-    _bands(ax, rated[shown], gap=0)
+    on_scale = Side(norms, "items", view).on_scale
+    _bands(ax, on_scale(rated[shown]), gap=0)
     which = "Raters" if len(shown) == len(order) else f"{len(shown)} of {len(order):,} raters"
     ax.set(yticks=[], ylabel=f"{which}, highest ratings at the top")
-    name_responses(figure, [ax], norms, typical)
+    name_responses(figure, [ax], norms, on_scale(typical))
     return figure
 
 
 def participant_styles(norms: Norms, view: View = WHOLE) -> Figure:
     side = Side(norms, "participants", view)
     figure, (ax,) = new_figure(view, height=3.8)
-    width = np.where(side["N"] > 0, np.ptp(_own(norms), axis=1), np.nan)
+    width = np.where(side["N"] > 0, side.unit * np.ptp(_own(norms), axis=1), np.nan)
     side.scatter(ax, side["latent_M"], width, LATENT)
     ax.set(xlabel="Latent mean", ylabel="Lowest to highest threshold", ylim=(0, None))
     return figure
@@ -56,6 +57,7 @@ def _own(norms: Norms) -> Floats:
 
 def _named_bands(norms: Norms, view: View, cuts: Floats, names: list[str]) -> Figure:
     figure, (ax,) = new_figure(view, height=1.3 + 0.3 * len(names))
+    cuts = Side(norms, "items", view).on_scale(cuts)
     _bands(ax, cuts, gap=0.12)
     ax.set_yticks(range(len(names)), [short(name, name_room(view)) for name in names])
     ax.tick_params(axis="y", length=0)

@@ -1,5 +1,7 @@
 """How sure an item's latent mean and SD are, taken together: the norming paper's figure 13."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...analysis.norms.result import Norms
@@ -29,6 +31,7 @@ def regions(norms: Norms, view: View = WHOLE) -> Figure:
     for row, colour in zip(rows, PALETTE, strict=False):
         region = item_region(norms.fit, row)
         levels = region.levels(SHARES)
+        region = replace(region, means=side.on_scale(region.means), sds=side.unit * region.sds)
         grid = region.means, region.sds, region.density
         shades = [(colour, alpha) for alpha in (0.12, 0.25, 0.42)]
         ax.contourf(*grid, [*levels, 1], colors=shades)

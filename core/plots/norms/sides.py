@@ -1,5 +1,6 @@
 """Items and raters get the same figures; a `Side` is one or the other."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from ..marks import dots, label_points, name_points
 from ..style import FAINT, Kind, make_clickable, short
 from ..view import View
 
+LABEL = re.compile("label", re.IGNORECASE)
 ALL_NAMED = 12  # with so few items there is room for every name
 
 
@@ -45,7 +47,25 @@ class Side:
     @cached_property
     def names(self) -> list[str]:
         ratings = self.norms.ratings
-        return ratings.item_names() if self.are_items else ratings.participant_names()
+        if not self.are_items:
+            return ratings.participant_names()
+        names = pd.Series(ratings.item_names(), dtype="str")
+        for column in filter(LABEL.fullmatch, ratings.item_details):  # words for items' codes
+            labels = ratings.item_details[column].astype("str").fillna("")
+            return names.mask(labels != "", labels).tolist()
+        return names.tolist()
+
+    @property
+    def unit(self) -> float:
+        """The fit's unit on the tables' scale, which for anchored norms is the earlier one."""
+        anchoring = getattr(self.norms, "anchoring", None)
+        return anchoring.line.slope if anchoring else 1.0
+
+    def on_scale(self, x: Floats) -> Floats:
+        """Values of the fit, such as thresholds, as they stand beside this side's latent means."""
+        if (anchoring := getattr(self.norms, "anchoring", None)) is None:
+            return x
+        return anchoring.line(x) if self.are_items else anchoring.participant_shift + self.unit * x
 
     def __getitem__(self, column: str) -> Floats:
         return self.table[column].to_numpy(float)
