@@ -46,7 +46,7 @@ class Correlations:
         return own.sort_values("r", key=lambda r: -r.abs(), kind="stable")
 
     def pair(self, first: str, second: str, norms: Norms) -> Pair:
-        rows, both = pd.MultiIndex.from_frame(norms.ratings.items), [first, second]
+        rows, both = norms.ratings.item_names(), [first, second]
         latent, raw = (
             x[both].reindex(rows).reset_index(drop=True) for x in (self.latent, self.raw)
         )
@@ -74,12 +74,10 @@ def correlate(results: Sequence[Norms]) -> Correlations | None:
     ['letters']
     """
     names = tuple(norms.ratings.name for norms in results)
-    joined = [_by_item(norms, _joined_columns(norms)) for norms in results]
-    details = (
-        pd.concat(joined).groupby(level=list(range(joined[0].index.nlevels)), sort=False).first()
-    )
-    if len(names) + details.shape[1] < 2:
+    if len(names) + _joined_columns(results[0]).shape[1] < 2:
         return None
+    details = pd.concat(_by_item(norms, _joined_columns(norms)) for norms in results)
+    details = details[~details.index.duplicated()]
     details = details.rename(columns={name: f"{name}_input" for name in names})
     latent, raw = (
         pd.concat(
@@ -127,4 +125,4 @@ def _joined_columns(norms: Norms) -> pd.DataFrame:
 
 
 def _by_item(norms: Norms, values: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
-    return values.set_axis(pd.MultiIndex.from_frame(norms.ratings.items))
+    return values.set_axis(norms.ratings.item_names())

@@ -45,9 +45,9 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
         if again := [column for column in values if column in taken]:
             template = "{name:name} would add the columns {again:names} a second time."
             raise InputError("item_table_twice", template, name=name, again=again)
-        values.index = pd.MultiIndex.from_frame(items[names])
+        values.index = _joined(items[names])
         for k, one in enumerate(dimensions):
-            own = values.reindex(pd.MultiIndex.from_frame(one.items)).reset_index(drop=True)
+            own = values.reindex(one.item_names()).reset_index(drop=True)
             details = pd.concat([one.item_details, own], axis=1)
             # What didn't match is a fact of the study, so it is told once.
             told = (*one.notes, *notes) if k == 0 else one.notes

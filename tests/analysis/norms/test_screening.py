@@ -116,7 +116,7 @@ def test_check_items_flag_raters_and_leave_the_norms_alone(review, small, checke
         ({"exclude": "failed-checks"}, "`check_item`"),
         (
             {"check_item": ("3=1", "4=1", "5=5"), "check_misses": 0, "exclude": "flagged"},
-            "every rater",
+            "every participant",
         ),
         ({"target_reliability": 90}, "between 0 and 1"),
         ({"splits": -1}, "`splits`"),
