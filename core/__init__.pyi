@@ -1,6 +1,7 @@
 from .analysis.norms.checks import check_model as check_model
 from .analysis.norms.compare import compare_models as compare_models
 from .analysis.norms.consistency import split_consistency as split_consistency
+from .analysis.norms.correlations import correlate as correlate
 from .analysis.questionnaire.checks import held_out_check as held_out_check
 from .analysis.questionnaire.checks import recovery_check as recovery_check
 from .analysis.simulation.repeated import simulate as simulate

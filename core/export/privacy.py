@@ -154,7 +154,10 @@ def _without_ids(settings: S, ids: Collection[str], personal_rules: Collection[s
     if header_role(settings) != "participant":
         return settings
     return settings.changed(
-        raters=settings.raters and hidden(settings.raters),
+        raters=(
+            tuple(map(hidden, x)) if isinstance(x := settings.raters, tuple) else x and hidden(x)
+        ),
+        trust=tuple(map(hidden, settings.trust)),
         ignore=tuple(map(hidden_pattern, settings.ignore)),
         carry=tuple(PLACEHOLDER if column in ids else column for column in settings.carry),
     )

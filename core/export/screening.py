@@ -138,5 +138,8 @@ def _after(exclusions: Exclusions, person: str, answer: str) -> Iterator[str]:
         yield f"We dropped {items} ({lost}) by the rule '{step.rule}'."
     for step in flow.of_kind("no answers"):
         yield f"{counted(step.participants, person)} had no {answer} left to analyse."
+    for step in flow.of_kind("incomplete"):
+        who = f", and with them {counted(step.participants, person)}" if step.participants else ""
+        yield f"We left out {counted(step.answers, answer)} with no value of '{step.rule}'{who}."
     if flow.participants_left < flow.participants:
         yield f"That left {counted(flow.participants_left, person)}."

@@ -5,13 +5,11 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-import pandas as pd
-
 from ..analysis.norms.checks import Checks, check_model
 from ..analysis.norms.compare import Comparison, compare_models
 from ..analysis.norms.consistency import Consistency, split_consistency
 from ..analysis.norms.dimension import Dimension
-from ..analysis.norms.item_tables import with_item_tables
+from ..analysis.norms.item_tables import named_tables, with_item_tables
 from ..analysis.norms.result import Norms, compute_norms
 from ..analysis.norms.review import ReviewedNorms, fit_screened, latent_sds, screen_study
 from ..data.earlier import Earlier, read_earlier
@@ -20,7 +18,7 @@ from ..data.study import Source, read_study
 from ..export.norms.publication import NormsPublication
 from ..export.outputs import Outputs, outputs_of
 from ..export.report import report_zip
-from ..findings import InputError
+from ..findings import InputError, UserError, caution
 from ..settings import Settings
 from ..settings.screening import Screening
 from .keywords import NormsOptions
@@ -97,15 +95,8 @@ def fit_dimensions(
 
 
 def _library_study(source: Source, options: Mapping[str, Any]) -> tuple[Study, Earlier | None]:
-    """In the library an item table may be a data frame, which the settings know by a name."""
-    given = options.get("item_table")
-    if given is None:
-        return _study(source, library_settings(Settings, options))
-    tables = list(given) if isinstance(given, list | tuple) else [given]
-    names = [
-        f"table_{n}.csv" if isinstance(x, pd.DataFrame) else x for n, x in enumerate(tables, 1)
-    ]
-    return _study(source, library_settings(Settings, {**options, "item_table": names}), tables)
+    options, tables = named_tables(options)
+    return _study(source, library_settings(Settings, options), tables)
 
 
 def _study(
@@ -127,7 +118,18 @@ def _fit_each(study: Study, earlier: Earlier | None, review: bool) -> Sequence[N
 
 def _reviewed(study: Study, earlier: Earlier | None) -> list[ReviewedNorms]:
     screened = screen_study(study.dimensions, study.settings, earlier)
-    return [fit_screened(one, study.settings, earlier) for one in screened]
+    results, failures = [], []
+    for one in screened:
+        try:
+            results.append(fit_screened(one, study.settings, earlier))
+        except UserError as error:  # one dimension that can't be fitted needn't stop the others
+            template = "There are no norms for {name:name}. {problem}"
+            failures.append(
+                caution("no_norms", template, name=one.kept.name, problem=error.finding)
+            )
+            if earlier or len(failures) == len(screened):
+                raise
+    return [replace(results[0], notes=(*results[0].notes, *failures)), *results[1:]]
 
 
 def norms_report(

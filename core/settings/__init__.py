@@ -7,7 +7,7 @@ from .model import Model
 from .questionnaire import Questionnaire
 from .reading import Layout, Reading
 from .results import Results, Showing
-from .screening import Screening
+from .screening import Exclusion, Screening
 from .simulation import SimulationSettings
 
 __all__ = ["RunSettings", "ScoreSettings", "Settings", "SimulationSettings"]
@@ -26,7 +26,7 @@ class Settings(Showing, RunSettings, Extending, Screening, Model, Layout):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreSettings(RunSettings, Anchor, Questionnaire):
+class ScoreSettings(RunSettings, Anchor, Exclusion, Questionnaire):
     """Everything that decides a questionnaire's scores."""
 
     command = "score"

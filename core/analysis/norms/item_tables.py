@@ -1,9 +1,10 @@
 """Tables with a row per item, joined to a study: labels, features and other people's norms."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,15 @@ from ...limits import Limit
 COLUMNS = Limit(200, "columns in the item tables")
 # A joined column with one of these names gets its table's name as well.
 OURS = ("N", "M", "SD", "expected_rating", "share_known", "reliability", "flags", "anchor")
+
+
+def named_tables(options: Mapping[str, Any]) -> tuple[Mapping[str, Any], list[Source]]:
+    """The library's keywords with a name in place of each data frame, and the item tables."""
+    if (given := options.get("item_table")) is None:
+        return options, []
+    tables = list(given) if isinstance(given, list | tuple) else [given]
+    names = [f"table_{n}" if isinstance(x, pd.DataFrame) else x for n, x in enumerate(tables, 1)]
+    return {**options, "item_table": names}, tables
 
 
 def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -> list[Ratings]:

@@ -11,7 +11,7 @@ from ...data.ratings import Ratings
 from ...findings import Phrase, phrase
 from ...models.fit import Fit
 from .intraclass import Intraclass, intraclass
-from .item_flags import item_rules
+from .item_flags import FEW_RATINGS, item_rules
 from .locations import Locations
 
 FEWEST_ITEMS = 5
@@ -26,7 +26,7 @@ class Precision:
 
     n: Ints = field(repr=False)
     error: Floats = field(repr=False)  # each item's squared SE, over the items' true variance
-    at_end: Bools = field(repr=False)  # all its ratings are the lowest, or the highest
+    at_end: Bools = field(repr=False)  # five ratings or more, all at one end of the scale
 
     @property
     def overall(self) -> float:
@@ -103,7 +103,7 @@ def _of_latent_means(ratings: Ratings, fit: Fit) -> Reliability:
     if fit.sd("item_sd") < 1e-4 or not (se > 0).all():
         return _missing("The items don't differ by more than chance would make them.")
     error, rules = item_errors(fit)[rated], item_rules(ratings)
-    at_end = (rules["floor"] | rules["ceiling"])[rated]
+    at_end = ((rules["floor"] | rules["ceiling"]) & (fit.design.item_counts >= FEW_RATINGS))[rated]
     # Estimates vary less than the truth does, by the variance of their errors.
     precision = Precision(fit.design.item_counts[rated], error / (u.var() + error.mean()), at_end)
     return replace(_split_half(ratings, fit, precision), precision=precision)
@@ -125,7 +125,7 @@ def shared_error(fit: Fit) -> float:
     Conditional SDs include it, as every u could be higher and every v lower. The other models
     centre their effects.
     """
-    if "Laplace" not in fit.approximation or fit.sd("participant_sd") == 0:
+    if "Laplace" not in fit.approximation or fit.sd("item_sd") * fit.sd("participant_sd") == 0:
         return 0.0
     items, participants = map(
         np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts)

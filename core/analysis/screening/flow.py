@@ -8,7 +8,9 @@ import pandas as pd
 
 from ...data.ratings import Account
 
-StepKind = Literal["reading", "check items", "name", "flag", "rule", "item rule", "no answers"]
+StepKind = Literal[
+    "reading", "check items", "name", "flag", "rule", "item rule", "no answers", "incomplete"
+]
 
 # Each completes "participants who ...".
 MEANINGS = {
@@ -25,6 +27,7 @@ _DESCRIPTIONS = {
     "flag": "Flagged: {meaning}",
     "rule": "Met the rule {rule}",
     "item rule": "Items that met the rule {rule}",
+    "incomplete": "Had no value of {rule}",
     "no answers": "Had no answer left to fit",
 }
 
