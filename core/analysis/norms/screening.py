@@ -9,17 +9,18 @@ import numpy as np
 import pandas as pd
 
 from ... import progress
-from ...arrays import Bools, Ints
+from ...arrays import Bools
 from ...data.ratings import Ratings
 from ...findings import InputError, Remedy
 from ...settings.screening import Exclusion
-from ..screening.check_items import failed_checks, right_answers
+from ..screening.check_items import failed_checks
 from ..screening.exclusion import Evidence, Exclusions, exclude
 from ..screening.flow import MEANINGS as MEANINGS
 from ..screening.flow import Flow, Step
 from ..screening.items import drop_items
 from ..screening.measures import FEWEST_FOR_CONSTANT, completion, longest_run, speed
 from ..screening.rules import Rule, parse_rules
+from .check_items import missed_checks, right_answers
 from .item_flags import item_flags
 from .participant_flags import agreement, constancy
 from .result import raw_statistics
@@ -72,7 +73,7 @@ def _evidence(
 ) -> tuple[Ratings, Bools, Evidence]:
     """The ratings less those of check items, which items those are, and the raters' evidence."""
     n, flow = len(ratings.participants), Flow.of_reading(ratings.account, len(ratings.participants))
-    answers, everything = _right_answers(ratings, settings), ratings
+    answers, everything = right_answers(ratings, settings), ratings
     check_items = np.isin(np.arange(len(ratings.items)), list(answers))
     if answers:
         ratings = ratings.subset(~check_items[ratings.item], "check item")
@@ -96,7 +97,7 @@ def _evidence(
         measures["median_time"], flags["too-fast"] = speed(ratings.participant, ratings.time, n)
         judged["too-fast"] = np.isfinite(measures["median_time"])
     if answers:
-        missed, asked = _missed_checks(everything, answers)
+        missed, asked = missed_checks(everything, answers)
         measures["checks_missed"], judged["failed-checks"] = missed, asked > 0
         flags["failed-checks"] = failed_checks(missed, asked, settings)
     about = {one.name: one for one in (ratings.group, ratings.slope) if one is not None}
@@ -112,24 +113,6 @@ def _evidence(
         fit_everyone=fitted and partial(fitted, ratings, "participants"),
     )
     return ratings, check_items, evidence
-
-
-def _right_answers(ratings: Ratings, settings: Exclusion) -> dict[int, Bools]:
-    if not settings.check_item:
-        return {}
-    items, reverse = ratings.item_names(), ratings.name in getattr(settings, "reverse", ())
-    scales = [ratings.scale] * len(items)
-    return right_answers(settings, items, scales, ratings.name, ratings.other_dimensions, reverse)
-
-
-def _missed_checks(ratings: Ratings, answers: dict[int, Bools]) -> tuple[Ints, Ints]:
-    """How many check items each rater answered wrongly, and how many they answered."""
-    rows = np.array(sorted(answers))
-    asked = np.isin(ratings.item, rows)
-    right = np.array([answers[row] for row in rows])
-    wrong = ~right[np.searchsorted(rows, ratings.item[asked]), ratings.category[asked]]
-    who, n = ratings.participant[asked], len(ratings.participants)
-    return np.bincount(who[wrong], minlength=n), np.bincount(who, minlength=n)
 
 
 def _effort(ratings: Ratings, check_items: Bools) -> dict[str, Any]:
