@@ -89,7 +89,7 @@ def xlsx_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
 def _sheet_rows(frame: pd.DataFrame) -> Iterator[tuple[float | str | None, ...]]:
     def cells(column: pd.Series) -> list[Any]:
         numeric = pd.api.types.is_numeric_dtype(column)
-        column = column.astype(float).round(DECIMALS) if numeric else column.astype("str")
+        column = _rounded(column) if numeric else column.astype("str")
         return column.to_numpy(object, na_value=None).tolist()
 
     for start in range(0, len(frame), SHEET_ROWS_AT_A_TIME):
@@ -118,6 +118,16 @@ def distinct_names(texts: Iterable[str], most: int = 50) -> list[str]:
     return list(names.values())
 
 
+def _rounded(column: pd.Series) -> pd.Series:
+    """A small p value keeps its digits, since a zero there would be quoted as one."""
+    column = column.astype(float)
+    rounded = column.round(DECIMALS) + 0.0  # which turns −0.0 into 0.0
+    if re.fullmatch(r"(.*_)?p(_adjusted)?", str(column.name)):
+        small = column.abs() < 1e-4
+        rounded[small] = [float(f"{p:.4g}") for p in column[small]]
+    return rounded
+
+
 def _would_run(text: pd.Series) -> Bools:
     """Matched by Arrow: pandas would hand patterns like these to Python, a cell at a time."""
     cells = pc.utf8_ltrim_whitespace(pa.array(text.fillna(""), pa.large_string()))
@@ -127,7 +137,7 @@ def _would_run(text: pd.Series) -> Bools:
 
 def _for_csv(column: pd.Series) -> pa.Array:
     if pd.api.types.is_float_dtype(column):
-        column = column.astype(float).round(DECIMALS) + 0.0  # which turns −0.0 into 0.0
+        column = _rounded(column)
     elif not pd.api.types.is_numeric_dtype(column):
         text = column.astype("str")
         column = text.mask(_would_run(text), "'" + text).mask(text == "")

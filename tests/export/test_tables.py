@@ -84,3 +84,8 @@ def test_names_stay_in_their_folder_and_apart(texts):
 def test_a_table_too_long_for_a_sheet_is_refused():
     with pytest.raises(InputError, match="1,048,576 rows"):
         xlsx_bytes({"long": pd.DataFrame({"N": np.zeros(2**20)})})
+
+
+def test_a_small_p_value_is_not_written_as_zero():
+    table = pd.DataFrame({"estimate": [1e-12, 0.5], "p": [3.14159e-12, 0.123456789]})
+    assert csv_bytes(table).decode().splitlines()[1:] == ["0,3.142e-12", "0.5,0.12345679"]
