@@ -1,17 +1,19 @@
 """The likertnorms command: turns options into settings, and calls the core."""
 
 import argparse
-import shlex
+import os
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import fields
+from glob import glob
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from likertnorms.core import progress
+from likertnorms.core.export.command import as_typed, shell_line
 from likertnorms.core.findings import FitError, UserError
 from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
@@ -27,7 +29,7 @@ COMMANDS: dict[str, tuple[str, type[Options], str]] = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = [as_typed(word) for word in (sys.argv[1:] if argv is None else argv)]
     given = build_parser().parse_args(words or ["app"])
     try:
         if given.command == "app":
@@ -88,10 +90,10 @@ class _Once(argparse.Action):
 
 def _add_options(command: argparse.ArgumentParser, settings: type[Options]) -> None:
     """An option for each setting, under the heading of the class that declares it."""
+    left = settings.offered()
     for part in reversed(settings.__mro__):
-        own = [
-            spec for spec in settings.offered() if spec.name in getattr(part, "__annotations__", ())
-        ]
+        own = [spec for spec in left if spec.name in getattr(part, "__annotations__", ())]
+        left = [spec for spec in left if spec not in own]
         group = command.add_argument_group((part.__doc__ or "").partition("\n")[0])
         for spec in own:
             about = spec.metadata["option"]
@@ -123,7 +125,7 @@ def _write_results(given: argparse.Namespace) -> None:
         else kind(**options)
     )
     run = import_module(f"likertnorms.core.runs.{module}").run
-    files = getattr(given, "files", [])
+    files = [one for path in getattr(given, "files", []) for one in _matching(path)]
     with progress.listening(_progress_printer()):
         outputs = run(files, settings) if files else run(settings)
     left_over = write_outputs(outputs, given.out, [*files, *_other_inputs(settings)])
@@ -131,6 +133,11 @@ def _write_results(given: argparse.Namespace) -> None:
         _say(f"{'Caution' if note.caution else 'Note'}: {note.worded(flag)}")
     for name in outputs.files:
         _say(f"Wrote {given.out / name}")
+
+
+def _matching(path: Path) -> list[Path]:
+    """The files that a pattern such as *.csv stands for, since Windows's shells pass it on."""
+    return [path] if os.path.exists(path) else [*map(Path, sorted(glob(str(path))))] or [path]
 
 
 def _other_inputs(settings: Options) -> list[Path]:
@@ -158,7 +165,7 @@ def _explained(error: UserError) -> str:
     lines = [f"Error: {error.finding.worded(flag)}"]
     for remedy in error.remedies:
         if words := arguments(dict(remedy.change)):
-            lines.append(f"  {remedy.label}: {shlex.join(words)}")
+            lines.append(f"  {remedy.label}: {shell_line(words)}")
     if error.asks and flag(error.asks) not in "".join(lines):
         verb = "Or answer" if error.remedies else "Answer"
         lines.append(f"  {verb} with the option {flag(error.asks)}.")
@@ -168,9 +175,14 @@ def _explained(error: UserError) -> str:
 def _say(text: str, error: bool = False) -> None:
     """Users' text can neither steer the terminal nor break one that lacks its characters."""
     stream = sys.stderr if error else sys.stdout
+    if stream is None:
+        return
     shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     encoding = stream.encoding or "utf-8"
-    print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    try:
+        print(shown.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError:  # its reader has gone, as after `| head`, so what is still buffered must go too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 if __name__ == "__main__":

@@ -7,11 +7,13 @@ import sys
 
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from likertnorms.cli import main
 from likertnorms.core import fit_norms
-from likertnorms.core.export.command import command_line
+from likertnorms.core.export.command import as_typed, command_line, shell_line
 from likertnorms.core.models.laplace import newton
 from likertnorms.core.simulation.ratings import simulate_ratings
 
@@ -131,3 +133,26 @@ def test_an_earlier_runs_other_files_are_named(frame, capsys):
 def test_columns_may_be_called_by_numbers(frame):
     norms = fit_norms(frame.set_axis([0, 1, 2], axis=1), participant=0, item=1, rating=2)
     assert_allclose(norms.items.latent_M, fit_norms(frame).items.latent_M)
+
+
+@given(st.text(st.sampled_from("a é'\"$`%!\\&|<>^;,(){}*@#~“\n") | st.characters(codec="utf-8")))
+@example("{U+0024} $(echo) %PATH% ends in \\")
+def test_a_printed_command_keeps_users_text_as_text(text):
+    line = shell_line([f"--item={text}"])
+    assert not set(line.removeprefix('--item="').removesuffix('"')) & set('"$`%!“\n')
+    shown = subprocess.run(f"printf %s {line}", shell=True, capture_output=True, check=True)
+    assert as_typed(shown.stdout.decode()) == f"--item={text}"
+
+
+def test_a_pattern_is_expanded_where_the_shell_leaves_it(frame):
+    for name, rows in frame.groupby("participant"):
+        rows.to_csv(f"rater [{name}].csv", index=False)
+    assert main(["norms", "rater*.csv", "--out", "results"]) == 0
+    assert pd.read_csv("results/item_norms_rating.csv")["N"].sum() == len(frame)
+
+
+def test_a_closed_output_gives_no_traceback(frame):
+    command = [sys.executable, "-m", "likertnorms.cli", "norms", "ratings.csv", "--out", "results"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

@@ -1,7 +1,6 @@
 """A run's result files, and their way to a folder."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,17 +59,17 @@ def write_outputs(
                 "The results would replace {path}. Choose another {option.out} folder.",
                 path=str(target),
             )
+    # These take the folder's own permissions, and the next run replaces any that a killed one left.
+    staged = [folder / f".writing-{n}" for n in range(len(targets))]
     try:
         for target in targets:
             target.parent.mkdir(parents=True, exist_ok=True)
             if target.exists():
                 target.open("ab").close()  # fails now if a spreadsheet has it locked
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            staged = [Path(staging, str(n)) for n in range(len(targets))]
-            for path, content in zip(staged, outputs.files.values(), strict=True):
-                path.write_bytes(content)
-            for path, target in zip(staged, targets, strict=True):
-                os.replace(path, target)
+        for path, content in zip(staged, outputs.files.values(), strict=True):
+            path.write_bytes(content)
+        for path, target in zip(staged, targets, strict=True):
+            os.replace(path, target)
     except OSError as error:
         raise InputError(
             "not_written",
@@ -79,6 +78,9 @@ def write_outputs(
             folder=str(folder),
             cause=error.strerror,
         ) from error
+    finally:
+        for path in filter(os.path.isfile, staged):
+            path.unlink()
     return _left_over(folder, [*targets, *inputs]) if replaced else ()
 
 

@@ -11,6 +11,17 @@ Several = str | float | Iterable[str | float]  # an option that repeats in the c
 
 class SharedOptions(TypedDict, total=False):
     settings: str | Path
+    carry: Several
+    shared_ids: str | None
+    plain: bool
+    exclude: Several
+    exclude_participant: Several
+    keep_participant: Several
+    exclude_if: Several
+    exclude_from: str
+    drop_item_if: Several
+    check_item: Several
+    check_misses: int | None
     anchor: str | Path | None
     encoding: str | None
     separator: str | None
@@ -42,26 +53,23 @@ class NormsOptions(SharedOptions, total=False):
     ignore: Several
     trust: Several
     reverse: Several
-    carry: Several
     slope: str | None
     blank_ids: str | None
-    shared_ids: str | None
     skip_files: bool
     model: str
     link: str
     thresholds: str
     effects: str
     group_thresholds: bool
-    plain: bool
     borrow: Several
     adjust: Several
-    exclude: Several
-    check_item: Several
-    check_misses: int | None
     target_reliability: float
     splits: int
     item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
 
 
 class ScoreOptions(SharedOptions, total=False):
+    key_row: Several
     reverse_scored: str | None
+    group_value: Several
+    predictor: Several
