@@ -1,4 +1,4 @@
-// What the upload box adds to Shiny's file input.
+// What the upload box adds to Shiny's file input, and what questions add to their buttons.
 
 // Several files go as one, before Shiny sees them. modules/loading/upload.py parts them again.
 document.addEventListener("change", ({ target }) => {
@@ -35,4 +35,12 @@ $(document).on("shiny:inputchanged", ({ name, inputType }) => {
     zone.querySelector("input[type=text]").value = "";
     zone.querySelector(".progress").style.visibility = "hidden";
   }, 300);
+});
+
+// The second click of a double click mustn't answer the next question, which appears in its place.
+document.addEventListener("click", ({ target }) => {
+  const question = target.closest?.("button[data-input]")?.closest(".question");
+  if (!question) return;
+  question.classList.add("answered");
+  setTimeout(() => question.classList.remove("answered"), 600);
 });

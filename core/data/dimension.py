@@ -1,7 +1,8 @@
 """One dimension's ratings, from the usable rows of a table."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,15 +11,16 @@ from .. import limits
 from ..arrays import Floats, Ints
 from ..findings import InputError, caution, phrase
 from ..settings import Settings
+from .checks.codes import check_codes, check_reversible
 from .checks.columns import check_columns_alike
 from .checks.sentinel_codes import check_sentinel_codes
 from .layout.headings import rename_clashes
 from .layout.shapes import DimensionColumns
 from .ratings import Ratings, Unknowns
 from .rows.participants import apart_by_file, id_frame
-from .scale.coding import MISSING, code_responses, reversed_coding
-from .scale.responses import distinct_responses
-from .table import Table
+from .scale.coding import MISSING, Coding, code_responses, direction, reversed_coding
+from .scale.responses import DistinctResponses, distinct_responses
+from .table import Table, count_distinct
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +33,18 @@ class RowFacts:
     participant: Ints | None = None
     ids: Sequence[str] = ()
     group: pd.Series | None = None
-    slope: pd.Series | None = None
+    slopes: pd.DataFrame | None = None
+    columns: pd.DataFrame | None = None
     time: Floats | None = None
+    lost: Counter[str] = field(default_factory=Counter)  # participants, by reason
     unused_raters: tuple[str, ...] = ()
     personal_rules: tuple[str, ...] = ()
+
+
+def checked_coding(responses: DistinctResponses) -> Coding:
+    check_codes(responses)
+    check_columns_alike(responses)
+    return code_responses(responses)
 
 
 def ratings_of(
@@ -46,10 +56,9 @@ def ratings_of(
     names: Sequence[str],
 ) -> Ratings:
     """`mine` are the dimension's rows, and `names` are all the dimensions."""
-    own, own_rows = _own_rows(table, mine, facts)
+    own, own_rows, lost = _own_rows(table, mine, facts)
     responses = distinct_responses(own, part.columns, settings, part.name, names)
-    check_columns_alike(responses)
-    coded = code_responses(responses)
+    coded = checked_coding(responses)
     account = own.account(len(part.columns), coded.left_out, "cell" if part.heads else "row")
     limits.RATINGS.check(account.used)
 
@@ -63,7 +72,9 @@ def ratings_of(
         rater, ids = apart_by_file(table, head[column], ids, table.file[row], item, settings)
     else:
         rater, ids = facts.participant[row], facts.ids
-    raters, place = _renumbered(rater[is_rating], len(ids))
+    raters, place = _renumbered(rater, len(ids))
+    lost += Counter({"no answer": len(ids) - len(raters) - lost.total()})
+    account = account.of_participants(len(raters), facts.lost + lost)
 
     unknown = None
     if responses.own(settings.unknown):
@@ -72,12 +83,15 @@ def ratings_of(
         details["share_known"] = unknown.share_known(item[is_rating], len(items))
         row, text, item, rater = (each[is_rating] for each in (row, text, item, rater))
     if not responses.own(settings.scale + settings.labels):
-        company = phrase("the item's other ratings{of}", of=responses.of)
+        compared = phrase("the item's other ratings{of}", of=responses.of)
         check_sentinel_codes(
-            coded.scale, coded.category[text], item, company, settings, responses.prefix
+            coded.scale, coded.category[text], item, compared, settings, responses.prefix
         )
+        if part.name in settings.reverse:
+            check_reversible(responses, coded.scale, coded.category[text])
     if part.name in settings.reverse:
         coded = reversed_coding(coded)
+    slopes = None if facts.slopes is None else facts.slopes.iloc[raters].reset_index(drop=True)
     return Ratings(
         name=part.name,
         scale=coded.scale,
@@ -92,28 +106,36 @@ def ratings_of(
         item_details=details,
         participants=id_frame(settings.participant, ids, raters),
         group=None if facts.group is None else _groups(facts.group.iloc[raters], part.name),
-        slope=None if facts.slope is None else facts.slope.iloc[raters].reset_index(drop=True),
+        slope=None if slopes is None else slopes.iloc[:, 0],
+        slopes=slopes,
+        columns=None if facts.columns is None else facts.columns.iloc[row].reset_index(drop=True),
         account=account,
-        notes=(*own.notes, *coded.notes, *account.notes()),
+        notes=(*own.notes, *coded.notes, *direction(coded.scale, responses.of), *account.notes()),
         other_dimensions=tuple(name for name in names if name != part.name),
         unused_raters=facts.unused_raters,
         personal_rules=facts.personal_rules,
     )
 
 
-def _own_rows(table: Table, mine: Ints, facts: RowFacts) -> tuple[Table, Ints]:
-    """The rows that give this dimension something, and their places in the table."""
-    table, rows = table.only(mine, "another dimension"), mine
-    for each in (facts.group, facts.slope):
-        if each is not None and facts.participant is not None and (n := int(each.isna().sum())):
-            drop = each.isna().to_numpy()[facts.participant[rows]]
+def _own_rows(table: Table, mine: Ints, facts: RowFacts) -> tuple[Table, Ints, Counter[str]]:
+    """The rows that give this dimension something, their places, and the participants lost."""
+    table, rows, lost = table.only(mine, "another dimension"), mine, Counter[str]()
+    if (participant := facts.participant) is None:
+        return table, rows, lost
+    lost["another dimension"] = len(facts.ids) - int(
+        np.bincount(participant[rows]).astype(bool).sum()
+    )
+    slopes = [] if facts.slopes is None else [column for _, column in facts.slopes.items()]
+    for each in (facts.group, *slopes):
+        if each is not None and (drop := each.isna().to_numpy()[participant[rows]]).any():
+            lost[f"no {each.name}"] = n = count_distinct(participant[rows][drop])
             table, rows = table.without(drop, f"no {each.name}"), rows[~drop]
             text = (
                 "{n:count participant} with no {column:name} {n:is/are} left out, so N may be "
                 "lower than without it."
             )
             table = table.noting(caution("no_group_or_slope", text, n=n, column=each.name))
-    return table, rows
+    return table, rows, lost
 
 
 def _items(

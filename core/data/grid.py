@@ -49,7 +49,8 @@ def pool_texts(lists: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     kind = lists[0].type if lists else TEXT
     pooled = pa.chunked_array([pa.array([""], kind), *lists]).dictionary_encode().combine_chunks()
     texts, codes = pooled.dictionary.cast(TEXT), pooled.indices.to_numpy()[1:]
-    if not (trimmed := pc.utf8_trim(texts, SPACES)).equals(texts):
+    # An accent may be stored with its letter or after it, and both look the same.
+    if not (trimmed := pc.utf8_normalize(pc.utf8_trim(texts, SPACES), "NFC")).equals(texts):
         pooled = trimmed.dictionary_encode()
         texts, codes = pooled.dictionary, pooled.indices.to_numpy()[codes]
     return texts, np.split(codes, np.cumsum([len(one) for one in lists], dtype=int))[:-1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,6 @@ from ..findings import Finding, note, phrase
 from ..settings import Settings
 from ..settings.reading import Reading
 from .values import written
-
-if TYPE_CHECKING:
-    from .table import Table
 
 
 @dataclass(frozen=True)
@@ -38,10 +35,17 @@ class Account:
     read: int
     left_out: Mapping[str, int] = field(default_factory=dict)
     unit: str = "row"  # in a wide table, "cell"
+    participants_read: int = 0
+    # Each is counted under the step that took their last row.
+    participants_left_out: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def used(self) -> int:
         return self.read - sum(self.left_out.values())
+
+    def of_participants(self, n_used: int, lost: Mapping[str, int]) -> "Account":
+        read = n_used + sum(lost.values())
+        return replace(self, participants_read=read, participants_left_out=dict(lost))
 
     def finding(self) -> Finding:
         parts = phrase("{used:,} used", used=self.used)
@@ -62,11 +66,20 @@ class Account:
 
 
 @dataclass(frozen=True)
+class ColumnUse:
+    """What became of one of the file's columns."""
+
+    name: str
+    role: str  # "" if it was left out
+    reason: str = ""  # why it was
+
+
+@dataclass(frozen=True)
 class Unknowns:
     """An entry per answer of "I don't know this item"."""
 
     item: Ints
-    participant: Ints  # −1 for someone who gave no rating, and so has no row
+    participant: Ints
 
     def share_known(self, rated_item: Ints, n_items: int) -> Floats:
         """Ratings ÷ (ratings + unknowns), for each item."""
@@ -86,7 +99,8 @@ class Ratings:
     participant: Ints  # its row of `participants`
     category: Ints  # its place on the scale, from 0
     value: Floats  # on the scale's own values; on a binned slider, the value before binning
-    row: Ints | None = None  # its row of the study's table
+    row: Ints | None = None  # its place among the rows that were used
+    columns: pd.DataFrame | None = None  # the modelled ones: numbers, or else categorical
     time: Floats | None = None
     unknown: Unknowns | None = None  # None where no code stands for "I don't know this item"
     # A row per item or rater
@@ -95,10 +109,11 @@ class Ratings:
     participants: pd.DataFrame  # one column of IDs, as text
     group: pd.Series | None = None  # categorical, named for its column
     slope: pd.Series | None = None  # numeric, named for its column
+    slopes: pd.DataFrame | None = None  # a numeric column for each slope
     account: Account
     notes: tuple[Finding, ...] = ()
     other_dimensions: tuple[str, ...] = ()  # the names of the study's others
-    unused_raters: tuple[str, ...] = ()  # ignored or carried columns that may be a rater's
+    unused_raters: tuple[str, ...] = ()  # unused or carried columns that may be a rater's
     personal_rules: tuple[str, ...] = ()  # those of --keep and --drop that may name someone
 
     def __repr__(self) -> str:
@@ -116,6 +131,7 @@ class Ratings:
             category=self.category[keep],
             value=self.value[keep],
             row=None if self.row is None else self.row[keep],
+            columns=None if self.columns is None else self.columns[keep].reset_index(drop=True),
             time=None if self.time is None else self.time[keep],
             account=replace(self.account, left_out=left_out),
         )
@@ -147,7 +163,7 @@ class Study:
     dimensions: tuple[Ratings, ...]
     settings: Settings
     files: tuple[str, ...]  # their names, for the reproducing command
-    table: "Table | None" = None  # the rows that were used
+    columns: tuple[ColumnUse, ...] = ()
 
 
 S = TypeVar("S", bound=Reading)

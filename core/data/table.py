@@ -1,10 +1,12 @@
 """A table of text with named columns: what every format becomes."""
 
 import difflib
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +15,9 @@ import pyarrow as pa
 from ..arrays import Bools, Ints
 from ..findings import Finding, InputError, Phrase, Remedy, phrase
 from ..words import listed, quoted
-from .grid import TEXT, Grid
+from .grid import TEXT, Grid, check_size, pool_texts
 from .ratings import Account
-from .values import matches, number
+from .values import fold, matches, number
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,33 @@ class Codebook:
         return matches(texts, codes) | matches(labels, worded)
 
 
+@dataclass(frozen=True)
+class SetAside:
+    """Rows that a tool marks as no real responses, by these values of a column."""
+
+    column: str
+    values: tuple[str, ...]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The conventions of the program that wrote a table. read/vendors has each tool's."""
+
+    name: str = ""
+    own: Mapping[str, str] = field(default_factory=dict)  # its own columns, and what they hold
+    participant: str = ""  # its column of IDs, where the name doesn't make that plain
+    set_aside: tuple[SetAside, ...] = ()
+    screens: tuple[str, ...] = ()  # columns that say which kind of screen a row is from
+    practice: tuple[str, ...] = ()  # columns that are filled only on practice trials
+    codes_follow_edits: bool = False  # a choice's code is the order in which it was typed in
+
+    @classmethod
+    def owning(cls, name: str, pattern: str, table: "Table", **more: Any) -> "Tool":
+        own = filter(re.compile(pattern, re.DOTALL).fullmatch, table.columns)
+        return cls(name, dict.fromkeys(own, "metadata"), **more)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table(Grid):
     columns: tuple[str, ...]
@@ -43,11 +72,13 @@ class Table(Grid):
     origins: tuple[str, ...] = ()  # the files again, or their sheets where all are read
     titles: Mapping[str, str] = field(default_factory=dict)  # the questions of a survey
     codebooks: Mapping[str, Codebook] = field(default_factory=dict)
+    tool: Tool = Tool()
     unnamed: frozenset[str] = frozenset()  # columns with no header, such as an index
     file_columns: tuple[frozenset[str], ...] = ()  # the columns that each file has
     sheets: tuple[str, ...] = ()  # the workbook's sheets
     sheet: str | None = None  # the one that was read, where there was a choice
     left_out: Mapping[str, int] = field(default_factory=dict)  # rows, by reason
+    removed: tuple[tuple[str, Ints], ...] = ()  # each reason's rows, by their `place`
     notes: tuple[Finding, ...] = ()
 
     def __len__(self) -> int:
@@ -90,7 +121,10 @@ class Table(Grid):
 
     def without(self, drop: Bools, reason: str) -> "Table":
         """The table without some rows, which are accounted for."""
-        return self.only(np.flatnonzero(~drop), reason) if drop.any() else self
+        if not drop.any():
+            return self
+        gone = () if self.place is None else ((reason, self.place[drop]),)
+        return replace(self.only(np.flatnonzero(~drop), reason), removed=self.removed + gone)
 
     def only(self, rows: Ints, reason: str) -> "Table":
         """The table with only these rows, in rising order. The others are accounted for."""
@@ -105,12 +139,34 @@ class Table(Grid):
             left_out={**self.left_out, reason: self.left_out.get(reason, 0) + n},
         )
 
-    def written(self, column: str, rows: Bools, index: Ints, words: Sequence[str]) -> "Table":
-        """The table with `words[index]` in some rows of a column."""
-        cells = self.cells.copy(order="F")
-        cells[rows, self.places[column]] = len(self.texts) + index
-        texts = pa.concat_arrays([self.texts, pa.array(words, TEXT)])
-        return replace(self, cells=cells, texts=texts)
+    def having(self, column: str, values: Sequence[str]) -> Bools:
+        """The rows with any of these values or labels, in any spelling."""
+        index, codes = pd.factorize(self.codes(column))
+        return self.codebooks.get(column, Codebook()).matches(self.words(codes), values)[index]
+
+    def with_column(
+        self, column: str, index: Ints, words: Sequence[str], rows: Bools | slice = slice(None)
+    ) -> "Table":
+        """The table with `words[index]` in a column, which may be new, or in some of its rows."""
+        columns = tuple(dict.fromkeys([*self.columns, column]))
+        texts, (old, new) = pool_texts([self.texts, pa.array(words, TEXT)])
+        cells = np.zeros((len(self), len(columns)), np.int32, order="F")
+        cells[:, : len(self.columns)] = old[self.cells]
+        cells[rows, columns.index(column)] = new[index]
+        return replace(self, cells=cells, texts=texts, columns=columns)
+
+    def without_columns(self, unwanted: Collection[str]) -> "Table":
+        columns = tuple(column for column in self.columns if column not in unwanted)
+        return replace(self, cells=self.block(columns), columns=columns)
+
+    def repeated(self, index: Ints, sizes: Ints) -> tuple["Table", Ints]:
+        """Each row once for each part of a cell, and which part that is. Row r has the cell
+        `index[r]`, which has `sizes[index[r]]` parts; the parts are numbered through all cells."""
+        times = sizes[index]
+        check_size(int(times.sum()), len(self.columns))
+        rows = np.repeat(np.arange(len(self)), times)
+        part = np.arange(len(rows)) + (np.cumsum(sizes)[index] - np.cumsum(times))[rows]
+        return replace(self, cells=self.cells[rows], row=self.row[rows], file=self.file[rows]), part
 
     def account(
         self, width: int = 1, cells: Mapping[str, int] | None = None, unit: str = "row"
@@ -154,7 +210,7 @@ class Table(Grid):
         return self._in_any_case(name) or difflib.get_close_matches(name, self.columns[:2000], 2)
 
     def _in_any_case(self, name: str) -> list[str]:
-        return [column for column in self.columns if column.casefold() == name.strip().casefold()]
+        return [column for column in self.columns if fold(column) == fold(name)]
 
 
 def named(texts: Sequence[str], most: int = 5, last: str = "and") -> str:

@@ -21,7 +21,8 @@ TRUE = ("true", "wahr", "vrai", "verdadero", "vero", "waar")
 CODES = frozenset({-9999, -999, -99, -98, -88, -77, -66, -9, -8, -7, -1, 9, 99, 999, 9999})
 OFF_SCALE = re.compile(
     r".*\b(do ?n[o']?t know|not applicable|n/a|no answer|prefer not|no opinion|refused|missing"
-    r"|can[' ]?(no)?t (say|rate|judge)|wei(ss|ß) nicht|keine angabe)\b.*"
+    r"|can[' ]?(no)?t (say|rate|judge)|does ?n[o']?t apply|not answered|never heard"
+    r"|wei(ss|ß) nicht|keine angabe|nicht beantwortet|ne sais pas|no sabe|weet (ik )?niet)\b.*"
 )
 
 LONGEST_NUMBER = 80  # characters
@@ -31,13 +32,13 @@ _WRAPPED = re.compile(rf"""(?:'|="|\{{"[^"]*": ?"?)?({_NUMBER})(?: ?%|"?\}}|")?"
 _WHOLE = r"[-+]?\d{1,3}"
 # "1 - very abstract", "very concrete (5)", "very concrete = 5"
 _ANCHORS = (
-    re.compile(rf"[(\[]?(?P<number>{_WHOLE})\s*[-–—=:.,)\](\[]+\s*(?P<words>[^\W\d]\D*?)[)\]]?"),
-    re.compile(rf"(?P<words>[^\W\d]\D*?)\s*(?:[(\[=:]|[-–—] )\s*(?P<number>{_WHOLE})[)\]]?"),
+    re.compile(rf"[(\[]?(?P<number>{_WHOLE})%?\s*[-–—=:.,)\](\[]+\s*(?P<words>[^\W\d]\D*?)[)\]]?"),
+    re.compile(rf"(?P<words>[^\W\d]\D*?)\s*(?:[(\[=:]|[-–—] )\s*(?P<number>{_WHOLE})%?[)\]]?"),
 )
 # "1 Never" and "Always 5", but also "2 weeks" and "under 5"
 _LOOSE_ANCHORS = (
-    re.compile(rf"(?P<number>{_WHOLE})\s+(?P<words>[^\W\d]\D*)"),
-    re.compile(rf"(?P<words>[^\W\d]\D*?)\s+(?P<number>{_WHOLE})"),
+    re.compile(rf"(?P<number>{_WHOLE})%?\s+(?P<words>[^\W\d]\D*)"),
+    re.compile(rf"(?P<words>[^\W\d]\D*?)\s+(?P<number>{_WHOLE})%?"),
 )
 
 

@@ -24,7 +24,9 @@ class Reading(Options):
     )
     sheet: str | None = option(None, f"the workbook's sheet, or '{ALL_SHEETS}' for all", "NAME")
     header_row: int | None = option(None, "the row of column names; 0 for none", "N", parse=int)
-    keep: tuple[str, ...] = option((), "use only rows with this value; repeats", "COL=VALUE")
+    keep: tuple[str, ...] = option(
+        (), "use only rows with this value, or in MIN..MAX; repeats", "COL=VALUE"
+    )
     drop: tuple[str, ...] = option(
         (), f"leave out rows with this value, or '{BY_ROW}=N'; repeats", "COL=VALUE"
     )
@@ -41,6 +43,8 @@ class Reading(Options):
     duplicates: str | None = option(
         None, "what to do with copies of a row", choices=("keep", "drop")
     )
+    trust: tuple[str, ...] = option((), "take this column as it is, unquestioned; repeats", "COL")
+    rename: tuple[str, ...] = option((), "join a column to one that other files have", "OLD=NEW")
     group: str | None = option(None, "a column that sorts participants into groups", "COL")
     time: str | None = option(None, "the column of response times", "COL")
 
@@ -54,20 +58,30 @@ class Reading(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout(Options):
+class Layout(Reading):
     """Finding the ratings"""
 
     item: tuple[str, ...] = option((), "the column that names the item; repeats", "COL")
     rating: tuple[str, ...] = option((), "the column of ratings; repeats", "COL")
     dimension: str | None = option(None, "a column that says what each row rates", "COL")
-    wide: str | None = option(None, "a row per participant; these columns are items", "PATTERN")
-    raters: str | None = option(None, "a row per item; these columns are participants", "PATTERN")
-    columns: str | None = option(None, 'wide headers, such as "{item}-{dimension}"', "TEMPLATE")
+    wide: tuple[str, ...] = option(
+        (), "a row per participant; these columns are items; repeats", "PATTERN"
+    )
+    raters: tuple[str, ...] = option(
+        (), "a row per item; these columns are participants; repeats", "PATTERN"
+    )
+    columns: tuple[str, ...] = option(
+        (), 'wide headers, such as "{item}-{dimension}"; repeats', "TEMPLATE"
+    )
     ignore: tuple[str, ...] = option((), "columns to leave out; repeats", "PATTERN")
-    trust: tuple[str, ...] = option((), "use this column although it looks odd; repeats", "COL")
     reverse: tuple[str, ...] = option((), "turn this dimension's scale round; repeats", "NAME")
     carry: tuple[str, ...] = option((), "copy this column into the item norms; repeats", "COL")
-    slope: str | None = option(None, "a number per rater, on which items get a slope", "COL")
+    group: tuple[str, ...] = option(  # type: ignore[assignment]
+        (), "a column that sorts participants into groups; repeats", "COL"
+    )
+    slope: tuple[str, ...] = option(
+        (), "a number per rater, on which items get a slope; repeats", "COL"
+    )
     blank_ids: str | None = option(
         None,
         "ratings with no item or participant: drop them, fill in the one above, or number them",

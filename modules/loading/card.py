@@ -19,13 +19,18 @@ from likertnorms.core.simulation.example import EXAMPLE_ABOUT, EXAMPLE_NAME, exa
 from ..download import download_server, download_ui
 from ..job_card import job_server, job_ui
 from ..widgets import PRIMARY, actions, card, event_button, notes, small_table, stat, stats
-from ..wiring import Change, Editable, on
+from ..wiring import Editable, on
+from .choices import without_stale
+from .columns import columns_server, columns_ui
 from .examined import Examination, examine
+from .filters import filters_server, filters_ui
 from .question import question_server, question_ui
 from .roles import roles_server, roles_ui
 from .scale import scale_server, scale_ui
 from .source import source_server, source_ui
 from .upload import Upload, upload_server, upload_ui
+
+SHOWN_ELSEWHERE = ("account", "columns_left_out")
 
 
 @dataclass(frozen=True)
@@ -33,8 +38,6 @@ class Loading:
     study: Callable[[], Study | None]  # None from the moment that anything changes until re-read
     has_file: Callable[[], bool]
     by_hand: Callable[[], bool]  # the user is choosing columns, and may not have finished
-    change: Change
-    clear: Callable[[], None]
     upload: Upload
 
 
@@ -53,7 +56,8 @@ def loading_ui() -> Tag:
     return tags.div(
         job_ui("job"),
         question_ui("question"),
-        card("Your table", roles_ui("roles"), source_ui("source")),
+        card("Your table", roles_ui("roles", filters_ui("filters")), source_ui("source")),
+        card("Every column", columns_ui("columns")).add_class("needs-table"),
         ui.output_ui("reading"),
         card("The response scale", scale_ui("scale")).add_class("needs-table"),
         class_="loading",
@@ -62,9 +66,8 @@ def loading_ui() -> Tag:
 
 @module.server
 def loading_server(
-    input: Inputs, output: Outputs, session: Session, settings: Editable[Settings] | None = None
+    input: Inputs, output: Outputs, session: Session, settings: Editable[Settings]
 ) -> Loading:
-    settings = settings or Editable(Settings())
     by_hand = reactive.value(False, name="by_hand")
     # The controls keep showing the last reading of a table while the next one runs.
     last = reactive.value[Examination | None](None, name="last")
@@ -73,9 +76,15 @@ def loading_server(
         settings.reset()
         by_hand.set(False)
 
+    def change(**changes: Any) -> None:
+        with reactive.isolate():
+            if (seen := last()) and (read := table()) is not None:
+                changes = without_stale(read, seen.with_guesses(settings()), changes)
+        settings.change(**changes)
+
     def choose(**changes: Any) -> None:
         by_hand.set(True)
-        settings.change(**changes)
+        change(**changes)
 
     def roles() -> Mapping[str, str]:
         return now.roles if (now := last()) else {}
@@ -96,8 +105,10 @@ def loading_server(
     def reading() -> TagChild:
         return _as_read(now.study) if (now := last()) and now.study else None
 
-    question_server("question", lambda: job.result().error, settings)
+    question_server("question", lambda: job.result().error, settings, change)
     roles_server("roles", last.get, settings, choose)
+    columns_server("columns", table, last.get, settings, choose)
+    filters_server("filters", table, settings)
     scale_server("scale", lambda: now.tallies if (now := last()) else (), settings)
     download_server("template", EXAMPLE_NAME, lambda: partial(example_csv))
     on(input.example, lambda _: upload.load([_example_file()]))
@@ -105,8 +116,6 @@ def loading_server(
         study=reactive.calc(lambda: now.study if (now := job.value()) else None),
         has_file=upload.has_file,
         by_hand=by_hand.get,
-        change=settings.change,
-        clear=lambda: upload.load(()),
         upload=upload,
     )
 
@@ -127,8 +136,7 @@ def _as_read(study: Study) -> Tag:
         stat(f"{len(first.item):,}", "Ratings"),
         stat(f"{low:,}" if low == high else f"{low:,} to {high:,}", "Ratings an item"),
     )
-    accounts = {note for one in study.dimensions for note in one.account.notes()}
-    remarks = [n for one in study.dimensions for n in one.notes if n not in accounts]
+    remarks = [n for one in study.dimensions for n in one.notes if n.code not in SHOWN_ELSEWHERE]
     which = f" These are for {first.name}." if study.dimensions[1:] else ""
     return card(
         "How it was read",

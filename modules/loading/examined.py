@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
-from likertnorms.core.data.layout.guesses import column_roles, likely_filters, likely_roles
+from likertnorms.core.data.layout.account import column_account, column_roles
+from likertnorms.core.data.layout.guesses import likely_roles
 from likertnorms.core.data.layout.proposals import wide_remedies
-from likertnorms.core.data.ratings import Study
+from likertnorms.core.data.ratings import ColumnUse, Study
 from likertnorms.core.data.study import read_study
 from likertnorms.core.data.table import Table
 from likertnorms.core.findings import InputError, Remedy
@@ -26,7 +27,7 @@ class Examination:
     many_files: bool
     roles: Mapping[str, str]  # by column
     layouts: tuple[Remedy, ...]  # the ways that the table could be wide
-    filters: tuple[str, ...]  # values for --keep and --drop
+    uses: tuple[ColumnUse, ...]  # of every column
     tallies: tuple[Tally, ...]
 
     def with_guesses(self, settings: Settings) -> Settings:
@@ -45,7 +46,7 @@ def examine(table: Table, settings: Settings) -> Examination:
     roles = column_roles(table, guessed)
     dimensions = study.dimensions if study else ()
     # In a wide table, the few columns that aren't ratings come first.
-    columns = sorted(table.columns, key=lambda name: roles.get(name, "").startswith("rating "))
+    columns = sorted(table.columns, key=lambda name: roles.get(name) == "rating")
     return Examination(
         study,
         error,
@@ -55,6 +56,6 @@ def examine(table: Table, settings: Settings) -> Examination:
         len(table.origins) > 1,
         roles,
         tuple(wide_remedies(table)),
-        likely_filters(table, roles),
+        study.columns if study else column_account(table, roles),
         tuple(Tally.of(one.name, one.scale, one.category, one.account) for one in dimensions),
     )

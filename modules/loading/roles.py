@@ -7,11 +7,13 @@ from htmltools import Tag, TagChild, TagList
 from shiny import Inputs, Outputs, Session, module, ui
 
 from likertnorms.core.data.layout.proposals import LONG, NO_ROLES
+from likertnorms.core.data.layout.roles import given_roles
 from likertnorms.core.findings import Remedy
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.reading import BY_FILE, BY_ROW
+from likertnorms.core.words import listed
 
-from ..form import Action, Form, adding, field, fields, render_form, rule_in_words, setting
+from ..form import Action, Form, adding, field, fields, render_form, setting
 from ..widgets import advanced
 from ..wiring import Change
 from .examined import Examination
@@ -23,8 +25,8 @@ SHARED_IDS = {"same": "One person", "different": "Several people"}
 
 
 @module.ui
-def roles_ui() -> TagList:
-    more = advanced("Groups, response times, filters and more", ui.output_ui("more"))
+def roles_ui(filters: TagChild) -> TagList:
+    more = advanced("Groups, response times, filters and more", ui.output_ui("more"), filters)
     return TagList(ui.output_ui("main"), more)
 
 
@@ -47,7 +49,7 @@ def roles_server(
 
 
 def _shape(settings: Settings) -> str:
-    if settings.raters or "{participant}" in (settings.columns or ""):
+    if settings.raters or "{participant}" in "".join(settings.columns):
         return "raters" if not settings.wide else "wide"
     return "wide" if settings.wide or settings.columns else "long"
 
@@ -67,7 +69,7 @@ class _Roles:
         self.form, self.change, self.now = form, change, seen.with_guesses(settings)
         self.shape, self.asks = _shape(self.now), seen.error.asks if seen.error else None
         self.columns, self.many_files = seen.columns, seen.many_files
-        self.layouts, self.filters = seen.layouts, seen.filters
+        self.layouts = seen.layouts
 
     def main(self) -> Tag:
         now, long, by_item = self.now, self.shape == "long", self.shape == "raters"
@@ -89,8 +91,16 @@ class _Roles:
         now, form, controls = self.now, self.form, []
         if self.shape != "raters":
             controls += [
-                self._one("group", now.group, "Group", "Norms for each group of raters."),
-                self._one("slope", now.slope, "Slope", "A number per rater, such as age."),
+                self._several(
+                    "group",
+                    given_roles(now).get("group", ()),
+                    "Group",
+                    "crossed with…",
+                    "Norms for each group of raters.",
+                ),
+                self._several(
+                    "slope", now.slope, "Slope", "and another…", "A number per rater, such as age."
+                ),
             ]
         if self.shape == "long":
             controls += [self._one("time", now.time, "Response time", "To flag raters who rush.")]
@@ -98,10 +108,6 @@ class _Roles:
         controls += [self._one("dimension", now.dimension, "Dimension", about)]
         if self.shape != "wide":
             controls += [self._several("carry", now.carry, "Copy into the norms", "and another…")]
-        controls += [
-            self._filter("keep", now.keep, "Keep only rows where"),
-            self._filter("drop", now.drop, "Leave out rows where"),
-        ]
         # Answers to questions are shown once given, so that they can be taken back.
         for name, answer, label, options in (
             ("duplicates", now.duplicates, "Copies of a row", DUPLICATES),
@@ -111,10 +117,14 @@ class _Roles:
             if answer:
                 menu = form.select(label, {"": "Ask", **options}, answer, self._set(name))
                 controls += [field(label, menu)]
-        if now.trust:
-            trusted = form.chips("trust", now.trust, self._set("trust"))
+        label = "Columns that you confirmed"
+        columns = {"": "Choose…"} | {column: column for column in self.columns}
+        menu = form.select(label, columns, "", adding(now.trust, self._set("trust")))
+        trusted = form.chips("trust", now.trust, self._set("trust"))
+        controls += [field(label, menu, trusted, hint="Taken as they are, with no question.")]
+        if now.rename:
             controls += [
-                field("Columns that you confirmed", trusted, hint="Remove one to be asked again.")
+                field("Joined columns", form.chips("rename", now.rename, self._set("rename")))
             ]
         if now.skip_files:
             label = "Leave out files that lack the columns"
@@ -133,14 +143,11 @@ class _Roles:
         menu = self.form.select(label, options, chosen, self._set(role))
         return field(label, menu, hint=hint, mark=self._mark(role))
 
-    def _several(self, role: str, chosen: Sequence[str], label: str, more: str) -> Tag:
+    def _several(
+        self, role: str, chosen: Sequence[str], label: str, more: str, hint: str = ""
+    ) -> Tag:
         menus = self.form.selects(label, self.columns, chosen, more, self._set(role))
-        return field(label, menus, mark=self._mark(role))
-
-    def _filter(self, name: str, rules: Sequence[str], label: str) -> Tag:
-        options = {"": "Choose…"} | {rule: rule_in_words(rule) for rule in self.filters}
-        menu = self.form.select(label, options, "", adding(rules, self._set(name)))
-        return field(label, menu, self.form.chips(name, rules, self._set(name), rule_in_words))
+        return field(label, menus, hint=hint, mark=self._mark(role))
 
     def _participant(self) -> Tag:
         chosen = self.now.participant
@@ -153,29 +160,32 @@ class _Roles:
 
     def _wide(self) -> TagList:
         now, form, ignore = self.now, self.form, self._set("ignore")
-        head, pattern = (
+        head, patterns = (
             ("{item}", now.wide) if self.shape == "wide" else ("{participant}", now.raters)
         )
-        pattern = pattern or "*"
+        patterns = patterns or ("*",)
 
         def name_parts(template: str) -> None:
-            self.change(**{"columns": template or None, self.shape: pattern})
+            self.change(**{"columns": template or None, self.shape: patterns})
 
+        def choose(pattern: str) -> None:
+            self.change(**{self.shape: pattern or "*", "ignore": ()})
+
+        only, example = ("", listed(patterns, 3)) if patterns[1:] else (patterns[0], "")
         return TagList(
             field(
                 "Columns of ratings",
-                form.text("Columns of ratings", pattern, "", setting(self.change, self.shape, "*")),
-                hint="* stands for any text, as in Q1_*.",
+                form.text("Columns of ratings", only, example, choose),
+                hint="* stands for any text, as in Q1_*. Or tick columns below.",
                 mark="role-rating",
             ),
             field(
                 "Except",
                 form.text("Except", "", "such as age or check*", adding(now.ignore, ignore)),
-                form.chips("ignore", now.ignore, ignore),
             ),
             field(
                 "Each header names",
-                form.text("Each header names", now.columns, head, name_parts),
+                form.text("Each header names", "".join(now.columns[:1]), head, name_parts),
                 hint=f"For several dimensions: {head}-{{dimension}}",
             ),
         )

@@ -16,6 +16,7 @@ from likertnorms.core.settings.reading import Layout, Reading
 from ..form import Action, Form, adding, field, fields, render_form, setting, toggled
 from ..widgets import advanced
 from ..wiring import Change, Editable
+from .choices import in_this_order
 
 LISTED = 15  # a longer scale is drawn as a histogram
 
@@ -122,6 +123,9 @@ def _dimension(form: Form, tally: Tally, names: Sequence[str], now: Reading, cha
     def label(words: str) -> None:
         change(labels=with_option(now.labels, prefix, words))
 
+    def reorder(words: str) -> None:
+        change(**in_this_order(now, prefix, words))
+
     controls = tags.div(
         fields(
             _range_field(form, of, for_dimension(now.scale, name, names), declare),
@@ -139,7 +143,7 @@ def _dimension(form: Form, tally: Tally, names: Sequence[str], now: Reading, cha
             )
         )
     if scale.worded:
-        controls.append(advanced("Reorder the labels", form.ordering(name, scale.labels, label)))
+        controls.append(advanced("Reorder the labels", form.ordering(name, scale.labels, reorder)))
     counts = tags.div(
         tags.h3(name) if of else None,
         _bars(tally) if len(scale.values) <= LISTED else _histogram(tally),

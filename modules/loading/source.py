@@ -7,6 +7,7 @@ from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, render, ui
 
 from likertnorms.core.data.read.files import File, read_table
+from likertnorms.core.data.read.formats import FILE_SETTINGS
 from likertnorms.core.data.table import Table
 from likertnorms.core.settings.reading import ALL_SHEETS, SEPARATORS, Reading
 from likertnorms.core.words import counted, listed
@@ -15,6 +16,7 @@ from ..form import Form, field, fields, render_form, setting
 from ..job_card import job_server, job_ui
 from ..widgets import advanced, scrolling_table
 from ..wiring import Editable
+from .choices import with_sheet
 
 ENCODINGS = {
     "": "Automatic",
@@ -58,12 +60,7 @@ def source_server(
 
     def reading() -> partial[Table] | None:
         now = settings()
-        how = Reading(
-            encoding=now.encoding,
-            separator=now.separator,
-            sheet=now.sheet,
-            header_row=now.header_row,
-        )
+        how = Reading(**{name: getattr(now, name) for name in (*FILE_SETTINGS, "rename")})
         return partial(read_table, files(), how) if files() else None
 
     job = job_server("job", reading, change=change)
@@ -90,7 +87,7 @@ def source_server(
         sheets |= {ALL_SHEETS: "(all sheets)"} if sheets or now.sheet else {}
         sheet = now.sheet or (table.sheet if table is not None else None)
         row = "" if now.header_row is None else str(now.header_row)
-        menu = form.select("Sheet", sheets, sheet, setting(change, "sheet"))
+        menu = form.select("Sheet", sheets, sheet, lambda name: change(**with_sheet(now, name)))
         letters = form.select("Encoding", ENCODINGS, now.encoding, setting(change, "encoding"))
         marks = {"": "Automatic"} | {name: name.capitalize() for name in SEPARATORS}
         separator = form.select("Separator", marks, now.separator, setting(change, "separator"))

@@ -19,8 +19,26 @@ from likertnorms.hosting import policy
 from ..widgets import notify
 from ..wiring import changing, detached, on
 
-ENDINGS = [".csv", ".tsv", ".txt", ".dat", ".gz", ".xlsx", ".xlsm", ".xls", ".ods", ".sav", ".zsav"]
-FORMATS = "CSV, TSV, Excel, ODS or SPSS"
+ENDINGS = [
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".gz",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".sav",
+    ".zsav",
+    ".dta",
+    ".rds",
+    ".rda",
+    ".rdata",
+    ".json",
+    ".zip",
+]
+FORMATS = "CSV, TSV, Excel, ODS, SPSS, Stata, R, JSON or a zip of them"
 # Shiny sends files one after another, each a round trip, so www/upload.js joins them: a line of
 # JSON with each one's name and size, and then their bytes.
 JOINED = "application/x-likertnorms-files"

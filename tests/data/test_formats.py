@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import zipfile
+from functools import partial
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,7 +19,9 @@ from likertnorms.core.settings import Settings
 
 ODD_IDS = ["NA", "null", "TRUE", "007", "7", "1.10", "1.1", "=1+1", 'say "hi"', "a,b", "a;b", "#1"]
 letters = st.characters(categories=["L", "N", "P"], exclude_characters="{[<%")
-names = st.sampled_from(ODD_IDS) | st.text(letters, min_size=1, max_size=6)
+names = st.sampled_from(ODD_IDS) | st.text(letters, min_size=1, max_size=6).map(
+    partial(normalize, "NFC")
+)
 
 
 @st.composite
@@ -223,11 +227,16 @@ def test_frames_of_any_types(kit):
     [
         (b"", "empty"),
         (b"participant,item,rating\n", "no rows"),
-        (b'[{"rating": 1}]', "JSON"),
+        (b'[{"rating": 1}, 2]', "JSON"),
         (b"PK\x03\x04 cut short", "workbook"),
         (b"$FL2 cut short", "SPSS"),
         (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "gzip"),
-        (b"\x89PNG\r\n\x1a\n\x00\x81", "isn't"),
+        (b"\x89PNG\r\n\x1a\n\x00\x81", "This is a picture"),
+        (b"\xff\xd8\xff\xe0\x00\x10JFIF\x00", "This is a picture"),
+        (b"%PDF-1.4\n1 0 obj", "Portable Document"),
+        (b"<!DOCTYPE html><p>a,b</p>", "HTML"),
+        (b"SQLite format 3\x00", "SQLite"),
+        (b"a,b\n\x00\x81", "isn't"),
     ],
 )
 def test_what_is_no_table(kit, data, message):

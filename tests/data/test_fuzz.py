@@ -102,5 +102,8 @@ def follow(files, settings, rng):
         assert np.all(np.diff(one.scale.values) > 0)
         assert np.isfinite(one.value).all()
         assert 0 <= one.item.min() <= one.item.max() < len(one.items) == len(one.item_details)
-        assert len(np.unique(one.participant)) == len(one.participants)
+        lost = sum(one.account.participants_left_out.values())
+        assert one.account.participants_read - lost == len(one.participants)
+        assert min(one.account.participants_left_out.values(), default=1) > 0
+        assert one.unknown or len(np.unique(one.participant)) == len(one.participants)
     return True

@@ -11,7 +11,9 @@ def test_groups_and_slopes(kit):
         kit.long(), "sex", lambda p, i, r: sex.get(p, "m") if i == "café" else ""
     )
     rows = kit.with_column(rows, "age", lambda p, *row: -99 if p == "p8" else f"2{p[1]},5")
-    options = kit.remedy(rows, "'age' has '-99' in row 44", "not given", group="sex", slope="age")
+    options = kit.remedy(
+        rows, "'age' .* has '-99' in row 44", "not given", group="sex", slope="age"
+    )
     ratings = kit.read(rows, **options)
     assert ratings.participant_names() == [f"p{n}" for n in range(2, 8)]
     assert ratings.group.tolist() == ["f"] * 3 + ["m"] * 3
@@ -20,7 +22,7 @@ def test_groups_and_slopes(kit):
     varying = kit.with_column(kit.long(), "size", lambda p, i, r: len(i))
     for role in ("group", "slope"):
         kit.refusal(varying, "has '5' in row 2 and '7' in row 3", **{role: "size"})
-    kit.refusal(rows, "needs a number", slope="sex")
+    kit.refusal(rows, "should hold numbers", slope="sex")
 
 
 def test_carried_columns(kit):

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from likertnorms.cli import main
-from likertnorms.core.data.layout.columns import answer_columns
+from likertnorms.core.data.layout.blocks import answer_columns
 from likertnorms.core.data.read.files import read_table
 from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
@@ -35,7 +35,7 @@ def clean(shared, tmp_path_factory):
         ("unknown_code", "--unknown=n", "'n'"),
         ("typo", "--missing=55", "55 in row 82"),
         ("pasted_twice", "--duplicates=drop", "Every row appears twice"),
-        ("qualtrics", "--wide=Q1_*", "--wide=Q1_*"),
+        ("qualtrics", "--wide=Q1_*", "Q1_*"),
     ],
 )
 def test_untidy_files(shared, clean, tmp_path, capsys, name, option, refusal):
@@ -100,4 +100,4 @@ def test_real_questionnaires(shared):
     assert (answers.category.shape, answers.account.left_out) == ((3000, 50), {"no answer": 1424})
     table = read_table(shared / "data/vaccine_qualtrics.csv.gz")
     answers = read_answers(table, answer_columns(table), ScoreSettings())
-    assert (answers.category.shape, len(answers.scale.labels)) == ((1235, 68), 7)
+    assert (answers.category.shape, len(answers.scale.labels)) == ((1235, 70), 7)

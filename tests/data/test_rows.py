@@ -61,6 +61,11 @@ def test_names_that_look_alike_stay_apart_with_a_caution(kit):
     assert not kit.says(ratings, "P1")
 
 
-@pytest.mark.parametrize("twin", ["cafe\u0301", "ｃａｆé", "café.", "Café"])
+@pytest.mark.parametrize("twin", ["ｃａｆé", "café.", "Café"])
 def test_every_kind_of_near_twin_gets_the_caution(kit, twin):
     assert kit.says(kit.read(kit.long(("p1", twin, 3))), "count as different items")
+
+
+def test_an_accent_stored_apart_is_the_same_item(kit):
+    ratings = kit.read(kit.long(("p9", "cafe\u0301", 3)))
+    assert (ratings.item_names(), ratings.notes) == (list(kit.words), ())

@@ -1,8 +1,7 @@
 """Columns that may have another role than the one that they were given."""
 
-from collections import Counter
+import re
 from collections.abc import Sequence
-from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -11,48 +10,68 @@ from ...findings import InputError, Remedy
 from ...settings import Settings
 from ...settings.reading import BY_ROW
 from ...words import quoted
-from ..grid import EMPTY
-from ..layout.columns import numbering
-from ..layout.headings import BACKGROUND, SUMMARY, bare_name
+from ..layout.blocks import answer_columns, blocks_of, doubtful_columns
+from ..layout.contents import contents, numbering
+from ..layout.headings import columns_named_for
 from ..scale.off_scale import ignoring
 from ..scale.responses import DistinctResponses
 from ..scale.spans import span_around
 from ..table import Table, named
 from ..values import numbers, written
 
-LEAST_ROWS = 8  # for a column's few values to say anything
+STATISTIC = re.compile(
+    r"(?i)(^|[\W_])(m|mean|avg|average|sd|std|stdev|se)([\W_]|$)|[a-z](?-i:M|Mean|SD)$"
+)
+ROUNDING = 0.06  # between a mean as written and the mean of its row
+LEAST_RATERS = 3  # columns of responses, for one more of means to be a remark on them
 LEAST_ROWS_FOR_IDS = 10  # in fewer, any column's values may all differ
 LEAST_OWN_VALUES = 3  # values that the other columns lack, for a column to be questioned
 MOST_POINTS = 11  # on a scale that isn't a slider
 
 
 def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) -> None:
-    """A consent box, a gender code or a total looks like a rating. Yet 'total' may be a rated word,
-    so a name alone counts only at either end of the columns."""
-
-    def is_named(column: str) -> bool:
-        name = bare_name(column)
-        return bool(BACKGROUND.fullmatch(name) or SUMMARY.fullmatch(name)) and "check" not in name
-
-    odd = {*takewhile(is_named, columns), *takewhile(is_named, reversed(columns))}
-    if len(table) >= LEAST_ROWS and len(columns) >= 4:
-        has = {c: set(pd.unique(table.codes(c)[:2000]).tolist()) - {EMPTY} for c in columns}
-        shared = Counter(code for codes in has.values() for code in codes)
-        usual = np.median([len(codes) for codes in has.values()])
-        for column, codes in has.items() if usual > 2 else ():
-            is_alone = len(codes) == 1 and shared[min(codes)] == 1 and table.codes(column).all()
-            if is_alone or (0 < len(codes) <= 2 and is_named(column)):
-                odd.add(column)
-    if found := [c for c in columns if c in odd and c not in settings.trust]:
+    """A consent box, a gender code or a total looks like a rating."""
+    doubts = {c: x for c, x in doubtful_columns(table, columns).items() if c not in settings.trust}
+    if doubts:
+        are_likely = all(doubts.values())
+        found = [column for column, is_likely in doubts.items() if is_likely == are_likely]
+        remedies = [
+            Remedy(f"Leave out {named(found, 3)}", {"ignore": (*settings.ignore, *found)}),
+            Remedy("They are ratings", {"trust": (*settings.trust, *found)}),
+        ]
         raise InputError(
             "odd_rating_columns",
             "The columns of ratings include {columns:names}, which may be something else, such as "
             "a total or a fact about the rater. Are these ratings?",
-            remedies=[
-                Remedy(f"Leave out {named(found, 3)}", {"ignore": (*settings.ignore, *found)}),
-                Remedy("They are ratings", {"trust": (*settings.trust, *found)}),
-            ],
+            remedies=remedies[::-1] if are_likely else remedies,
             columns=found,
+        )
+
+
+def check_not_means(table: Table, settings: Settings) -> None:
+    """Published norms have a row per item, with means and SDs but nobody's own ratings."""
+    if settings.participant or len(table.origins) > 1 or table.tool.name:
+        return
+    means = [c for c in table.columns if STATISTIC.search(c) and c not in settings.trust]
+    means = [c for c in means if any(x % 0.5 for x in contents(table, c).numbers)]
+    if not means or columns_named_for(table.columns, "participant"):
+        return
+    # A column of means may stand beside the ratings that it is the mean of.
+    others = [column for column in answer_columns(table) if column not in means]
+    cells = table.block([*means, *others])[:100]
+    values = pd.DataFrame(numbers(table.words(cells.ravel())).reshape(cells.shape))
+    for family in blocks_of(table):
+        for block in family:
+            own = values[[len(means) + others.index(c) for c in block if c in others]]
+            gaps = values.iloc[:, : len(means)].sub(own.mean(axis=1), axis=0).abs()
+            if own.shape[1] > 1 and gaps.median().min() < ROUNDING:
+                return
+    if len(means) > 1 or len(others) < LEAST_RATERS:
+        raise InputError(
+            "table_of_means",
+            "This looks like a table of means ({columns:names}); each person's own ratings are "
+            "needed. If these are such ratings, name them with {option.trust}.",
+            columns=means,
         )
 
 
@@ -61,9 +80,7 @@ def check_columns_alike(responses: DistinctResponses) -> None:
     settings = responses.settings
     if len(responses.columns) < 3 or responses.own(settings.scale + settings.labels):
         return
-    is_code = responses.meant_by(responses.own(settings.missing + settings.unknown))
-    values = np.where(is_code, np.nan, numbers(responses.texts))
-    distinct, index = np.unique(values, return_inverse=True)
+    distinct, index = np.unique(responses.values, return_inverse=True)
     is_rating = ~np.isnan(distinct)
     counts = np.bincount(index, responses.counts)
     could_be_rare = is_rating & (counts <= 2 * len(responses.cells))

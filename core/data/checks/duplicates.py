@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from ... import limits
 from ...arrays import Ints
 from ...findings import InputError, Phrase, Remedy, caution, phrase
 from ...settings import Settings
 from ...settings.reading import BY_FILE, BY_ROW, Reading
+from ..layout.contents import DISTINCT_SHARE
 from ..layout.headings import bare_name
 from ..table import Table, combinations, count_distinct, count_levels
 from ..values import numbers
@@ -36,7 +38,8 @@ def without_copies(
     """Data pasted twice would halve every variance."""
     if settings.participant == BY_ROW and len(answers) < LEAST_ITEMS and not settings.duplicates:
         return table  # with few items, different people give the same answers
-    keys = [table.codes(c) for c in (*ids, *answers, settings.time) if c and c in table.places]
+    columns = (*ids, *answers, settings.time, *getattr(settings, "modelled_columns", ()))
+    keys = [table.codes(c) for c in columns if c and c in table.places]
     keys += [table.file] if settings.participant == BY_FILE else []
     # Most tables are cleared by their first row.
     copies_of_first = np.arange(len(table))
@@ -104,11 +107,10 @@ def _copies(problem: Phrase) -> InputError:
 
 
 def checked_for_pooling(
-    table: Table, keys: Sequence[Ints], used: set[str | None], guessed: bool, settings: Settings
+    table: Table, keys: Sequence[Ints], others: Sequence[str], guessed: bool, settings: Settings
 ) -> Table:
     """Where raters meet each item several times, another column may say that these differ."""
-    others = [column for column in table.columns if column not in used]
-    if settings.duplicates == "keep" or not 0 < len(others) <= 200:
+    if settings.duplicates == "keep" or settings.estimates_effects or not others:
         return table
     pairs = count_distinct(*keys)
     if pairs > MOST_DISTINCT_PAIRS * len(table):
@@ -116,14 +118,14 @@ def checked_for_pooling(
     splitting = []
     for column in others:
         index, words = table.factor(column)
-        if 1 < len(words) <= 100 and not OCCASION.search(column):
+        if 1 < len(words) <= limits.DIMENSIONS.most and not OCCASION.search(column):
             n = count_distinct(*keys, index)
             if n >= LEAST_SPLIT * pairs:
                 splitting.append((column, words, n))
     for column, words, n in splitting:
         # A column of words that a guessed item leaves out may well be part of its name.
         wordy = guessed and np.isnan(numbers(words)).all()
-        if (wordy or ASKED.fullmatch(bare_name(column))) and n > 0.9 * len(table):
+        if (wordy or ASKED.fullmatch(bare_name(column))) and n > DISTINCT_SHARE * len(table):
             remedies = [Remedy("Dimensions, each with its own norms", {"dimension": column})]
             if settings.item:
                 remedies.append(
@@ -143,8 +145,7 @@ def checked_for_pooling(
         caution(
             "repeats_pooled",
             "Participants rated the same item on rows that differ in {columns:names or}, and "
-            "these are "
-            "pooled. If they are different items, add that column to the item's name.",
+            "these are pooled. If they are different items, add that column to the item's name.",
             columns=[column for column, *_ in splitting],
         )
     )

@@ -16,14 +16,17 @@ DOUBTFUL_ITEM = ("verb", "noun", "target")
 HEADINGS = {
     "participant": (
         rf"({_PERSON})e?s?{_ID}|participant(public|private)id|sub(j|ject)(id|no|nr|num|number|code)"
-        r"|subj|pid|pp|vp|vpn|(person|user)id",
+        r"|subj|pid|pp|vp|vpn|(person|user)id|person",
         r"responseid",
         r"prolific(id|pid)|mturkid|sonaid",
         DOUBTFUL_PARTICIPANT,
         r"runid",
     ),
-    "item": (rf"items?{_ID}", rf"({_THING})s?{_ID}"),
-    "rating": (r"ratings?", r"responses?|resp|answer|score|value|judge?ment|.+rating|.+response"),
+    "item": (rf"items?{_ID}", rf"(input|spreadsheet)?({_THING})s?{_ID}"),
+    "rating": (
+        r"ratings?",
+        r"responses?|resp|(answer|all|raw)ratings?|answer|score|value|judge?ment|.+rating|.+response",
+    ),
     "time": (r"(rt|re(sponse|action)times?|latency)(ms|s|sec)?",),
     "dimension": (r"dimension",),
 }
@@ -33,12 +36,14 @@ ONLY_AN_ID = re.compile(
 )
 # What no participant is called
 SUMMARY = re.compile(r"(grand |sub)?total|mean|average|avg|sum|median|std|stdev|gesamt|mittelwert")
-# Columns that hold small numbers, and no ratings
+# Names of columns that often hold small numbers and no ratings. Each may also be a rated word.
 BACKGROUND = re.compile(
     r"(rater|participant)?(age|sex|gender)|education|group|condition|list|status|progress|finished"
-    r"|duration.*|missing|total|sum|mean|m|sd|n|trial(index|n|no|number)?|.*order|rt|block|session"
-    r"|consent|length|.*check.*"
+    r"|duration.*|missing|total|sum|mean|m|sd|n|trial(index|n|no|number)?|rt|block|session|length"
+    r"|(presentation|display|trial|item)?order"
+    r"|consent.*|.*(you|i)consent.*|howold.*|.*your(age|sex|gender)"
 )
+PRACTICE = re.compile(r"prac|train|warm.?up|example|übung", re.IGNORECASE)
 
 
 def unnumbered(name: str) -> str:

@@ -1,16 +1,20 @@
 """The roles in a table with a row per rating."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ...findings import InputError, Remedy
 from ...settings import Settings
-from ...settings.reading import BY_FILE
+from ...settings.reading import BY_FILE, BY_ROW, NO_ITEM
 from ...words import quoted
 from ..grid import EMPTY
 from ..table import Table, count_distinct
 from ..values import numbers
-from .columns import answer_columns, has_digits, is_distinct, is_text, like_answers, recurring
+from .blocks import answer_columns
+from .contents import has_digits, is_distinct, is_text, like_responses, recurring
 from .headings import (
+    BACKGROUND,
     DOUBTFUL_ITEM,
     DOUBTFUL_PARTICIPANT,
     ONLY_AN_ID,
@@ -20,6 +24,12 @@ from .headings import (
 )
 from .proposals import LONG, wide_remedies
 from .roles import check_first_row, free_columns, given_roles, which_column
+
+WIDE_SHARE = 0.6  # of the columns hold responses, in a table that seems wide
+LEAST_SPLIT = 1.5  # values of another column for each of an item's, if that is part of its name
+MOST_DISTINCT_PAIRS = 0.7  # of the rows, for a column called 'subject' to be doubted
+SAMPLE_ROWS = 20_000
+MOST_REPEATS = 2.5  # ratings of an item in one participant's file
 
 
 def long_roles(table: Table, settings: Settings) -> Settings:
@@ -42,7 +52,14 @@ def long_roles(table: Table, settings: Settings) -> Settings:
     if guesses.get("rating") == []:
         suggested = {column for columns in guesses.values() for column in columns}
         free = set(free_columns(table, settings)) - suggested
-        raise which_column("rating", table, [c for c in answer_columns(table) if c in free])
+        raise which_column("rating", table, _rating_candidates(table, free))
+    # An experiment may have no items, or one rating a person. A column that recurs could be either.
+    suggested = {column for columns in guesses.values() for column in columns}
+    left = [column for column in free_columns(table, settings) if column not in suggested]
+    if settings.estimates_effects and not recurring(table, left):
+        for role, stand_in in (("item", NO_ITEM), ("participant", BY_ROW)):
+            if guesses.get(role) == [] and (role == "item" or len(table.origins) < 2):
+                guesses[role] = [stand_in]
     for role in ("rating", "item"):
         if role in guesses and not is_settled(table, guesses[role]):
             raise which_column(
@@ -56,6 +73,21 @@ def long_roles(table: Table, settings: Settings) -> Settings:
         settings = settings.changed(participant=_rater(table, settings, guesses["participant"]))
     _check_has_header(table, settings)
     return settings
+
+
+def _rating_candidates(table: Table, free: Collection[str]) -> list[str]:
+    """Columns of responses, less any that only describe the items or the participants."""
+    found = [
+        c for c in answer_columns(table) if c in free and not BACKGROUND.fullmatch(bare_name(c))
+    ]
+    ids = [table.codes(c)[:SAMPLE_ROWS] for c in recurring(table, table.columns) if c not in found]
+    ids = [codes for codes in ids if 2 * count_distinct(codes) < len(codes)]
+
+    def varies(column: str) -> bool:
+        own = table.codes(column)[:SAMPLE_ROWS]
+        return all(count_distinct(codes, own) > count_distinct(codes) for codes in ids)
+
+    return list(filter(varies, found[:50])) or found
 
 
 def long_guesses(table: Table, settings: Settings) -> dict[str, list[str]]:
@@ -91,11 +123,11 @@ def _other_ways(
     suggested = {column for columns in guesses.values() for column in columns}
     left = recurring(table, [c for c in free_columns(table, settings) if c not in suggested])
     if not guesses[role]:
-        return [(column,) for column in left]
+        return [(column,) for column in left[:7] + [NO_ITEM] * settings.estimates_effects]
 
     def splits(column: str, whole: str) -> bool:
         codes = table.codes(whole)
-        return count_distinct(codes, table.codes(column)) > 1.5 * len(np.unique(codes))
+        return count_distinct(codes, table.codes(column)) > LEAST_SPLIT * len(np.unique(codes))
 
     people = [
         c for c in (settings.participant, *guesses.get("participant", ())) if c in table.places
@@ -122,11 +154,11 @@ def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
         return False
     items, people = guesses["item"], guesses.get("participant", [])
     for column in people:  # someone with many rows, unless 'judge' is an item too
-        is_plain = ONLY_AN_ID.fullmatch(bare_name(column)) or not like_answers(table, [column])
+        is_plain = ONLY_AN_ID.fullmatch(bare_name(column)) or not like_responses(table, column)
         if is_plain and not is_distinct(table, column):
             return False
     answers = answer_columns(table)
-    return len(answers) >= max(4, 0.6 * len(table.columns)) and set(items) <= set(answers)
+    return len(answers) >= max(4, WIDE_SHARE * len(table.columns)) and set(items) <= set(answers)
 
 
 def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
@@ -136,16 +168,18 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
             return BY_FILE
         left = [] if candidates else recurring(table, free_columns(table, settings))
         raise which_column("participant", table, candidates, [(column,) for column in left])
-    column = candidates[0]
+    column, items = candidates[0], [table.codes(c) for c in settings.item if c != NO_ITEM]
+    if column == BY_ROW:
+        return column
     codes = table.codes(column)
     if many_files and len(np.unique(codes[codes != EMPTY])) == 1:
         return BY_FILE  # the software's default, never changed
-    if bare_name(column) in DOUBTFUL_PARTICIPANT.split("|"):
-        pairs = count_distinct(*(table.codes(c) for c in (column, *settings.item)))
+    if bare_name(column) in DOUBTFUL_PARTICIPANT.split("|") and items:
+        pairs = count_distinct(codes, *items)
         n = count_distinct(codes)
         per_file = many_files and count_distinct(codes, table.file) > 2 * len(table.origins)
-        follows_item = pairs == count_distinct(*(table.codes(c) for c in settings.item))
-        repeats = pairs < 0.7 * len(table)
+        follows_item = pairs == count_distinct(*items)
+        repeats = pairs < MOST_DISTINCT_PAIRS * len(table)
         wordy = not has_digits(table, column) and is_text(table, column)
         if n == len(table) or (repeats and (wordy or follows_item or per_file)):
             raise which_column("participant", table, candidates)
@@ -154,9 +188,11 @@ def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:
 
 def _is_one_rater_a_file(table: Table, settings: Settings) -> bool:
     """A file that has each item many times over holds many people."""
+    if NO_ITEM in settings.item:
+        return True
     rows = table.block(settings.item).any(axis=1)
     pairs = count_distinct(table.file[rows], *(table.codes(c)[rows] for c in settings.item))
-    return bool(rows.sum() <= 2.5 * pairs)
+    return bool(rows.sum() <= MOST_REPEATS * pairs)
 
 
 def _check_has_header(table: Table, settings: Settings) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,11 @@ from ...settings import Settings
 from ...settings.reading import Reading
 from ...words import quoted
 from ..grid import EMPTY
+from ..scale.spans import Span
 from ..table import Codebook, Table, combinations, count_levels, first_rows
 from ..values import CODES, NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
+from .contents import contents
+from .roles import given_roles
 
 FAR = 3  # how many times the others' range or size makes a slope's value an outlier
 
@@ -58,101 +62,140 @@ def _own_codes(column: str, settings: Reading) -> list[str]:
     return [c.removeprefix(f"{column}=") for c in settings.missing if c.startswith(f"{column}=")]
 
 
-def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | None:
-    """Each participant's group, or NaN."""
-    if not (column := settings.group):
-        return None
+def categories_of(table: Table, column: str, settings: Reading) -> pd.Categorical:
+    """Each row's category, or NaN. They are in the file's order, or else sorted."""
     index, words = table.factor(column)
-    # Groups are labels rather than IDs, so 'Female' and 'female' are one.
-    spellings: dict[str, int] = {}
-    same = np.array([spellings.setdefault(fold(word), place) for place, word in enumerate(words)])
-    index = np.where(_absent(table, column, words, settings), -1, same)[index]
+    absent = _absent(table, column, words, settings)
+    if "NA" in words and _is_na_a_category(column, words, absent, settings):
+        absent[words.index("NA")] = False
+    # Categories are labels rather than IDs, so 'Female' and 'female' are one.
+    spellings: dict[str, str] = {}
+    same = [spellings.setdefault(fold(word), word) for word in words]
+    names = sorted({word for word, gone in zip(same, absent, strict=True) if not gone})
+    if order := table.codebooks.get(column, Codebook()).order:
+        names.sort(key=order.index)
+    elif not np.isnan(values := numbers(names)).any():
+        names = [names[place] for place in np.argsort(values)]
+    return pd.Categorical.from_codes(
+        np.where(absent, -1, pd.Index(names).get_indexer(same))[index], names
+    )
+
+
+def _is_na_a_category(column: str, words: Sequence[str], absent: Bools, settings: Reading) -> bool:
+    """R writes NA for a missing value, but beside EU and SA it is North America."""
+    others = [word for word, gone in zip(words, absent, strict=True) if not gone]
+    if "NA" in _own_codes(column, settings) or not np.isnan(numbers(others)).any():
+        return False
+    if column in settings.trust or all(re.fullmatch("[A-Z]{2,5}", word) for word in others):
+        return True
+    raise InputError(
+        "na_in_categories",
+        "The column {column:name} has 'NA' beside {others:names}. What does it mean?",
+        remedies=[
+            Remedy("Not given", {"missing": (*settings.missing, f"{column}=NA")}),
+            Remedy("It is a group", {"trust": (*settings.trust, column)}),
+        ],
+        column=column,
+        others=others,
+    )
+
+
+def group_of(table: Table, participant: Ints, settings: Reading) -> pd.Series | None:
+    """Each participant's group, or NaN. Several columns are crossed."""
+    if not (columns := given_roles(settings).get("group")):
+        return None
     drop = Remedy("Do without groups", {"group": None})
-    each = _one_each(table, column, index, participant, "participant", drop)
-    names = [words[place] for place in np.unique(each[each >= 0])]
+    cell, names = np.zeros(count_levels(participant), int), [""]
+    for column in columns:
+        rows = categories_of(table, column, settings)
+        each = _one_each(table, column, rows.codes, participant, "participant", drop)
+        cell = np.where((cell < 0) | (each < 0), -1, cell * len(rows.categories) + each)
+        used = np.unique(cell[cell >= 0])
+        pairs = (divmod(n, len(rows.categories)) for n in used)
+        names = [f"{names[a]} × {rows.categories[b]}".removeprefix(" × ") for a, b in pairs]
+        cell = np.where(cell < 0, -1, np.searchsorted(used, cell))
     if not 2 <= len(names) <= limits.GROUPS.most:
         remedies = [drop]
         if isinstance(settings, Settings) and names[2:] and not np.isnan(numbers(names)).any():
-            remedies.insert(0, Remedy("Use it as a slope", {"group": None, "slope": column}))
+            remedies.insert(0, Remedy("Use it as a slope", {"group": None, "slope": columns}))
         raise InputError(
             "number_of_groups",
             "The column {column:name} has {n:count value} ({names:names}). Comparing needs from 2 "
-            "up to the limit of {most} {what}.",
+            "up to the limit of {limit.most} {limit.what}.",
             remedies=remedies,
-            column=column,
+            column=" × ".join(columns),
             n=len(names),
             names=names,
-            most=limits.GROUPS.most,
-            what=limits.GROUPS.what,
+            limit=limits.GROUPS,
         )
-    order = table.codebooks[column].order if column in table.codebooks else ()
-    as_numbers = numbers(names)
-    if order:
-        names.sort(key=order.index)
-    else:
-        keys = names if np.isnan(as_numbers).any() else as_numbers.tolist()
-        names = [name for _, name in sorted(zip(keys, names, strict=True))]
-    codes = np.array([names.index(word) if word in names else -1 for word in words] + [-1])
-    return pd.Series(pd.Categorical.from_codes(codes[each], names), name=column)
+    return pd.Series(pd.Categorical.from_codes(cell, names), name=" × ".join(columns))
 
 
-def slope_of(table: Table, participant: Ints, settings: Settings) -> pd.Series | None:
-    """Each participant's number, or NaN."""
-    if not (column := settings.slope):
-        return None
+def numbers_of(table: Table, column: str, settings: Reading, *undo: Remedy) -> Floats:
+    """Each row's number, or NaN. Text, codes and outliers are questioned."""
     index, codes = pd.factorize(table.codes(column))
     words = table.words(codes)
-    values = numbers(words)
     absent = _absent(table, column, words, settings) | np.isin(words, list(NO_NUMBER))
-    values[absent] = np.nan
-    usual = values[~np.isin(values, list(CODES)) & ~np.isnan(values)]
-    odd = np.isnan(values) & ~absent
-    if len(usual) > 2:  # an age of -99 or 999
+    values = np.where(absent, np.nan, numbers(words))
+    odd, is_code = np.isnan(values) & ~absent, np.isin(values, list(CODES))
+    if len(usual := values[~is_code & ~np.isnan(values)]) > 2:  # an age of -99 or 999
         far = (values < min(usual.min(), 0) - np.ptp(usual) / 4) | (values > FAR * abs(usual).max())
-        odd |= far & np.isin(values, list(CODES)) & (np.abs(values) > 9)
-    drop = Remedy("Do without a slope", {"slope": None})
+        odd |= far & is_code & (np.abs(values) > 9)
     if odd.any():
         word = words[int(odd.argmax())]
         missing = (*settings.missing, f"{column}={word}")
         raise InputError(
-            "slope_not_a_number",
-            "A slope needs a number for each participant, but the column {column:name} has "
-            "{value:name} in {row}. What is it?",
-            remedies=[Remedy(f"{quoted(word)} means not given", {"missing": missing}), drop],
+            "not_a_number",
+            "The column {column:name} should hold numbers, but has {value:name} in {row}. What is "
+            "it?",
+            remedies=[Remedy(f"{quoted(word)} means not given", {"missing": missing}), *undo],
             column=column,
             value=word,
             row=table.where(int(odd[index].argmax())),
         )
     if column not in settings.trust and (far := _far_from_the_rest(values)).any():
-        rest, odd_words = values[~far], [words[place] for place in np.flatnonzero(far)]
-        missing = (*settings.missing, *(f"{column}={word}" for word in odd_words))
+        outliers = [words[place] for place in np.flatnonzero(far)]
+        missing = (*settings.missing, *(f"{column}={word}" for word in outliers))
         raise InputError(
-            "slope_outlier",
-            "The column {column:name} has {values:names}, first in {row}, while the rest run "
-            "from {low} to {high}. That alone would decide every slope. Is it right?",
+            "outlying_number",
+            "The column {column:name} has {values:names}, first in {row}, while the rest run from "
+            "{span}. That alone would decide every slope. Is it right?",
             remedies=[
                 Remedy("No: count it as not given", {"missing": missing}),
                 Remedy("Yes: use it", {"trust": (*settings.trust, column)}),
-                drop,
+                *undo,
             ],
             column=column,
-            values=odd_words,
+            values=outliers,
             row=table.where(int(far[index].argmax())),
-            low=written(np.nanmin(rest)),
-            high=written(np.nanmax(rest)),
+            span=Span(np.nanmin(values[~far]), np.nanmax(values[~far])),
         )
-    level, levels = pd.factorize(values)
-    each = _one_each(table, column, level[index], participant, "participant", drop)
-    if len(levels) < 2:
-        same = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
-        raise InputError(
-            "constant_slope",
-            "The column {column:name} {state}, so it gives no slope.",
-            remedies=[drop],
-            column=column,
-            state=same,
-        )
-    return pd.Series(np.append(levels, np.nan)[each], name=column)
+    return values[index]
+
+
+def slopes_of(table: Table, participant: Ints, settings: Settings) -> pd.DataFrame | None:
+    """Each participant's number for each slope, or NaN."""
+    slopes = {}
+    for column in settings.slope:
+        drop = Remedy("Do without a slope", {"slope": [c for c in settings.slope if c != column]})
+        level, levels = pd.factorize(numbers_of(table, column, settings, drop))
+        each = _one_each(table, column, level, participant, "participant", drop)
+        if len(levels) < 2:
+            state = f"is {written(levels[0])} for everyone" if len(levels) else "is empty"
+            text = "The column {column:name} {state}, so it gives no slope."
+            raise InputError("constant_slope", text, remedies=[drop], column=column, state=state)
+        slopes[column] = np.append(levels, np.nan)[each]
+    return pd.DataFrame(slopes) if slopes else None
+
+
+def modelled_of(table: Table, settings: Settings) -> pd.DataFrame | None:
+    """Each row's predictors and factors. Those that the file lacks may be an item table's."""
+    columns: dict[str, Any] = {}
+    for column in filter(table.places.__contains__, settings.modelled_columns):
+        held, book = contents(table, column), table.codebooks.get(column, Codebook())
+        is_number = len(held.numbers) > 2 * len(held.labels) and not (book.labels or book.order)
+        columns[column] = (numbers_of if is_number else categories_of)(table, column, settings)
+    return pd.DataFrame(columns) if columns else None
 
 
 def _far_from_the_rest(values: Floats) -> Bools:

@@ -1,20 +1,19 @@
 """The roles that columns are given, and the questions that ask for one."""
 
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from ...findings import InputError, Remedy, phrase
 from ...settings import Settings
-from ...settings.reading import BY_FILE, BY_ROW, Reading
+from ...settings.reading import BY_FILE, BY_ROW, NO_ITEM, Reading
 from ...words import quoted
 from ..ratings import S
 from ..table import Table, named
 from .headings import columns_named_for, unnumbered
 
 ROLES = ("participant", "item", "rating", "dimension", "group", "slope", "time", "carry")
-REPEATING = ("item", "rating", "carry")  # these may have several columns
+STAND_INS = (BY_FILE, BY_ROW, NO_ITEM)
 QUESTIONS = {
     "participant": "says who gave each rating",
     "item": "names the item",
@@ -24,12 +23,10 @@ QUESTIONS = {
 
 def given_roles(settings: Reading) -> dict[str, tuple[str, ...]]:
     """The columns that each role has been given. A questionnaire's settings have few roles."""
-    given = {role: value for role, value in vars(settings).items() if value}
-    return {
-        role: given[role] if role in REPEATING else (given[role],)
-        for role in ROLES
-        if role in given
-    }
+    given = {role: value for role in ROLES if (value := getattr(settings, role, None))}
+    roles = {role: x if isinstance(x, tuple) else (x,) for role, x in given.items()}
+    modelled = getattr(settings, "modelled_columns", None) or getattr(settings, "predictor", ())
+    return {"predictor": modelled, **roles} if modelled else roles
 
 
 def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
@@ -37,10 +34,10 @@ def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
     changes: dict[str, Any] = {"sheet": table.sheet} if table.sheet and not settings.sheet else {}
     taken: dict[str, str] = {}
     for role, given in given_roles(settings).items():
-        if role not in roles or (role == "participant" and given[0] in (BY_FILE, BY_ROW)):
+        if role not in roles or given[0] in STAND_INS:
             continue
         names = tuple(dict.fromkeys(table.find(name, role) for name in given))
-        changes[role] = names if role in REPEATING else names[0]
+        changes[role] = names if isinstance(getattr(settings, role), tuple) else names[0]
         for name in names:
             if taken.setdefault(name, role) != role:
                 raise InputError(
@@ -51,7 +48,8 @@ def found_columns(table: Table, settings: S, roles: Container[str]) -> S:
                     first_role=taken[name],
                     role=role,
                 )
-    return settings.changed(**changes) if changes else settings
+    changes["trust"] = [table.find(name, "trust") for name in settings.trust]
+    return settings.changed(**changes)
 
 
 def free_columns(table: Table, settings: Reading) -> list[str]:
@@ -78,9 +76,9 @@ def which_column(
     role: str, table: Table, candidates: Sequence[str], more: Sequence[tuple[str, ...]] = ()
 ) -> InputError:
     remedies = [Remedy(f"Use {quoted(column)}", {role: column}) for column in candidates[:8]]
-    for columns in more[:8]:
+    for place, columns in enumerate(more[:8]):  # these are finer, so they come first
         label = "Use " + " with ".join(map(quoted, columns))
-        remedies.append(Remedy(label, {role: columns if role in REPEATING else columns[0]}))
+        remedies.insert(place, Remedy(label, {role: columns if role == "item" else columns[0]}))
     if 1 < len(candidates) <= 8 and role != "participant":
         together = "as separate dimensions" if role == "rating" else "together"
         remedies.append(Remedy(f"Use {named(candidates, 8)} {together}", {role: tuple(candidates)}))
@@ -89,6 +87,7 @@ def which_column(
             "Each file is one participant" if len(table.origins) > 1 else "One person gave them all"
         )
         remedies.append(Remedy(whose, {role: BY_FILE}))
+        remedies.append(Remedy("Each row is from a different person", {role: BY_ROW}))
     hint = "It may be {candidates:names or}" if candidates else "The header doesn't say"
     empty = [
         c
@@ -137,22 +136,19 @@ def without_ignored(table: Table, settings: Settings) -> Table:
     """A long table as if it lacked the columns of --ignore."""
     if not (ignored := ignored_columns(table, settings)):
         return table
+    undo = [Remedy("Ignore nothing", {"ignore": ()})]
     for role, names in given_roles(settings).items():
         if both := [name for name in names if name in ignored]:
             raise InputError(
                 "ignored_and_used",
                 "The column {column:name} can't be both ignored and the {role}.",
-                remedies=[Remedy("Ignore nothing", {"ignore": ()})],
+                remedies=undo,
                 column=both[0],
                 role=role,
             )
-    if not (columns := tuple(column for column in table.columns if column not in ignored)):
-        raise InputError(
-            "all_ignored",
-            "{option.ignore} leaves no column.",
-            remedies=[Remedy("Ignore nothing", {"ignore": ()})],
-        )
-    return replace(table, cells=table.block(columns), columns=columns)
+    if len(ignored) == len(table.columns):
+        raise InputError("all_ignored", "{option.ignore} leaves no column.", remedies=undo)
+    return table.without_columns(ignored)
 
 
 def filter_columns(table: Table, settings: Reading) -> set[str]:

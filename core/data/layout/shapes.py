@@ -1,22 +1,24 @@
 """Which columns hold each dimension's ratings, and what their headers name."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
-import pandas as pd
 
 from ... import limits
 from ...findings import InputError
 from ...settings import Settings
-from ..grid import EMPTY
 from ..table import Table
-from .columns import like_answers
-from .headings import BACKGROUND, SUMMARY, bare_name
+from .headings import SUMMARY
 from .proposals import wide_remedies
-from .roles import filter_columns, ignored_columns
-from .templates import fits_pattern, header_pattern, template_fields
+from .roles import filter_columns, given_roles, ignored_columns
+from .templates import fitting, header_pattern, template_fields
+
+# A question's words before its item, after it, or around quotation marks
+ITEM_IN_TITLE = (
+    r"(?s)(?P<before>.+? [-–—] )(?P<item>.+)(?P<after>)",
+    r"(?s)(?P<before>)(?P<item>.+)(?P<after> [-–—] .+)",
+    r"(?s)(?P<before>.+?: )(?P<item>.+)(?P<after>)",
+    r"(?s)(?P<before>.+?[\"“„«‘])(?P<item>.+)(?P<after>[\"”“»’].*)",
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class DimensionColumns:
 
 def header_role(settings: Settings) -> str | None:
     """What runs across a wide table's header: 'item', 'participant', or None in a long table."""
-    fields = template_fields(settings.columns) if settings.columns else []
+    fields = [name for template in settings.columns for name in template_fields(template)]
     ways = {"item"} if settings.wide else set()
     ways |= {"participant"} if settings.raters else set()
     ways |= set(fields) - {"dimension"}
@@ -43,42 +45,33 @@ def header_role(settings: Settings) -> str | None:
     return next(iter(ways), None)
 
 
-def _fitting(table: Table, settings: Settings) -> list[str]:
-    """The columns that fit the pattern and the template of a wide table's headers."""
-    pattern = settings.wide or settings.raters or "*"
-    template = header_pattern(settings.columns) if settings.columns else None
-    by_item = header_role(settings) == "participant"
+def matching(table: Table, settings: Settings) -> list[str]:
+    """The columns that a wide table's patterns and templates choose, whatever their other roles."""
+    templates = [header_pattern(template) for template in settings.columns]
+    ignored, by_item = (
+        ignored_columns(table, settings),
+        bool(header_role(settings) == "participant"),
+    )
     return [
         name
-        for name in table.columns
-        if name not in table.unnamed
-        and not (by_item and SUMMARY.fullmatch(name.casefold()))
-        and fits_pattern(name, pattern)
-        and (template is None or template.fullmatch(name))
+        for name in fitting(table, settings.wide or settings.raters or ["*"])
+        if name not in ignored
+        and not (by_item and SUMMARY.fullmatch(name.casefold()) and name not in settings.raters)
+        and (not templates or any(template.fullmatch(name) for template in templates))
     ]
-
-
-def matching(table: Table, settings: Settings) -> list[str]:
-    """The columns that the patterns choose, before those with a role are set aside."""
-    ignored = ignored_columns(table, settings)
-    return [column for column in _fitting(table, settings) if column not in ignored]
 
 
 def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns]:
     if not (way := header_role(settings)):
         return [DimensionColumns(column, [column]) for column in settings.rating]
-    columns = _wide_columns(table, settings)
-    if "{dimension}" not in (settings.columns or "") and len(settings.rating) > 1:
-        raise InputError(
-            "dimensions_need_template",
-            "A wide table has several dimensions only if {option.columns} names them.",
-        )
-    pattern = header_pattern(settings.columns or f"{{{way}}}")
+    if "{dimension}" not in "".join(settings.columns) and len(settings.rating) > 1:
+        text = "A wide table has several dimensions only if {option.columns} names them."
+        raise InputError("dimensions_need_template", text)
+    patterns = [header_pattern(template) for template in settings.columns or [f"{{{way}}}"]]
     only = settings.rating[0] if settings.rating else "rating"
     heads: dict[str, dict[str, str]] = {}  # by dimension and column
-    for column in columns:
-        found = pattern.fullmatch(column)
-        assert found
+    for column in _wide_columns(table, settings):
+        found = next(filter(None, (pattern.fullmatch(column) for pattern in patterns)))
         dimension = found.groupdict().get("dimension", only).strip()
         heads.setdefault(dimension, {})[column] = found[way].strip()
     if absent := [name for name in settings.rating if name not in heads]:
@@ -100,12 +93,16 @@ def dimension_columns(table: Table, settings: Settings) -> list[DimensionColumns
 
 
 def _wide_columns(table: Table, settings: Settings) -> list[str]:
-    roles = {settings.participant, settings.group, settings.slope, settings.dimension}
-    roles |= {*settings.item, *settings.carry, *filter_columns(table, settings)}
-    if columns := [column for column in matching(table, settings) if column not in roles]:
+    """A pattern that matches nothing would lose its items unseen, so it is refused."""
+    roles = {c for role, given in given_roles(settings).items() if role != "rating" for c in given}
+    roles |= filter_columns(table, settings)
+    columns = [column for column in matching(table, settings) if column not in roles]
+    setting = "wide" if settings.wide else "raters" if settings.raters else "columns"
+    given = settings.wide or settings.raters
+    idle = [one for one in given if one not in table.places and not fitting(table, [one])]
+    if columns and not idle:
         return columns
-    given = {"columns": settings.columns, "wide": settings.wide, "raters": settings.raters}
-    setting, pattern = next((name, value) for name, value in given.items() if value)
+    pattern = (idle or given or settings.columns)[0]
     raise InputError(
         "no_column_matches",
         "No column of ratings matches {pattern:name}. The columns are {columns:names 12}.",
@@ -116,38 +113,14 @@ def _wide_columns(table: Table, settings: Settings) -> list[str]:
     )
 
 
-def unused_raters(
-    table: Table, parts: Sequence[DimensionColumns], settings: Settings
-) -> tuple[str, ...]:
-    """Where columns are raters, the ignored or carried ones whose header may be a rater's ID."""
-    if header_role(settings) != "participant" or not (settings.ignore or settings.carry):
-        return ()
-    ignored = ignored_columns(table, settings)
-    aside = [c for c in _fitting(table, settings) if c in ignored or c in settings.carry]
-    rated = table.block([column for part in parts for column in part.columns])
-    answers = np.append(pd.unique(rated.ravel("K")), np.int32(EMPTY))
-    # A rater may have been ignored for using another scale.
-    other_scale = like_answers(table, [column for column in aside if column in ignored])
-    return tuple(
-        column
-        for column in aside
-        if not BACKGROUND.fullmatch(bare_name(column))
-        and (column in other_scale or np.isin(table.codes(column), answers).mean() >= 0.9)
-    )
-
-
 def item_words(table: Table, columns: list[str], names: list[str]) -> list[str]:
     """A survey's items by their words, less the question that they share, if these differ."""
-    if not table.titles:
-        return names
     titles = [table.titles.get(column, "") for column in columns]
-    pieces = [re.split(" [-–—] ", title) for title in titles]
-    while len(pieces) > 1 and all(len(p) > 1 for p in pieces):
-        if len({p[0] for p in pieces}) == 1:
-            pieces = [p[1:] for p in pieces]
-        elif len({p[-1] for p in pieces}) == 1:
-            pieces = [p[:-1] for p in pieces]
-        else:
-            break
-    words = [" - ".join(p).strip() for p in pieces]
-    return words if all(words) and len(set(words)) == len(words) else names
+    if not all(titles):
+        return names
+    for pattern in ITEM_IN_TITLE:
+        while len(titles) > 1 and all(found := [re.fullmatch(pattern, one) for one in titles]):
+            if len({(m["before"], m["after"]) for m in found if m}) > 1:
+                break
+            titles = [m["item"].strip() for m in found if m]
+    return titles if all(titles) and len(set(titles)) == len(titles) else names

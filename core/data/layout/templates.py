@@ -1,9 +1,12 @@
 """Patterns and templates for a wide table's headers: 'Q1_*' and '{item}-{dimension}'."""
 
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Sequence
+from fnmatch import translate
+from itertools import takewhile
 
 from ...findings import InputError
+from ..table import Table
 
 
 def template_fields(template: str) -> list[str]:
@@ -33,5 +36,25 @@ def header_pattern(template: str) -> re.Pattern[str]:
     return re.compile(pattern, re.DOTALL)
 
 
-def fits_pattern(name: str, pattern: str) -> bool:
-    return name == pattern or fnmatchcase(name, pattern)
+def fitting(table: Table, patterns: Sequence[str]) -> list[str]:
+    """The columns that are named or fit a pattern. A tool's own columns have to be named."""
+    named = set(patterns)
+    wild = [translate(pattern) for pattern in patterns if pattern not in table.places]
+    fits = re.compile("|".join(wild) or "(?!)").match
+    aside = table.unnamed | table.tool.own.keys()
+    return [c for c in table.columns if c in named or (c not in aside and fits(c))]
+
+
+def patterns_for(
+    table: Table, columns: Sequence[str], taken: Collection[str] = ()
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The fewest patterns, and names to ignore, that choose just these columns and any `taken`."""
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*columns, strict=False))
+    shared = re.sub(r"[\d ]*$|[*?\[].*", "", "".join(letters[0] for letters in alike))
+    stems = (m[0] + "*" if (m := re.match(r"\w+?_(?=\d+$)", c)) else c for c in columns)
+    wanted, ways = {*columns, *taken}, []
+    for patterns in ([shared + "*"], list(dict.fromkeys(stems)), columns):
+        caught = dict.fromkeys(fitting(table, patterns))
+        named = [column for column in columns if column not in caught]
+        ways.append(((*patterns, *named), tuple(c for c in caught if c not in wanted)))
+    return min(ways, key=lambda way: len(way[0]) + len(way[1]))

@@ -11,7 +11,15 @@ from ...settings.reading import BY_FILE, BY_ROW, Reading
 from ..scale.known_labels import is_known, key
 from ..table import Table
 from ..values import numbers
-from .columns import has_digits, is_distinct, is_text, like_answers, numbering
+from .contents import (
+    DISTINCT_SHARE,
+    has_digits,
+    is_date,
+    is_distinct,
+    is_text,
+    like_responses,
+    numbering,
+)
 from .headings import (
     DOUBTFUL_PARTICIPANT,
     ONLY_AN_ID,
@@ -21,6 +29,8 @@ from .headings import (
 )
 from .roles import check_first_row, free_columns, given_roles, which_column
 from .shapes import matching
+
+RECURRING_SHARE = 0.7  # of numbers in a header that occur below it too, if it is a row of ratings
 
 
 def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
@@ -33,7 +43,7 @@ def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
     if way == "item":
         participant = settings.participant or row_ids(table, settings, others)
         if settings.wide and not settings.participant and columns_named_for([participant], "item"):
-            raise _which_way(participant, "participant", {"wide": None, "raters": settings.wide})
+            raise _which_way(participant, "participant", {"wide": (), "raters": settings.wide})
         return settings.changed(participant=participant)
     if settings.item:
         return settings
@@ -41,7 +51,7 @@ def wide_roles(table: Table, settings: Settings, way: str) -> Settings:
     if len(candidates) != 1:
         raise which_column("item", table, candidates)
     if settings.raters and columns_named_for(candidates, "participant"):
-        raise _which_way(candidates[0], "item", {"raters": None, "wide": settings.raters})
+        raise _which_way(candidates[0], "item", {"raters": (), "wide": settings.raters})
     return settings.changed(item=candidates[0])
 
 
@@ -52,7 +62,7 @@ def _check_wide(settings: Settings, way: str) -> None:
         if role in given_roles(settings):
             remedies = [Remedy("Do without it", {role: None})]
             if role == "item" and settings.wide:
-                change = {"wide": None, "raters": settings.wide}
+                change = {"wide": (), "raters": settings.wide}
                 remedies.append(Remedy("A row per item; the columns are participants", change))
             raise InputError(
                 "role_not_in_shape",
@@ -87,12 +97,12 @@ def _are_answers(table: Table, columns: Sequence[str]) -> bool:
     rated = [h for h, v in zip(heads, values, strict=True) if not np.isnan(v) or is_known(key(h))]
     if 2 * len(rated) <= len(heads):
         return False
-    if len(set(rated)) < 0.9 * len(rated):
+    if len(set(rated)) < DISTINCT_SHARE * len(rated):
         return True
     below = set(table.words(np.unique(table.block(columns)[:200])))
     values = values[~np.isnan(values)]
     is_shuffled = np.any(np.diff(values) < 0) and not np.all(np.diff(np.sort(values)) == 1)
-    return bool(is_shuffled and np.mean([head in below for head in rated]) > 0.7)
+    return bool(is_shuffled and np.mean([head in below for head in rated]) > RECURRING_SHARE)
 
 
 def row_ids(
@@ -112,15 +122,16 @@ def row_ids(
 
 
 def _front(table: Table, n: int) -> Sequence[str]:
-    """The first columns, and an index before them."""
-    return table.columns[: n + (table.columns[0] in table.unnamed)]
+    """The first columns, and an index before them. A tool's own columns and dates don't count."""
+    first = [c for c in table.columns[:40] if c not in table.tool.own and not is_date(table, c)]
+    return first[: n + (table.columns[0] in table.unnamed)]
 
 
 def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role: str) -> list[str]:
     """Columns that name a wide table's rows. An item called 'worker' or 'word' isn't one."""
     front, apart = _front(table, 2), set(others)
     for tier in columns_named_for(free, role):
-        rated = like_answers(table, [c for c in tier if c not in apart])
+        rated = [c for c in tier if c not in apart and like_responses(table, c)]
         found = [
             column
             for column in tier
@@ -129,8 +140,10 @@ def _naming_rows(table: Table, free: Sequence[str], others: Sequence[str], role:
         ]
         if found:
             return found
+    if role == "participant" and table.tool.participant in free:
+        return [table.tool.participant]
     texts = [c for c in front if c in free and is_text(table, c) and is_distinct(table, c)]
-    return [c for c in texts if c in apart or not like_answers(table, [c])][:1]
+    return [c for c in texts if c in apart or not like_responses(table, c)][:1]
 
 
 def _may_recur(table: Table, column: str, like_ratings: bool) -> bool:

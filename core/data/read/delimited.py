@@ -19,7 +19,7 @@ from ..grid import Grid, grid_of_blocks
 BLANK_LINE = "\ufeff"
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8, and its encoding in the file: the named one, or one of the usual three."""
     from charset_normalizer import from_bytes
 
@@ -38,11 +38,21 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             "The text isn't in the encoding {encoding:name}. Choose another."
             if encoding
             else "This isn't text in UTF-8, UTF-16 or Windows Western (cp1252). If it is a CSV "
-            "file, name its encoding. The other formats are xlsx, xls, ods and sav.",
+            "file, name its encoding.",
             asks="encoding",
             encoding=encoding,
         )
-    return str(best).lstrip("\ufeff").encode(errors="replace"), best.encoding
+    text = str(best).lstrip("\ufeff").encode(errors="replace")
+    if b"\0" in text:
+        raise InputError(
+            "not_text",
+            "This isn't plain text: line {line} holds a zero byte. It may be damaged, be UTF-16 "
+            "with no byte-order mark, or be in a format that isn't read.",
+            remedies=[Remedy("Read it as UTF-16", {"encoding": "utf-16-le"})],
+            asks="encoding",
+            line=text.count(b"\n", 0, text.index(0)) + 1,
+        )
+    return text, best.encoding
 
 
 def codec(encoding: str) -> str:
@@ -58,12 +68,10 @@ def codec(encoding: str) -> str:
         ) from None
 
 
-def read_delimited(data: bytes, settings: Reading) -> tuple[Grid, str]:
-    """The cells, and the encoding that gave them."""
+def read_delimited(data: bytes, settings: Reading) -> Grid:
+    """The cells of some text in UTF-8."""
     import duckdb
 
-    data, encoding = _as_utf8(data, settings.encoding)
-    _check_is_table(data)
     data = re.sub(rb"\r\r?\n|\r", b"\n", data).rstrip(b"\n\x1a")  # 0x1a ends a file from DOS
     limits.ROWS.check(data.count(b"\n"))
     # DuckDB takes minutes over a row that is far too wide, so that is refused first.
@@ -92,7 +100,7 @@ def read_delimited(data: bytes, settings: Reading) -> tuple[Grid, str]:
         raise _cannot_split()
     has_blank_records = re.search(rb"\n[,;\t|]+\n", data) is not None
     texts = pc.replace_substring(grid.texts, BLANK_LINE, "")
-    return Grid(texts, grid.cells, empty_lines=not has_blank_records), encoding
+    return Grid(texts, grid.cells, empty_lines=not has_blank_records)
 
 
 @cache
@@ -111,23 +119,3 @@ def _cannot_split() -> InputError:
         "separator, or save the file again from a spreadsheet.",
         remedies=[Remedy(f"The separator is a {name}", {"separator": name}) for name in SEPARATORS],
     )
-
-
-def _check_is_table(data: bytes) -> None:
-    if b"\0" in data:
-        line = data.count(b"\n", 0, data.index(0)) + 1
-        raise InputError(
-            "not_text",
-            "This isn't plain text: line {line} holds a zero byte. It may be damaged, be UTF-16 "
-            "with no byte-order mark, or be none of CSV, TSV, xlsx, xls, ods and sav.",
-            remedies=[Remedy("Read it as UTF-16", {"encoding": "utf-16-le"})],
-            asks="encoding",
-            line=line,
-        )
-    start = b"".join(data[:200].split())
-    if start.startswith((b"[{", b'{"', b"<?xml", b"<!DOCTYPE", b"<html", b"%PDF")):
-        raise InputError(
-            "not_a_table",
-            "This is JSON, a web page or a PDF, not a table. Export the data as CSV, TSV, xlsx, "
-            "xls, ods or sav.",
-        )

@@ -1,27 +1,30 @@
 """From files of any format, or a data frame, to one table."""
 
+import bz2
 import gzip
 import io
+import lzma
 import math
-from collections.abc import Iterator, Sequence
+import re
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from ... import limits, progress
-from ...findings import InputError, caution, note
+from ...findings import InputError, caution
 from ...settings.reading import Reading
 from ..grid import unreadable
 from ..table import Table
-from .delimited import read_delimited
+from .formats import FILE_SETTINGS, USES, read_format
 from .frames import table_of_frame
-from .header import table_of_grid
-from .joining import joined
-from .spss import read_spss
-from .vendors.qualtrics import without_survey_rows
-from .workbooks import read_workbook
+from .joining import joined, renamed
+from .lists import with_lists_split
+from .vendors.recognise import as_its_tool_meant
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,37 +62,35 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
     """All the rows of a source. Of the settings, only those on the file's form matter."""
     settings = settings or Reading()
     if isinstance(source, Table):
-        return source
+        return renamed(source, settings.rename)
     if isinstance(source, pd.DataFrame):
-        table = _with_rows(without_survey_rows(table_of_frame(source)))
-        return _noting_idle(table, settings, "a data frame", "encoding", "sheet", "header_row")
+        return _with_rows(_tidied(table_of_frame(source), settings, "a data frame"))
     files = load_files([source] if isinstance(source, File | str | Path) else source)
     if not files:
         raise InputError("no_file", "There is no file to read.")
+    members = list(_unpacked(files))
+    limits.FILES.check(len(members))
     tables: list[Table] = []
-    unpacked = rows = cells = 0
-    for done, file in enumerate(files):
-        progress.report("Reading", done / len(files) if len(files) > 1 else None)
+    rows = cells = 0
+    for done, file in enumerate(members):
+        progress.report("Reading", done / len(members) if members[1:] else None)
         try:
-            data = _gunzip(file.data, unpacked) if file.data[:2] == b"\x1f\x8b" else file.data
-            unpacked += len(data)
-            for sheet, table in _read_file(data, settings):
-                origin = sheet if sheet and len(files) == 1 else f"{file.name} {sheet}".strip()
-                tables.append(replace(without_survey_rows(table), origins=(origin,)))
-                rows, cells = rows + len(table), cells + table.cells.size
-                limits.ROWS.check(rows)
-                limits.CELLS.check(cells)
+            kind, sheets = read_format(file.data, settings)
         except InputError as error:
-            if len(files) == 1:
+            if len(members) == 1:
                 raise
-            if error.code == "empty_file":  # a run that was stopped at once
-                tables.append(replace(table_of_frame(pd.DataFrame()), origins=(file.name,)))
-                continue
-            error.amend(
-                template="{file}: {problem}", fields={"file": file.name, "problem": error.finding}
-            )
-            raise
-    table = tables[0] if len(tables) == 1 else joined(tables)
+            if error.code != "empty_file":  # which is a run that was stopped at once
+                fields = {"file": file.name, "problem": error.finding}
+                error.amend(template="{file}: {problem}", fields=fields)
+                raise
+            kind, sheets = "a text file", {"": table_of_frame(pd.DataFrame())}
+        for sheet, table in sheets.items():
+            origin = sheet if sheet and len(members) == 1 else f"{file.name} {sheet}".strip()
+            tables.append(replace(_tidied(table, settings, kind), origins=(origin,)))
+            rows, cells = rows + len(table), cells + table.cells.size
+            limits.ROWS.check(rows)
+            limits.CELLS.check(cells)
+    table = renamed(tables[0] if len(tables) == 1 else joined(tables), settings.rename)
     return _with_rows(replace(table, files=tuple(file.name for file in files)))
 
 
@@ -103,52 +104,44 @@ def _check_bytes(size: int) -> None:
     limits.UNPACKED_MB.check(math.ceil(size / 1e6))
 
 
-def _gunzip(data: bytes, size: int) -> bytes:
-    """Measure before keeping anything: a few kilobytes can unpack to more than there is memory."""
-    with unreadable(InputError("unreadable_gzip", "The gzip file is damaged or incomplete.")):
-        with gzip.open(io.BytesIO(data)) as stream:
-            while chunk := stream.read(2**24):
-                size += len(chunk)
-                _check_bytes(size)
-        return gzip.decompress(data)
+def _unpacked(files: Sequence[File]) -> Iterator[File]:
+    """The files, with those in archives in their archives' places.
+
+    Sizes are measured before anything is kept: a few kilobytes can unpack to more than all memory.
+    """
+    size = 0
+    for file in files:
+        text = "{file} is a damaged or incomplete gzip or zip file, or has a password."
+        with unreadable(InputError("unreadable_archive", text, file=file.name)):
+            packed = _packed(file)
+            for _, open_member in packed:
+                with open_member() as stream:
+                    while chunk := stream.read(2**24):
+                        size += len(chunk)
+                        _check_bytes(size)
+            members = [File(name, open_member().read()) for name, open_member in packed]
+        yield from members or [file]
 
 
-def _read_file(data: bytes, settings: Reading) -> Iterator[tuple[str, Table]]:
-    """A file's table, or each sheet's with its name. First bytes tell formats better than names."""
-    if data.startswith((b"$FL2", b"$FL3")):
-        table = read_spss(data, settings.encoding)
-        yield "", _noting_idle(table, settings, "an SPSS file", "sheet", "header_row")
-    elif data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        grids, sheets = read_workbook(data, settings.sheet)
-        for name, grid in grids.items():
-            table = replace(table_of_grid(grid, settings.header_row), sheets=sheets)
-            table = _noting_idle(table, settings, "a workbook", "encoding")
-            if len(sheets) > 1 and len(grids) == 1:
-                table = replace(table, sheet=name).noting(
-                    note("sheet_read", "Read the sheet {sheet:name}.", sheet=name)
-                )
-            yield name if len(grids) > 1 else "", table
-    else:
-        yield "", _noting_idle(_read_text(data, settings), settings, "a text file", "sheet")
+def _packed(file: File) -> list[tuple[str, Callable[[], Any]]]:
+    """The name of each file in an archive, and a way to open it. A workbook is no archive here."""
+    for start, library in ((b"\x1f\x8b", gzip), (b"\xfd7zXZ", lzma), (b"BZh91AY", bz2)):
+        if file.data.startswith(start):
+            return [(file.name, lambda: library.open(io.BytesIO(file.data)))]  # noqa: B023
+    if not (file.data.startswith(b"PK") and zipfile.is_zipfile(io.BytesIO(file.data))):
+        return []
+    archive = zipfile.ZipFile(io.BytesIO(file.data))
+    paths = [path for path in archive.namelist() if not re.search(r"(^|/)(\.|__MACOSX|$)", path)]
+    if any(path.startswith(("xl/", "[Content_Types]", "mimetype")) for path in paths):
+        return []
+    return [(path.rpartition("/")[2], partial(archive.open, path)) for path in sorted(paths)]
 
 
-def _read_text(data: bytes, settings: Reading) -> Table:
-    grid, encoding = read_delimited(data, settings)
-    table = table_of_grid(grid, settings.header_row, is_text=True)
-    if encoding == "cp1252" and not settings.encoding:
-        return table.noting(
-            note(
-                "encoding_assumed",
-                "The text was read as Windows Western (cp1252). If letters look wrong, name its "
-                "encoding.",
-            )
-        )
-    return table
-
-
-def _noting_idle(table: Table, settings: Reading, kind: str, *names: str) -> Table:
-    """Say so if any of these settings is given, since this kind of source has no use for it."""
-    if idle := [name for name in names if getattr(settings, name) is not None]:
+def _tidied(table: Table, settings: Reading, kind: str) -> Table:
+    """A file's table by its tool's conventions, with a caution for idle options."""
+    table = with_lists_split(as_its_tool_meant(table))
+    given = [name for name in FILE_SETTINGS if getattr(settings, name) is not None]
+    if idle := [name for name in given if name not in USES.get(kind, ())]:
         text = "{idle:options} {n:has/have} no effect on {kind}."
         return table.noting(caution("idle_option", text, idle=idle, n=len(idle), kind=kind))
     return table

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from ...arrays import Bools, Ints
 from ...findings import InputError, note
@@ -52,6 +53,8 @@ def table_of_grid(grid: Grid, header_row: int | None, is_text: bool = False) -> 
     # Below the last filled row no number does, and Excel leaves such rows by the hundred.
     is_below = np.arange(top, end) > np.flatnonzero(filled)[-1]
     table = table.without(~filled[top:] if grid.empty_lines else is_below, "blank row")
+    fences = pc.indices_nonzero(pc.starts_with(grid.texts, "```")).to_numpy()
+    table = table.without(np.isin(table.cells[:, 0], fences), "Markdown fence")
     if top:
         table = table.without(repeats_header(table, header[used]), "repeated header")
     return table

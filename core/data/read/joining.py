@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from ...findings import InputError, note
-from ..grid import check_size, pool_texts
+from ..grid import EMPTY, check_size, pool_texts
 from ..table import Codebook, Table
 
 
@@ -39,6 +40,10 @@ def joined(tables: Sequence[Table]) -> Table:
         codebooks=_joint_codebooks(tables),
         unnamed=frozenset().union(*(table.unnamed for table in tables)),
         file_columns=tuple(map(frozenset, names)),
+        tool=replace(
+            max((table.tool for table in tables), key=lambda tool: len(tool.own)),
+            own={name: kind for table in tables for name, kind in table.tool.own.items()},
+        ),
         sheets=tables[0].sheets,
         left_out=sum((Counter(table.left_out) for table in tables), Counter()),
         notes=(*dict.fromkeys(note for table in tables for note in table.notes), *notes),
@@ -84,3 +89,18 @@ def _joint_codebooks(tables: Sequence[Table]) -> dict[str, Codebook]:
                 )
             books[name] = Codebook({**known.labels, **book.labels}, known.missing | book.missing)
     return books
+
+
+def renamed(table: Table, rules: Sequence[str]) -> Table:
+    """The table with each column OLD of --rename joined to the column NEW."""
+    for old, _, new in (rule.rpartition("=") for rule in rules):
+        if old in table.places and old != new:
+            index, words = table.factor(old)
+            rows = table.codes(old) != EMPTY
+            if new in table.places and table.codes(new)[rows].any():
+                text = "{old:name} and {new:name} can't be one column: some rows have both."
+                raise InputError("cannot_rename", text, asks="rename", old=old, new=new)
+            table = table.with_column(new, index[rows], words, rows).without_columns([old])
+            columns = tuple(own | {new} if old in own else own for own in table.file_columns)
+            table = replace(table, file_columns=columns)
+    return table

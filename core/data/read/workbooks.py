@@ -23,7 +23,7 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tupl
     problem = InputError(
         "unreadable_workbook",
         "This can't be opened as an xlsx, xls or ods workbook. It may be damaged, have a password, "
-        "be a zip archive that must be unpacked first, or be over the limit of {most:,} {what}.",
+        "or be over the limit of {most:,} {what}.",
         **vars(limits.ODS_CELLS),
     )
     with unreadable(problem):
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, sheet: str | None) -> tuple[dict[str, Grid], tupl
             visible = [s.name for s in about if s.visible == SheetVisibleEnum.Visible]
             chosen = _tables(book, visible or names, several=sheet == ALL_SHEETS)
         else:
-            raise _which_sheet(phrase("There is no sheet {sheet:name}.", sheet=sheet), names)
+            raise which_sheet(phrase("There is no sheet {sheet:name}.", sheet=sheet), names)
         return {name: _grid(cells) for name, cells in chosen.items()}, tuple(names)
 
 
@@ -74,11 +74,11 @@ def _tables(book: Any, names: list[str], several: bool) -> dict[str, Any]:
         if cells.height > 1 and cells.width > 1:
             tables[name] = cells
         if len(tables) > 1 and not several:
-            raise _which_sheet(phrase("The workbook has several sheets with data."), names)
+            raise which_sheet(phrase("The workbook has several sheets with data."), names)
     return tables or {names[0]: _sheet(book, names[0])}
 
 
-def _which_sheet(problem: Phrase, names: list[str]) -> InputError:
+def which_sheet(problem: Phrase, names: list[str]) -> InputError:
     each = [Remedy(f"Read {quoted(name)}", {"sheet": name}) for name in names[:12]]
     return InputError(
         "which_sheet",
@@ -93,6 +93,9 @@ def _which_sheet(problem: Phrase, names: list[str]) -> InputError:
 def _check_unpacked(data: bytes) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
+        for folder, program in (("word/", "Word"), ("ppt/", "PowerPoint")):
+            if any(member.filename.startswith(folder) for member in members):
+                raise other_format("a document", program)
         limits.UNPACKED_MB.check(math.ceil(sum(member.file_size for member in members) / 1e6))
         for member in members:
             if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
@@ -110,3 +113,11 @@ def _extent(xml: IO[bytes]) -> tuple[int, int]:
         for letters in set(re.findall(rb'<c r="([A-Z]{2,3})\d[^>/]*>', chunk)):
             columns = max(columns, sum((c - 64) * 26**k for k, c in enumerate(letters[::-1])))
     return rows, columns
+
+
+def other_format(what: str, name: str) -> InputError:
+    text = (
+        "This is {what} ({name}), not a table. Export the data as CSV, Excel, ODS, SPSS, Stata or "
+        "R."
+    )
+    return InputError("not_a_table", text, what=what, name=name)

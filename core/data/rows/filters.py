@@ -1,6 +1,7 @@
 """The rows that the user chooses, with --keep and --drop."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,13 +9,15 @@ import pandas as pd
 
 from ...arrays import Bools
 from ...findings import Finding, InputError, caution, note
-from ...settings.reading import BY_FILE, BY_ROW, Reading
+from ...settings.reading import BY_FILE, BY_ROW, Layout, Reading
 from ..grid import EMPTY
-from ..layout.columns import is_distinct
+from ..layout.contents import is_distinct
 from ..layout.headings import columns_named_for
-from ..layout.roles import filter_rules, given_roles
+from ..layout.roles import STAND_INS, filter_rules, given_roles
 from ..table import Codebook, Table, count_distinct
 from ..values import numbers
+
+SHARED_VALUES = 1.25  # people for each value of a column that still points to individuals
 
 
 def kept(table: Table, settings: Reading) -> Table:
@@ -30,10 +33,37 @@ def kept(table: Table, settings: Reading) -> Table:
                 chosen, spellings = _having(table, column, values, setting, settings)
                 notes += spellings
             steps.append((~chosen, f"other {column}") if setting == "keep" else (chosen, "dropped"))
-    for drop, reason in steps:
+    for drop, reason in [*_set_aside(table, settings, notes), *steps]:
         table = table.without(drop[table.place], reason)
     table.check_not_empty(asks="keep")
     return table.noting(*notes)
+
+
+def _set_aside(
+    table: Table, settings: Reading, notes: list[Finding]
+) -> Iterator[tuple[Bools, str]]:
+    """The rows that the survey tool marks as no real responses, unless the user decides on them."""
+    decided = {*settings.trust, *filter_rules(table, "keep", settings.keep)}
+    for rule in table.tool.set_aside:
+        if rule.column in decided or rule.column not in table.places:
+            continue
+        rows = table.having(rule.column, rule.values) & table.filled_rows()
+        if rule.reason != "unfinished":
+            yield rows, rule.reason
+        elif rows.any() and not rows.all():
+            about = {"n": int(rows.sum()), "column": rule.column, "trust": {"trust": rule.column}}
+            if isinstance(settings, Layout):
+                text = (
+                    "Set aside {n:count unfinished response}. To keep such, give {trust:options}."
+                )
+                notes.append(note("unfinished", text, **about))
+                yield rows, rule.reason
+            else:  # a score is a person's own, so an unfinished one harms nobody else's
+                text = (
+                    "Scored {n:count unfinished response} from the answers given. To leave such "
+                    "out, give {option.drop} a value of {column:name}."
+                )
+                notes.append(note("unfinished", text, **about))
 
 
 def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
@@ -49,7 +79,7 @@ def personal_rules(table: Table, settings: Reading) -> tuple[str, ...]:
             given = table.codes(column) != EMPTY
             values = table.codes(column)[given]
             # A few people may share an address.
-            if count_distinct(values, person[given]) <= 1.25 * len(pd.unique(values)):
+            if count_distinct(values, person[given]) <= SHARED_VALUES * len(pd.unique(values)):
                 personal.append(rule)
     return tuple(personal)
 
@@ -81,6 +111,9 @@ def _having(
     for value in values:
         exact = np.array([value in pair for pair in zip(words, labels, strict=True)], bool)
         same = exact | book.matches(words, [value] if value else [])
+        if not same.any() and (ends := re.fullmatch(r"(.*)\.\.(.*)", value)):
+            low, high = numbers([ends[1] or "-9e99", ends[2] or "9e99"])
+            exact = same = ((found := numbers(words)) >= low) & (found <= high)
         if not same.any():
             raise InputError(
                 "no_such_value",
@@ -118,7 +151,7 @@ def _holds_ids(table: Table, column: str, settings: Reading) -> bool:
         table.find(name, role)
         for role in ("participant", "item")
         for name in roles.get(role, ())
-        if name not in (BY_FILE, BY_ROW)
+        if name not in STAND_INS
     )
     is_headed = bool(
         columns_named_for([column], "participant") or columns_named_for([column], "item")

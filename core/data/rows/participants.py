@@ -18,6 +18,7 @@ NUMBERED = note(
     "participants_numbered",
     "No column holds IDs, so participants are numbered from 1, in the order of the rows.",
 )
+NOBODY = ("blank row", "row of totals or means", "no ID and no answer")  # reasons to leave rows out
 
 
 def file_ids(table: Table) -> list[str]:
@@ -37,7 +38,7 @@ def with_file_ids(table: Table, column: str | None) -> Table:
     has_id = np.bincount(table.file, table.codes(column) != EMPTY, len(table.origins)) > 0
     if not (rows := ~has_id[table.file] & table.filled_rows()).any():
         return table
-    return table.written(column, rows, table.file[rows], file_ids(table)).noting(
+    return table.with_column(column, table.file[rows], file_ids(table), rows).noting(
         note(
             "file_name_as_id",
             "{n:count file} had no ID, so the name is used.",
@@ -97,3 +98,19 @@ def apart_by_file(
         participant=ids[one],
         files=files,
     )
+
+
+def participants_lost(whole: Table, table: Table, column: str) -> Counter[str]:
+    """How many participants each step took the last row of, between the whole table and this."""
+    if column in whole.places:
+        participant = whole.codes(column)
+    else:
+        participant = 1 + (whole.file if column == BY_FILE else np.arange(len(whole)))
+    is_counted = np.zeros(participant.max() + 1, bool)
+    is_counted[participant[table.place]] = is_counted[EMPTY] = True
+    lost = Counter[str]()
+    for reason, rows in reversed(table.removed):
+        if reason not in NOBODY:
+            last = np.unique(participant[rows][~is_counted[participant[rows]]])
+            lost[reason], is_counted[last] = lost[reason] + len(last), True
+    return Counter(dict(reversed((+lost).items())))

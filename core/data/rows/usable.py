@@ -1,7 +1,8 @@
 """Rows that can't be used. Each one that is left out is counted, with its reason."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pandas as pd
 from ...arrays import Bools, Ints
 from ...findings import InputError, Remedy, phrase
 from ...settings import Settings
-from ...words import counted
+from ...words import counted, quoted
 from ..grid import EMPTY
 from ..layout.headings import SUMMARY
 from ..layout.shapes import header_role
@@ -46,10 +47,19 @@ def from_whole_files(table: Table, needed: Sequence[str], settings: Settings) ->
             absent=absent,
             more=len(lacking) - 1,
             remedies=[
-                Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True})
+                *_renamings(table, first, absent[0], settings),
+                Remedy(f"Leave out {counted(len(lacking), 'such file')}", {"skip_files": True}),
             ],
         )
     return table.without(drop, "file lacks the columns")
+
+
+def _renamings(table: Table, file: int, absent: str, settings: Settings) -> Iterator[Remedy]:
+    """The file may have the column under a name that the files which do have it lack."""
+    elsewhere = frozenset().union(*(own for own in table.file_columns if absent in own))
+    for column in get_close_matches(absent, table.file_columns[file] - elsewhere, 3, 0):
+        change = {"rename": (*settings.rename, f"{column}={absent}")}
+        yield Remedy(f"There it is called {quoted(column)}", change)
 
 
 def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings: Settings) -> Table:
@@ -66,7 +76,7 @@ def with_ids(table: Table, ids: Sequence[str], columns: Sequence[str], settings:
         is_own_row = names == [settings.participant] and header_role(settings) == "item"
         if is_own_row and settings.blank_ids == "number":
             words = [f"({table.where(row)})" for row in np.flatnonzero(rated).tolist()]
-            table = table.written(names[0], rated, np.arange(len(words)), words)
+            table = table.with_column(names[0], np.arange(len(words)), words, rated)
             blank, rated = blank & ~rated, np.zeros_like(rated)
         if rated.any() and settings.blank_ids != "drop":
             n = int(rated.sum())

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...findings import Finding, InputError, note
+from ...findings import Finding, InputError, Phrase, caution, note
 from ..ratings import Scale
 from ..values import NO_ANSWER, NO_NUMBER, fold, matches, numbers, written
+from .known_labels import key, known_order
 from .labelled import declared_labels, on_labels
 from .numeric import on_numbers
 from .responses import DistinctResponses
@@ -31,7 +32,7 @@ def code_responses(responses: DistinctResponses) -> Coding:
     values = numbers(responses.texts)
     labels = declared_labels(responses)
     unknown = responses.meant_by(responses.own(responses.settings.unknown))
-    is_code = unknown | responses.meant_by(responses.own(responses.settings.missing))
+    is_code = responses.is_code
     blank = _blanks(responses, values, is_code, labels) & ~is_code
     rated = ~is_code & ~blank
     if not rated.any():
@@ -120,3 +121,18 @@ def reversed_coding(coded: Coding) -> Coding:
         coded.left_out,
         (*coded.notes, turned),
     )
+
+
+def direction(scale: Scale, of: Phrase) -> Iterator[Finding]:
+    """Which end is high, where the file has words for both. Agreement may well be coded 1."""
+    if scale.anchors and (low := scale.anchors[0]) and (high := scale.anchors[-1]):
+        order = known_order([key(low), key(high)]) or [key(low), key(high)]
+        yield (note if order.index(key(low)) <= order.index(key(high)) else caution)(
+            "scale_direction",
+            "The scale{of} runs from {ends[0]}, {low:name}, to {ends[1]}, {high:name}. So higher "
+            "numbers mean {high:name}.",
+            of=of,
+            ends=[scale.labels[0], scale.labels[-1]],
+            low=low,
+            high=high,
+        )

@@ -78,7 +78,7 @@ def _points(responses: DistinctResponses, labels: list[str]) -> Floats:
             "The scale from {span} has {points} points, but there are {n} labels: "
             "{labels:names 11}. List one label for each point."
         )
-        raise _order_needed(responses, labels, text, span=span, points=len(points), n=len(labels))
+        raise order_needed(responses, labels, text, span=span, points=len(points), n=len(labels))
     return points
 
 
@@ -111,10 +111,10 @@ def _order(responses: DistinctResponses, keys: list[str], rated: Bools) -> list[
     text = (
         "The ratings{of} are the labels {labels:names 11}. What is their order, from low to high?"
     )
-    raise _order_needed(responses, labels, text, of=responses.of)
+    raise order_needed(responses, labels, text, of=responses.of)
 
 
-def _order_needed(
+def order_needed(
     responses: DistinctResponses, labels: list[str], text: str, **fields: Any
 ) -> InputError:
     """The app answers this code with a control that puts the field `labels` in order."""

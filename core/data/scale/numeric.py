@@ -9,7 +9,7 @@ from ...arrays import Bools, Floats, Ints
 from ...findings import Finding, Phrase, caution, note, phrase
 from ..ratings import Scale
 from ..values import OFF_SCALE, anchor, fold, number, written
-from .known_labels import key, known_order
+from .known_labels import SETS, key, known_order
 from .off_scale import off_scale_error
 from .responses import DistinctResponses
 from .spans import Span, declared_span, infer_span, lone_ends, span_around
@@ -82,11 +82,7 @@ def _numbered_labels(
 ) -> tuple[Floats, Anchors]:
     """The values with those of answers such as '1 - abstract' filled in, and their words."""
     values, is_bare = bare.copy(), rated & ~np.isnan(bare)
-    anchors = {
-        value: label
-        for text, label in responses.book.labels.items()
-        if text not in responses.book.missing and (value := number(text)) is not None
-    }
+    anchors = responses.labelled_points(responses.book)
     seen: Anchors = {}
     for place in np.flatnonzero(rated & ~is_bare)[:1000]:
         if parts := anchor(responses.texts[place], among_numbers=bool(is_bare.any())):
@@ -112,13 +108,24 @@ def _worded_ends(responses: DistinctResponses, values: Floats, rated: Bools) -> 
     return {place: 1 if label == order[0] else top for place, label in keys.items()}
 
 
+def labelled_strays(labels: Anchors) -> list[float]:
+    """Codes whose labels are no points: "Don't know", or any that follows a whole bipolar scale."""
+    off = [value for value, words in labels.items() if OFF_SCALE.fullmatch(fold(words))]
+    rest = sorted(labels.keys() - off)
+    keys = [key(labels[value]) for value in rest]
+    if len(keys) > 4 and not known_order(keys) and (order := known_order(keys[:-1])):
+        is_whole = order not in SETS and len(order) == len(keys) - 1
+        off += rest[-1:] if is_whole and not order[0].startswith("not at all") else []
+    return off
+
+
 def _undeclared_span(
     distinct: Floats, counts: Ints, anchors: Anchors, order: Sequence[str]
 ) -> tuple[Span, Bools]:
     """As infer_span, but a point that the file labels or lists is on the scale, whether or not
     anyone chose it, unless its label is one like "Don't know"."""
     span, odd = infer_span(distinct, counts)
-    off = [value for value, words in anchors.items() if OFF_SCALE.fullmatch(fold(words))]
+    off = labelled_strays(anchors)
     on = [value for value in anchors if value not in off]
     odd = (odd & ~np.isin(distinct, on)) | np.isin(distinct, off)
     on += [value for text in order if (value := number(text)) is not None]

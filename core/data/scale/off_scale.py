@@ -118,7 +118,8 @@ def _ends(texts: Sequence[str]) -> list[tuple[str, str]]:
     values = [value for text in texts if (value := number(text)) is not None]
     if not values or len(values) > 11:
         return []
-    return [("lowest", written(min(values) - 1)), ("highest", written(max(values) + 1))]
+    step = min(np.diff(np.unique(values)), default=1)
+    return [("lowest", written(min(values) - step)), ("highest", written(max(values) + step))]
 
 
 def _intended(text: str, candidates: Sequence[str]) -> str | None:

@@ -12,9 +12,9 @@ from ..values import fold, number
 
 def check_prefixes(table: Table, dimensions: Sequence[str], settings: Reading) -> None:
     """With a wrong name in front, a code would match no answer and leave it among the ratings."""
-    properties = [
-        name for role in ("group", "slope", "time") if (name := getattr(settings, role, ""))
-    ]
+    roles = [getattr(settings, role, None) or () for role in ("group", "slope", "time")]
+    properties = [c for given in roles for c in ([given] if isinstance(given, str) else given)]
+    properties += getattr(settings, "modelled_columns", ())
     spellings = {fold(name): name for name in dimensions}
     for setting in ("missing", "unknown", "recode", "scale", "labels"):
         known = [*dimensions, *(properties if setting == "missing" else ())]

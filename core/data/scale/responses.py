@@ -2,18 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from ...arrays import Bools, Ints
+from ...arrays import Bools, Floats, Ints
 from ...findings import InputError, Phrase, Remedy, phrase
 from ...settings.reading import Reading
 from ..grid import EMPTY
 from ..table import Codebook, Table
 from ..values import anchor, matches, numbers, written
+from .known_labels import key
 from .prefixes import for_dimension, with_option
 from .spans import Span
 
@@ -71,6 +73,23 @@ class DistinctResponses:
         scale = with_option(self.settings.scale, self.prefix, span.option())
         return Remedy(label, {"scale": scale})
 
+    @cached_property
+    def is_code(self) -> Bools:
+        """Which responses the user has declared to be no answer, or "I don't know this item"."""
+        return self.meant_by(self.own(self.settings.missing + self.settings.unknown))
+
+    @cached_property
+    def values(self) -> Floats:
+        """Each response that is a bare number and no declared code, and otherwise NaN."""
+        return np.where(self.is_code, np.nan, numbers(self.texts))
+
+    def labelled_points(self, book: Codebook) -> dict[float, str]:
+        """A codebook's numbers and their labels, less any that are declared missing."""
+        texts = [text for text in book.labels if text not in book.missing]
+        is_code = book.matches(texts, self.own(self.settings.missing + self.settings.unknown))
+        values = np.where(is_code, np.nan, numbers(texts)).tolist()
+        return {x: book.labels[t] for t, x in zip(texts, values, strict=True) if not np.isnan(x)}
+
     def by_column(self) -> Iterator[Ints]:
         """Which of the distinct answers each column has."""
         return (np.searchsorted(self.codes, pd.unique(cells)) for cells in self.cells.T)
@@ -83,6 +102,8 @@ def distinct_responses(
     name: str = "",
     names: Collection[str] = (),
 ) -> DistinctResponses:
+    for labels in for_dimension(settings.labels, name, names)[-1:]:
+        table = _as_labels(table, columns, set(map(key, labels.split("|"))))
     cells = _answer_cells(table, columns, for_dimension(settings.unknown, name, names))
     tally = pc.value_counts(cells.ravel("K"))
     codes, counts = (part.to_numpy() for part in tally.flatten())
@@ -101,6 +122,16 @@ def distinct_responses(
         typed=typed,
         texts=_recoded(typed, for_dimension(settings.recode, name, names)),
     )
+
+
+def _as_labels(table: Table, columns: Sequence[str], declared: set[str]) -> Table:
+    """Each column's codes as its own labels, since another column may code a label differently."""
+    for column in columns:
+        labels = table.codebooks.get(column, Codebook()).labels
+        if labels := {code: label for code, label in labels.items() if key(label) in declared}:
+            index, codes = pd.factorize(table.codes(column))
+            table = table.with_column(column, index, [labels.get(x, x) for x in table.words(codes)])
+    return table
 
 
 def _answer_cells(table: Table, columns: Sequence[str], unknown: Sequence[str]) -> Ints:
