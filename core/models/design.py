@@ -31,7 +31,7 @@ class Factor:
 
     def is_constant(self, values: Floats) -> bool:
         """Whether these values, a row for each rating, are the same within every level."""
-        return np.allclose(values, values[self.representatives[self.level]], rtol=1e-10, atol=0)
+        return np.array_equal(values, values[self.representatives.take(self.level)])
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,7 @@ def minimise(point: P, effects_only: bool = False) -> tuple[P, Optimum]:
     For `effects_only` it keeps to the approximate objective, and stops half a standard error short.
     The effects hardly move after that, but the log-likelihood and the intervals are not yet right.
     """
-    correction, measured_at = np.zeros_like(point.information), np.full_like(point.theta, np.inf)
+    correction, measured_at = np.zeros_like(point.information), None
     # With many levels the correction is small, and costly to measure again.
     holds_within = 0.03 if point.approximate else 0.004
     length = 1e-16
@@ -69,7 +69,7 @@ def minimise(point: P, effects_only: bool = False) -> tuple[P, Optimum]:
         near = -point.gradient @ step < 0.2
         if effects_only and near and iteration > 1:  # the start's effects are not quite modes
             return point, Optimum(step, covariance, iteration, float(np.abs(step).max()))
-        holds = _small(point.theta - measured_at, point, holds_within)
+        holds = _holds(point, measured_at, correction, holds_within)
         struggling = iteration > 10 and point.smooth
         if struggling or (not holds and (near or iteration > 4)):
             correction, measured_at = _correction(point, point.directions), point.theta
@@ -104,6 +104,17 @@ def _line_search(point: P, step: Floats, decrement: float, effects_only: bool) -
             return trial
         step = step / 2
     raise _failure(point)
+
+
+def _holds(point: Point, measured_at: Floats | None, correction: Floats, within: float) -> bool:
+    """Whether the correction is still good. A covariance matrix takes many probes to measure, and
+    has entries near zero, so there the distance is judged in standard errors too."""
+    if measured_at is None:
+        return False
+    change = point.theta - measured_at
+    matrices = any(len(block.values) > 1 for block in point.covariances.blocks)
+    distance = abs(change @ (point.information + correction) @ change)
+    return _small(change, point, within) or (matrices and distance < 0.05)
 
 
 def _small(change: Floats, point: Point, tolerance: float) -> bool:

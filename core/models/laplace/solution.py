@@ -147,7 +147,9 @@ class Solution:
         parameters, covariances, u = starting_values(problem)
         fixed, terms = problem.fixed, problem.terms
         estimates, n_tau = fixed.to_original @ parameters, len(fixed.structure)
-        if problem.spec.link != self.spec.link or n_tau != len(self.thresholds):
+        # Without a multiple-membership term, the other terms take up its effects and mislead.
+        lacking = problem.pattern.member and not self.problem.pattern.member
+        if lacking or problem.spec.link != self.spec.link or n_tau != len(self.thresholds):
             return parameters, covariances, u
         coefficients = estimates[n_tau:]
         for effect, place in fixed.places.items():

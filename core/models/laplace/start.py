@@ -1,15 +1,20 @@
 """Where the optimiser starts: from the ratings alone, or from an earlier solution."""
 
+from itertools import permutations
+
 import numpy as np
+from scipy import sparse
 
 from ...arrays import Floats
+from ..design import Factor
 from ..links import LINKS
 from ..normal import normal_scores
 from .covariance import Covariances
 from .objective import Problem
+from .terms import RandomTerm, RandomTerms
 
 Start = tuple[Floats, Covariances, Floats]  # the fixed parameters, the covariances and u
-OTHER_VARIANCE = 0.1  # for a slope, or a term that an analysis of variance says nothing about
+LEAST_SHARE = 0.01  # of the latent variance, for any one effect
 
 
 def starting_values(problem: Problem) -> Start:
@@ -25,17 +30,9 @@ def starting_values(problem: Problem) -> Start:
     beta = y @ fixed.x / len(y)
     y -= fixed.x @ beta
 
-    # The intercepts of the two largest terms get their share of the variance, and its predictions.
-    explained, b = np.zeros(len(terms)), np.zeros(terms.size)
-    for t in [t for t in terms.direct[:2] if terms[t].blocks]:
-        term = terms[t]
-        n = np.bincount(term.level, term.columns[0] ** 2, term.n_levels)
-        total, rated = np.bincount(term.level, term.columns[0] * y, term.n_levels), n > 0
-        between = np.sum(total[rated] ** 2 / n[rated])
-        within = (y @ y - between) / max(len(y) - rated.sum(), 1)
-        explained[t] = np.clip((between - (rated.sum() - 1) * within) / len(y), 0.01, 0.8)
-        terms.split(b)[t][0] = total / (n + (within + 1e-3) / explained[t])
-    stretch = fixed.link.sd / np.sqrt(max(1 - explained.sum() - beta @ beta, 0.15))
+    explained, b = _shares(terms, y)
+    total = sum(x.sum() for x in explained) + beta @ beta
+    stretch = fixed.link.sd / np.sqrt(max(1 - total, 0.15))
 
     # Between the normal's quantiles and the link's, as the effects make up more of the variance.
     tau = normal.quantile(below) * stretch
@@ -44,11 +41,58 @@ def starting_values(problem: Problem) -> Start:
     parameters = np.zeros(fixed.size)
     parameters[fixed.alpha] = np.linalg.lstsq(fixed.structure, tau)[0]
     parameters[fixed.beta] = beta * stretch
-    matrices = [OTHER_VARIANCE * fixed.link.sd**2 * np.eye(term.width) for term in terms]
-    for t in np.flatnonzero(explained).tolist():
-        matrices[t][0, 0] = explained[t] * stretch**2
-    covariances = Covariances.of(terms, matrices)
+    covariances = Covariances.of(terms, [np.diag(x) * stretch**2 for x in explained])
     return parameters, covariances, standardised(covariances, b * stretch)
+
+
+def _shares(terms: RandomTerms, y: Floats) -> tuple[list[Floats], Floats]:
+    """The variance in y that each effect of each term explains, and the effects' predictions."""
+    explained, b = [np.zeros(term.width) for term in terms], np.zeros(terms.size)
+    effects, direct = terms.split(b), [t for t in terms.direct if terms[t].blocks]
+    hosted = None
+    for t in set(range(len(terms))) - set(terms.direct):
+        # The host's means hold the multiple-membership term, and are kept from the other terms.
+        hosted = terms[host := terms.host(terms[t])]
+        means = _one_way(hosted, 0, y)[1]
+        explained[t][0] = _shared_variance(terms[t].membership, means)
+    for t in direct:
+        own = y if hosted in (None, terms[t]) else y - means[hosted.level]
+        explained[t][0], effects[t][0] = _one_way(terms[t], 0, own)
+    # A factor's means include those of any factor that it is nested in.
+    for t, s in permutations(sorted(direct, key=lambda t: terms[t].n_levels), 2):
+        fine, coarse = Factor(terms[t].level, terms[t].n_levels), terms[s].level
+        if terms[s].n_levels < fine.n_levels and fine.is_constant(coarse):
+            explained[t][0] = max(explained[t][0] - explained[s][0], LEAST_SHARE)
+            effects[t][0] -= effects[s][0, coarse[fine.representatives]]
+    if hosted:
+        explained[host][0] = max(explained[host][0] - explained[-1 - terms.nested][0], LEAST_SHARE)
+    if any(term.width > 1 for term in terms):
+        y = y - sum(effects[t][0, terms[t].level] * terms[t].columns[0] for t in direct)
+        for t in direct:
+            for j in range(1, terms[t].width):
+                explained[t][j], effects[t][j] = _one_way(terms[t], j, y)
+    return explained, b
+
+
+def _one_way(term: RandomTerm, effect: int, y: Floats) -> tuple[float, Floats]:
+    """One effect's variance and predictions, as if it were the only one."""
+    z = term.columns[effect]
+    n, total = (np.bincount(term.level, z * x, term.n_levels) for x in (z, y))
+    rated = n > 0
+    between = np.sum(total[rated] ** 2 / n[rated])
+    within = (y @ y - between) / max(len(y) - rated.sum(), 1)
+    variance = np.clip((between - (rated.sum() - 1) * within) / len(y), LEAST_SHARE, 0.8)
+    return variance, total / (n + (within + 1e-3) / variance)
+
+
+def _shared_variance(membership: sparse.csr_array, means: Floats) -> float:
+    """The slope of two levels' product of means on their entry of MM′."""
+    own = (membership**2).sum(axis=1)
+    products = np.sum((means @ membership) ** 2) - own @ means**2
+    # The squared entries of MM′ are summed through a few random vectors.
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (len(means), 8))
+    squares = np.sum((membership @ (membership.T @ probes) - own[:, None] * probes) ** 2) / 8
+    return float(np.clip(products / (squares + 1e-9), LEAST_SHARE, 0.8))
 
 
 def standardised(covariances: Covariances, b: Floats) -> Floats:

@@ -235,5 +235,5 @@ def _constant_within(cells: RandomTerm, terms: Sequence[RandomTerm]) -> bool:
     """Whether `cells` has one effect a level, and a level's ratings share their row of Z."""
     factor = Factor(cells.level, cells.n_levels)
     return cells.width == 1 and all(
-        factor.is_constant(term.level) and factor.is_constant(term.columns.T) for term in terms
+        factor.is_constant(term.level) and factor.is_constant(term.columns.T.round(9)) for term in terms
     )
