@@ -3,25 +3,28 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import special
 
 from ...arrays import Floats
-from ..likelihood import Likelihood
+from ..contrasts import RaterContrasts
+from ..likelihood import Likelihood, between
 from ..links import Scaled
 from ..normal import normal_nodes
 from ..spec import LIST
 from .solution import Solution
 from .step import positive_inverse
-from .terms import compressed
+from .terms import at_ratings, compressed
 
 PROBES = 12  # random vectors that estimate the list test's null distribution
 SAMPLED_RATINGS = 4000  # about as many ratings serve to measure the error for each factor
 NODES = 12
+MOST_FREE_WIDTHS = 11  # categories
 
 
 @dataclass(frozen=True)
 class ScoreTest:
-    """A one-sided test that a further term's variance is zero."""
+    """A test that the model needs no further term; for a variance, it is one-sided."""
 
     p: float = 1.0
     variance: float = 0.0  # its estimate after one step of Fisher scoring
@@ -89,6 +92,46 @@ def pair_test(solution: Solution) -> ScoreTest:
     return ScoreTest(float(special.ndtr(-score / np.sqrt(variance))), max(score, 0) / variance)
 
 
+def spacing_test(solution: Solution) -> ScoreTest:
+    """The score test that groups of raters differ in the widths of their categories.
+
+    One stretch for each group stands for the widths of rare categories and their neighbours, and
+    for all the widths above 11 categories.
+    """
+    design, point, fixed = solution.design, solution.point, solution.problem.fixed
+    k, at = design.n_categories, point.modes.likelihood
+    if design.group is None or k < 3:
+        return ScoreTest()
+    contrasts = RaterContrasts(design)
+    group, n_groups = contrasts.group[design.participant], len(contrasts.names)
+    tau = solution.centred_thresholds
+    smallest = np.bincount(design.category, minlength=k) * np.bincount(group).min() / len(group)
+    free = (sliding_window_view(smallest, 3).min(axis=1) >= 5) & (k <= MOST_FREE_WIDTHS)
+    moves = np.tri(k - 1)[:, 1:][:, free]
+    moves = moves if free.all() else np.column_stack([moves, tau])
+    extra = np.kron(np.eye(n_groups)[:, 1:], moves - moves.mean(axis=0)).reshape(
+        n_groups, k - 1, -1
+    )
+    wider, n = fixed.by_group(group, extra), extra.shape[2]
+    information = point.linearised(wider)[0]
+
+    # A width's information goes with its category's count. The expected count is put for the
+    # observed one, since the test would otherwise reject too often where a category is rare.
+    observed = np.bincount(wider.category, minlength=n_groups * k).reshape(n_groups, k)
+    if free.any() and observed.min() < 100:
+        category = design.category
+        eta = np.where(category > 0, tau[category - 1] - at.lower, tau[0] - at.upper)
+        expected = np.eye(n_groups)[group].T @ between(fixed.link.cdf(tau - eta[:, None]))
+        each = np.bincount(category, -at.d_lower * at.d_upper, k) / np.maximum(observed.sum(0), 1)
+        lacking, widths = ((expected - observed) * each)[:, 1:-1], np.diff(extra, axis=1)
+        information[:n, :n] += np.einsum("gk,gki,gkj->ij", lacking, widths, widths)
+
+    regression = information[:n, n:] @ solution.optimum.covariance
+    score = wider.chain(at, *point.by_bounds)[:n] - regression @ point.gradient
+    efficient = information[:n, :n] - regression @ information[n:, :n]
+    return ScoreTest(float(special.chdtrc(n, score @ positive_inverse(efficient) @ score)))
+
+
 @dataclass(frozen=True)
 class LaplaceError:
     """How far one factor's results are from those of exact integration."""
@@ -116,7 +159,7 @@ def laplace_errors(solution: Solution) -> dict[str, LaplaceError]:
         rows = np.flatnonzero(np.isin(term.level, sampled, kind="table"))
         level, a, mode = (
             np.searchsorted(sampled, term.level[rows]),
-            values[0, rows],
+            at_ratings(values, rows)[0],
             modes[t][0, sampled],
         )
         variance = 1 / (1 + np.bincount(level, point.weight[rows] * a**2))

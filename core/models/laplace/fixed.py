@@ -4,12 +4,13 @@ A rating's bounds are (τ − xβ − Au) · exp(sγ), with τ = Tα. The scale 
 so `lower` and `upper` mean the bounds before it, here and in the likelihood.
 """
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from ..contrasts import RaterContrasts
 from ..design import Design
 from ..likelihood import Likelihood, padded
@@ -58,6 +59,20 @@ class FixedPart:
         self.to_original[n_tau:, n_alpha:] = matrix.T
         self.to_original[:n_tau, self.beta] = matrix[:n_beta, :n_beta] @ self.means
 
+    def by_group(self, group: Ints, extra: Floats) -> "FixedPart":
+        """For derivatives by further parameters, put first, that move some groups' thresholds.
+
+        `extra` is groups × thresholds × parameters. Each group's categories are numbered apart.
+        """
+        wider, (n_groups, _, n) = copy(self), extra.shape
+        vars(wider).pop("_categories", None)
+        wider.category = group * self.n_categories + self.category
+        wider.n_categories, wider.size = n_groups * self.n_categories, n + self.size
+        structure = np.dstack([extra, np.tile(self.structure, (n_groups, 1, 1))])
+        wider.structure = np.concatenate(np.pad(structure, ((0, 0), (0, 1), (0, 0))))[:-1]
+        wider.alpha = slice(0, n + self.alpha.stop)
+        return wider
+
     def ordered(self, theta: Floats) -> bool:
         return bool(np.all(np.diff(self.structure @ theta[self.alpha]) > 0))
 
@@ -101,9 +116,8 @@ class FixedPart:
         by_tau += np.diag(both[1:-1], 1) + np.diag(both[1:-1], -1)
         among = np.zeros((self.size, self.size))
         among[self.alpha, self.alpha] = self.structure.T @ by_tau @ self.structure
-        below, above = matrix.totals_by(
-            self.category, self.n_categories, at.score_lower, at.score_upper
-        )
+        below = matrix.totals_by(self.category, self.n_categories, at.score_lower)
+        above = matrix.totals_by(self.category, self.n_categories, at.score_upper)
         cross = (below[:, 1:] + above[:, :-1]) @ self.structure
         if self.size == n_alpha:
             return among, cross

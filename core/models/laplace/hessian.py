@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from ...arrays import Floats
 from ..matrices import symmetric
 from .conjugate import conjugate_gradients
 from .pattern import Pattern
-from .terms import ModelMatrix
+from .terms import ModelMatrix, at_ratings
 
 
 class Hessian:
@@ -23,16 +24,15 @@ class Hessian:
         values = matrix.values
         if pattern.cell is not None:
             # Eliminating the nested term shrinks the total weight in each of its cells.
-            *values, self.nested_value = (x.take(pattern.kept, axis=1) for x in values)
+            *values, self.nested_value = (at_ratings(x, pattern.kept) for x in values)
             weight = np.bincount(pattern.cell, weight)
             self.nested_pivot = np.maximum(1 + self.nested_value[0] ** 2 * weight, floor)
             weight = weight / self.nested_pivot
             self.nested_ratio = self.nested_value[0] * weight
         self.values = values
-        weighted = [weight * x for x in values]
 
         identity = np.eye(pattern.rows.width)[..., None]
-        self.g = pattern.own[0].sums(weighted[0], values[0])  # R − I
+        self.g = pattern.own[0].sums(weight, values[0], values[0])  # R − I
         # Only the cauchit link has negative weights, and so needs the floor.
         if floor > 1 or weight.min() < 0:
             floored = symmetric(lambda x: np.maximum(x, floor - 1), self.g.T)
@@ -42,14 +42,18 @@ class Hessian:
         self.x = np.zeros((pattern.rows.width, len(pattern.row)))
         self.c = np.zeros(len(pattern.c_first))  # C − I
         for t in pattern.terms.direct[1:]:
-            sums = pattern.x_cells[t].sums(weighted[0], values[t])
-            for row, own in zip(self.x, sums, strict=True):
-                row[pattern.x_entries[t]] = own
+            sums = pattern.x_cells[t].sums(weight, values[0], values[t])
+            pattern.put(self.x, t, sums)
             for s in pattern.terms.direct[1:]:
-                self.c[pattern.c_entries[t, s]] = pattern.c_cells[t, s].sums(weighted[t], values[s])
+                sums = pattern.c_cells[t, s].sums(weight, values[t], values[s])
+                self.c[pattern.c_entries[t, s]] = sums
         self.c[pattern.c_diagonal] = np.maximum(self.c[pattern.c_diagonal], floor - 1)
-        self._x, self._c = pattern.x_matrix(self.x), pattern.c_matrix(self.c)
+        self._x = pattern.x_matrix(self.x)
         self._x_transposed = self._x.T
+
+    @cached_property
+    def _c(self) -> sparse.coo_array:
+        return self.pattern.c_matrix(self.c)
 
     @cached_property
     def factors(self) -> tuple[Floats, Floats, Floats]:
@@ -75,8 +79,8 @@ class Hessian:
         for t, term in enumerate(pattern.terms[1:], 1):
             block = self.c[pattern.c_entries[t, t]]
             if t in pattern.x_cells:
-                level, entries = pattern.x_cells[t].second, pattern.x_entries[t]
-                products = np.einsum("aqn,arn->qrn", y.take(entries, 1), j.take(entries, 1))
+                level = pattern.x_cells[t].second
+                products = np.einsum("aqn,arn->qrn", pattern.take(y, t), pattern.take(j, t))
                 block += [[np.bincount(level, x, term.n_levels) for x in row] for row in products]
             elif pattern.host:  # this leaves out the entries between different levels of the host
                 loading, host = self.matrix.loading, blocks[pattern.host - 1]

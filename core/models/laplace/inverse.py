@@ -81,16 +81,13 @@ class Inverse:
 
     def _variance(self, weights: Sequence[Floats], at: Ints | slice) -> Floats:
         pattern = self.hessian.pattern
-        rows = self._rows.take(pattern.rows.level[at], axis=2)
-        result = _bilinear(weights[0], rows, weights[0])
+        result = pattern.own[0].forms(weights[0], self._rows, weights[0], at)
         for t in pattern.terms.direct[1:]:
-            cross = self._cross.take(pattern.x_entries[t], axis=1)
-            cross = cross.take(pattern.x_cells[t].cell[at], axis=2)
-            result += 2 * _bilinear(weights[0], cross, weights[t])
+            cross = pattern.take(self._cross, t)
+            result += pattern.x_cells[t].forms(2 * weights[0], cross, weights[t], at)
             for s in pattern.terms.direct[1:]:
                 among = self._columns[pattern.c_entries[t, s]]
-                among = among.take(pattern.c_cells[t, s].cell[at], axis=2)
-                result += _bilinear(weights[t], among, weights[s])
+                result += pattern.c_cells[t, s].forms(weights[t], among, weights[s], at)
         return result
 
 
@@ -115,9 +112,7 @@ def _exact(hessian: Hessian, vectors: Floats) -> Selected:
             inverse = inverse + shares @ inverse[last]
             inverse += inverse[:, last] @ shares.T
         total[block.c_entries] = inverse.take(block.c_places)
-        found = block.product(vectors.take(block.x_entries, axis=1), inverse)
-        for row, values in zip(products, found, strict=True):
-            row[block.x_entries] = values
+        block.multiply(vectors, inverse, products)
     return Selected(log_dets, own, total, products, blocks)
 
 
@@ -140,11 +135,6 @@ def _block_diagonal(hessian: Hessian, vectors: Floats) -> Selected:
     for t, block in enumerate(hessian.level_blocks, 1):
         own[pattern.c_entries[t, t]] = inverse = inverses(block)
         if t in pattern.x_cells:
-            entries, inverse = pattern.x_entries[t], inverse.take(pattern.x_cells[t].second, axis=2)
-            for row, vector in zip(products, vectors, strict=True):
-                row[entries] = np.einsum("qn,qrn->rn", vector.take(entries), inverse)
+            inverse = inverse.take(pattern.x_cells[t].second, axis=2)
+            pattern.put(products, t, np.einsum("aqn,qrn->arn", pattern.take(vectors, t), inverse))
     return Selected(sum(map(log_det, hessian.level_blocks)), own, own, products)
-
-
-def _bilinear(first: Floats, matrices: Floats, second: Floats) -> Floats:
-    return np.einsum("an,abn,bn->n", first, matrices, second)

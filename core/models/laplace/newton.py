@@ -52,8 +52,8 @@ class Optimum:
     error: float  # how far from the optimum a parameter may be, once that step is taken
 
 
-def minimise(point: P, effects_only: bool = False) -> tuple[P, Optimum]:
-    """Raises FitError unless it converges.
+def minimise(point: P, effects_only: bool = False, tolerance: float = 1e-3) -> tuple[P, Optimum]:
+    """Stops when the next step is within `tolerance`, and raises FitError if none is.
 
     For `effects_only` it keeps to the approximate objective, and stops half a standard error short.
     The effects hardly move after that, but the log-likelihood and the intervals are not yet right.
@@ -78,7 +78,9 @@ def minimise(point: P, effects_only: bool = False) -> tuple[P, Optimum]:
         before, length = length, np.abs(step).max() + 1e-16
         # Where an effect jumps between two modes the optimum is a kink, which steps straddle.
         at_kink = not point.smooth and iteration > 15 and decrement < 0.02
-        if not point.approximate and (at_kink or (_small(step, point, 1e-3) and decrement < 3e-3)):
+        if not point.approximate and (
+            at_kink or (_small(step, point, tolerance) and decrement < 3 * tolerance)
+        ):
             # Steps shrink at least geometrically; no more than a tenfold gain is counted on.
             error = length * np.clip(length / before, 0.1, 1)
             return point, Optimum(step, covariance, iteration, float(error))

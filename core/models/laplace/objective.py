@@ -72,15 +72,14 @@ class Laplace:
         by_modes = -matrix.totals(by_lower + by_upper)
         self.adjoint = self.solve(by_modes)
         moved = matrix.times(self.adjoint - modes.last_step)
-        by_fixed = fixed.chain(
-            at,
+        self.by_bounds = (
             by_lower - at.d_lower + moved * at.score_lower,
             by_upper - at.d_upper + moved * at.score_upper,
             2 * half * weight + moved * at.score,
         )
         variances, u = self.inverse.variances, modes.u
         by_covariances = covariances.gradient(variances, u, u - 2 * self.adjoint)
-        self.gradient = np.concatenate([by_fixed, by_covariances])
+        self.gradient = np.concatenate([fixed.chain(at, *self.by_bounds), by_covariances])
         self.value = modes.value + self.inverse.log_det / 2 + by_modes @ modes.last_step
 
     def solve(self, g: Floats, tolerance: float = 1e-4) -> Floats:
@@ -89,18 +88,21 @@ class Laplace:
 
     @cached_property
     def _linearised(self) -> tuple[Floats, Floats, Floats]:
+        return self.linearised(self.problem.fixed)
+
+    def linearised(self, fixed: FixedPart) -> tuple[Floats, Floats, Floats]:
         """The information, Λ′∂(Σ⁻¹b)/∂θ, and what Λ⁻¹∂b/∂θ adds to that for the covariances.
 
         With Σ⁻¹b held, a variance parameter moves the latent means as a predictor would. Half that
         predictor's information is the average information of Gilmour, Thompson and Cullis.
         """
-        at, n = self.modes.likelihood, self.problem.fixed.size
-        among, cross = self.problem.fixed.second_derivatives(at, self.matrix)
+        at, n = self.modes.likelihood, fixed.size
+        among, cross = fixed.second_derivatives(at, self.matrix)
         moves = self.covariances.moves(self.modes.u)
         weighted = self.matrix.totals(at.weight[:, None] * self.matrix.times(moves))
         dual = self.solve(np.hstack([cross, -weighted]))
         shifts = dual[:, n:] + moves
-        information = np.empty((len(self.theta),) * 2)
+        information = np.empty((dual.shape[1],) * 2)
         information[:n, :n] = among - cross.T @ dual[:, :n]
         information[:n, n:] = -cross.T @ shifts
         information[n:, :n] = information[:n, n:].T
@@ -134,7 +136,7 @@ class Laplace:
         if fixed.alpha.stop > 2:
             result[fixed.alpha, :2] = np.column_stack([fixed.shift, self.theta[fixed.alpha]])
             result = np.delete(result, np.s_[2 : fixed.alpha.stop], axis=1)
-        if self.problem.pattern.large and not self.problem.pattern.separable:
+        if self.problem.pattern.costly:
             # The block diagonal, which probes use, would say nothing true about the variances.
             return result[:, : -len(self.covariances.parameters)]
         return result

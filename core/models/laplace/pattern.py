@@ -15,8 +15,8 @@ from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Floats, Ints
 from ..design import Factor
-from .schur import Block, make_block
-from .terms import RandomTerm, RandomTerms
+from .schur import Block
+from .terms import RandomTerm, RandomTerms, at_ratings
 
 SMALLEST_BLOCK = 24  # columns; smaller linked sets are inverted together
 QUICK_ORDER = 150  # a matrix of this order is inverted in about the time of a pass over the ratings
@@ -38,10 +38,19 @@ class Cells:
             entries, self.cell = second.membership.tocoo(), second.level
             self.first, self.second = entries.row.astype(np.intp), entries.col.astype(np.intp)
 
-    def sums(self, first: Floats, second: Floats) -> Floats:
-        """Each cell's sum of the outer products of two vectors a rating; cells on the last axis."""
+    def sums(self, weight: Floats, first: Floats, second: Floats) -> Floats:
+        """Each cell's weighted sum of its ratings' outer products; cells are on the last axis."""
         n = len(self.first)
-        return np.array([[np.bincount(self.cell, a * b, n) for b in second] for a in first])
+        if first.size == second.size == 1:
+            return (first * second)[..., None] * np.bincount(self.cell, weight, n)
+        weighted = weight * first
+        return np.array([[np.bincount(self.cell, a * b, n) for b in second] for a in weighted])
+
+    def forms(self, first: Floats, matrices: Floats, second: Floats, at: Ints | slice) -> Floats:
+        """first′ · (its cell's matrix) · second, for each of these ratings."""
+        if first.size == second.size == 1:
+            return (first.item() * second.item() * matrices[0, 0]).take(self.cell[at])
+        return np.einsum("an,abn,bn->n", first, matrices.take(self.cell[at], axis=2), second)
 
 
 class Pattern:
@@ -104,6 +113,19 @@ class Pattern:
         self.c_first, self.c_second = _flat(firsts), _flat(seconds)
         self.c_diagonal = np.flatnonzero(self.c_first == self.c_second)  # in the columns' order
 
+    def take(self, values: Floats, t: int) -> Floats:
+        """From rows of values at X's entries, those of term t: rows × effects × cells."""
+        entries = self.x_entries[t]
+        return (
+            values[:, None] if entries.shape[1] == len(self.row) else values.take(entries, axis=1)
+        )
+
+    def put(self, values: Floats, t: int, own: Floats) -> None:
+        """The reverse of `take`."""
+        entries = self.x_entries[t]
+        for row, part in zip(values, own, strict=True):
+            row[np.s_[:] if entries.shape[1] == len(self.row) else entries] = part
+
     def x_matrix(self, values: Floats) -> sparse.csr_array:
         """`values` has a column for each entry; each of its rows makes a row for every level."""
         n, (columns, starts) = len(values) * self.rows.n_levels, self._csr
@@ -116,8 +138,11 @@ class Pattern:
 
     def row_sums(self, first: Floats, second: Floats) -> Floats:
         """For each level of the first term, the outer products at its entries, added up."""
-        n = self.rows.n_levels
-        return np.array([[np.bincount(self.row, a * b, n) for b in second] for a in first])
+        result, met = np.zeros((len(first), len(second), self.rows.n_levels)), self.row_lengths > 0
+        starts = self._csr[1][: len(met)][met]
+        for own, a in zip(result, first, strict=True):
+            own[:, met] = np.add.reduceat(a * second, starts, axis=1)
+        return result
 
     @cached_property
     def _linked_sets(self) -> Ints:
@@ -153,6 +178,11 @@ class Pattern:
         return self.order > QUICK_ORDER * np.sqrt(widest) * (1 if self.separable else 2)
 
     @property
+    def costly(self) -> bool:
+        """Whether S is large, and has no quick approximation."""
+        return self.large and not self.separable
+
+    @property
     def sampled(self) -> bool:
         return self.order > LARGEST_ORDER
 
@@ -171,7 +201,7 @@ class Pattern:
             local[own] = np.arange(len(own))
         x_entries, c_entries = _grouped(labels[self.column], n), _grouped(labels[self.c_first], n)
         return [
-            make_block(
+            Block(
                 own,
                 (x, self.row[x], local[self.column[x]]),
                 (c, local[self.c_first[c]], local[self.c_second[c]]),
@@ -183,7 +213,7 @@ class Pattern:
 def _at(term: RandomTerm, ratings: Ints) -> RandomTerm:
     if term.membership is not None:
         return term
-    return replace(term, level=term.level[ratings], columns=term.columns[:, ratings])
+    return replace(term, level=term.level[ratings], columns=at_ratings(term.columns, ratings))
 
 
 def _flat(arrays: list[Ints]) -> Ints:

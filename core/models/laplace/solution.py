@@ -30,7 +30,7 @@ def solve(
     with blas_threads(pattern.order):
         values = starting_values(problem) if start is None else start.as_start(problem)
         first = Laplace(problem, *values, 0.1, approximate=pattern.large and pattern.separable)
-        return Solution(*minimise(first, effects_only))
+        return Solution(*minimise(first, effects_only, 1e-2 if pattern.costly else 1e-3))
 
 
 @dataclass(frozen=True)

@@ -50,11 +50,11 @@ def _shares(terms: RandomTerms, y: Floats) -> tuple[list[Floats], Floats]:
     explained, b = [np.zeros(term.width) for term in terms], np.zeros(terms.size)
     effects, direct = terms.split(b), [t for t in terms.direct if terms[t].blocks]
     hosted = None
-    for t in set(range(len(terms))) - set(terms.direct):
+    for member in set(range(len(terms))) - set(terms.direct):
         # The host's means hold the multiple-membership term, and are kept from the other terms.
-        hosted = terms[host := terms.host(terms[t])]
+        hosted = terms[host := terms.host(terms[member])]
         means = _one_way(hosted, 0, y)[1]
-        explained[t][0] = _shared_variance(terms[t].membership, means)
+        explained[member][0] = _shared_variance(terms[member].membership, means)
     for t in direct:
         own = y if hosted in (None, terms[t]) else y - means[hosted.level]
         explained[t][0], effects[t][0] = _one_way(terms[t], 0, own)
@@ -65,7 +65,7 @@ def _shares(terms: RandomTerms, y: Floats) -> tuple[list[Floats], Floats]:
             explained[t][0] = max(explained[t][0] - explained[s][0], LEAST_SHARE)
             effects[t][0] -= effects[s][0, coarse[fine.representatives]]
     if hosted:
-        explained[host][0] = max(explained[host][0] - explained[-1 - terms.nested][0], LEAST_SHARE)
+        explained[host][0] = max(explained[host][0] - explained[member][0], LEAST_SHARE)
     if any(term.width > 1 for term in terms):
         y = y - sum(effects[t][0, terms[t].level] * terms[t].columns[0] for t in direct)
         for t in direct:
@@ -77,7 +77,7 @@ def _shares(terms: RandomTerms, y: Floats) -> tuple[list[Floats], Floats]:
 def _one_way(term: RandomTerm, effect: int, y: Floats) -> tuple[float, Floats]:
     """One effect's variance and predictions, as if it were the only one."""
     z = term.columns[effect]
-    n, total = (np.bincount(term.level, z * x, term.n_levels) for x in (z, y))
+    n, total = (np.bincount(term.level, z * x, term.n_levels) for x in (z * np.ones_like(y), y))
     rated = n > 0
     between = np.sum(total[rated] ** 2 / n[rated])
     within = (y @ y - between) / max(len(y) - rated.sum(), 1)

@@ -30,7 +30,8 @@ class RandomTerm:
     factor: str
     level: Ints  # per rating
     n_levels: int
-    columns: Floats  # effects × ratings, orthonormal within each block
+    # Effects × ratings, orthonormal within each block. An intercept alone has one column for all.
+    columns: Floats
     to_original: Floats  # turns effects on these columns into effects on the user's
     blocks: tuple[slice, ...]  # effects correlate only within a block
     parts: dict[str, slice]  # the effects of each term of the spec
@@ -65,8 +66,19 @@ class RandomTerms(Sequence[RandomTerm]):
                 for j in range(terms[t].width)
             ]
         )
+
+    @cached_property
+    def z(self) -> tuple[sparse.csr_array, sparse.csc_array]:
+        """Z and its transpose."""
         width, n = self.places.shape
-        self.csr = self.places.T.astype(np.int32).ravel(), width * np.arange(n + 1, dtype=np.int32)
+        values = self.stacked([self.terms[t].columns for t in self.direct])
+        pattern = self.places.T.astype(np.int32).ravel(), width * np.arange(n + 1, dtype=np.int32)
+        matrix = sparse.csr_array((values.T.ravel(), *pattern), shape=(n, self.size))
+        return matrix, matrix.T
+
+    def stacked(self, values: Sequence[Floats]) -> Floats:
+        """The direct terms' values at every rating, laid out like `places`."""
+        return np.concatenate([np.broadcast_to(x, (len(x), self.places.shape[1])) for x in values])
 
     @classmethod
     def of(cls, design: Design, spec: ModelSpec) -> "RandomTerms":
@@ -110,9 +122,7 @@ class ModelMatrix:
     def __init__(self, terms: RandomTerms, roots: Sequence[Floats]):
         self.terms, self.roots = terms, roots
         self.values = [np.dot(roots[t].T, terms[t].columns) for t in terms.direct]
-        data = np.stack([row for values in self.values for row in values], axis=1)
-        self._matrix = sparse.csr_array((data.ravel(), *terms.csr), shape=(len(data), terms.size))
-        self._transposed = self._matrix.T
+        self._transposed_roots = [root.T for root in roots]
         # A multiple-membership term moves its host's u by `loading` ⊗ M times its own u.
         self.loading = np.zeros(0)
         for t, term in enumerate(terms):
@@ -143,25 +153,36 @@ class ModelMatrix:
 
     def times(self, u: Floats) -> Floats:
         """Au: the random part of each rating's latent mean."""
-        return self._matrix @ self.with_memberships(u)
+        return self.terms.z[0] @ self.terms.transformed(self.roots, self.with_memberships(u))
 
     def totals(self, x: Floats) -> Floats:
         """A′x."""
-        return self.to_memberships(self._transposed @ x)
+        return self._from_totals(self.terms.z[1] @ x)
+
+    def _from_totals(self, totals: Floats) -> Floats:
+        return self.to_memberships(self.terms.transformed(self._transposed_roots, totals))
 
     def cross_products(self, level: Ints, n_levels: int, weight: Floats) -> sparse.coo_array:
         """A′W times the indicators of a factor's levels, apart from a multiple-membership term."""
         places = self.terms.places
         entries = places.ravel(), np.tile(level, len(places))
-        values = (np.concatenate(self.values) * weight).ravel()
+        values = (self.terms.stacked(self.values) * weight).ravel()
         return sparse.coo_array((values, entries), shape=(self.terms.size, n_levels))
 
-    def totals_by(self, group: Ints, n_groups: int, *vectors: Floats) -> list[Floats]:
-        """A′x over each group's ratings alone, with a column for each group, for each vector x."""
-        cells, size = (self.terms.places * n_groups + group).ravel(), self.terms.size * n_groups
-        values = np.concatenate(self.values)
-        sums = (np.bincount(cells, (values * x).ravel(), size) for x in vectors)
-        return [self.to_memberships(x.reshape(-1, n_groups)) for x in sums]
+    def totals_by(self, group: Ints, n_groups: int, x: Floats) -> Floats:
+        """A′x over each group's ratings alone, with a column for each group."""
+        terms = self.terms
+        totals = np.zeros((terms.size, n_groups))
+        for t in terms.direct:
+            term, cell = terms[t], terms[t].level * n_groups + group
+            for own, z in zip(terms.split(totals)[t], term.columns, strict=True):
+                own[:] = np.bincount(cell, z * x, own.size).reshape(own.shape)
+        return self._from_totals(totals)
+
+
+def at_ratings(values: Floats, ratings: Ints) -> Floats:
+    """Some ratings' columns of a term's values, unless one column serves for all."""
+    return values if values.shape[1] == 1 else values.take(ratings, axis=1)
 
 
 def whitening(columns: Floats) -> Floats:
@@ -178,7 +199,11 @@ def whitening(columns: Floats) -> Floats:
 
 
 def _joined(design: Design, name: str, terms: Sequence[Term]) -> RandomTerm:
-    factor, contrasts = design.factor(name), RaterContrasts(design)
+    factor, whole = design.factor(name), slice(0, 1)
+    if [term.effects for term in terms] == [(INTERCEPT,)]:
+        one, parts = np.eye(1), {terms[0].name: whole}
+        return RandomTerm(name, factor.level, factor.n_levels, one, one, (whole,), parts)
+    contrasts = RaterContrasts(design)
     rows: list[Floats] = []
     blocks, parts = [], {}
     for term in terms:
@@ -218,7 +243,7 @@ def _averaged(design: Design, term: Term) -> RandomTerm:
         str(term.averaged_within),
         none,
         matrix.shape[1],
-        np.zeros((1, 0)),
+        np.eye(1),
         np.eye(1),
         (whole,),
         {term.name: whole},
@@ -228,12 +253,14 @@ def _averaged(design: Design, term: Term) -> RandomTerm:
 
 def _placeholder(n: int) -> RandomTerm:
     """A model with no random effects gets one that multiplies zero, and has no parameter."""
-    return RandomTerm("", np.zeros(n, np.intp), 1, np.zeros((1, n)), np.eye(1), (), {})
+    return RandomTerm("", np.zeros(n, np.intp), 1, np.zeros((1, 1)), np.eye(1), (), {})
 
 
 def _constant_within(cells: RandomTerm, terms: Sequence[RandomTerm]) -> bool:
     """Whether `cells` has one effect a level, and a level's ratings share their row of Z."""
     factor = Factor(cells.level, cells.n_levels)
     return cells.width == 1 and all(
-        factor.is_constant(term.level) and factor.is_constant(term.columns.T.round(9)) for term in terms
+        factor.is_constant(term.level)
+        and (term.columns.size == 1 or factor.is_constant(term.columns.T.round(9)))
+        for term in terms
     )

@@ -11,7 +11,7 @@ from likertnorms.core.models.design import Design, Factor, Predictor
 from likertnorms.core.models.laplace.covariance import Covariances
 from likertnorms.core.models.laplace.fit import norms
 from likertnorms.core.models.laplace.objective import Laplace, Problem
-from likertnorms.core.models.laplace.schur import DenseBlock, SparseBlock
+from likertnorms.core.models.laplace.schur import DenseRows, SparseRows
 from likertnorms.core.models.laplace.solution import solve
 from likertnorms.core.models.laplace.start import starting_values
 from likertnorms.core.models.links import LINKS
@@ -118,10 +118,10 @@ def test_inverse_and_solutions(model, size):
 def test_each_kind_of_block_is_reached():
     def kinds(*size, lists=1):
         problem = Problem(with_repeats(*size, lists=lists), ModelSpec(MODELS["plain"]))
-        return [type(block) for block in problem.pattern.blocks]
+        return [type(part) for block in problem.pattern.blocks for part in block.parts]
 
-    assert kinds(40, 12, 5) == [DenseBlock]
-    assert SparseBlock in kinds(220, 70, 2)
+    assert kinds(40, 12, 5) == [DenseRows]
+    assert SparseRows in kinds(220, 70, 2)
     assert len(kinds(90, 75, 3, lists=3)) > 1
 
 
