@@ -13,12 +13,11 @@ from typing import Any, Generic, TypeVar
 
 from shiny import reactive
 from shiny.session import require_active_session
-from shiny.types import SilentException
 
 from likertnorms.core.findings import UserError
 from likertnorms.hosting import jobs
 
-from .wiring import Switch, attempt, changing, detached
+from .wiring import Switch, attempt, changing, detached, ready
 
 T = TypeVar("T")
 REFRESH = 0.3  # seconds, at least, between reports of progress
@@ -155,9 +154,7 @@ class Job(Generic[T]):
 
     def result(self) -> T:
         """The current call's result. Until there is one, whatever asks for it stays empty."""
-        if (value := self.value()) is None:
-            raise SilentException
-        return value
+        return ready(self.value())
 
     def error(self) -> UserError | None:
         return self._outcome().error

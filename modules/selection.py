@@ -7,7 +7,7 @@ and reports it here for the detail figures and downloads.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from htmltools import Tag, tags
+from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive
 
 from likertnorms.core.plots.style import Kind
@@ -29,8 +29,8 @@ class Selection:
 
 
 @module.ui
-def selection_ui(noun: str) -> Tag:
-    """A search box, and the names of what is chosen."""
+def selection_ui(noun: str, *more: TagChild) -> Tag:
+    """A search box, the names of what is chosen, and `more`. It may stand in several places."""
     label = f"Find {noun}s by name"
     return tags.div(
         tags.input(
@@ -41,6 +41,7 @@ def selection_ui(noun: str) -> Tag:
             autocomplete="off",
         ),
         tags.div(class_="chosen", role="status"),
+        *more,
         class_="finder",
         data_selection=module.resolve_id("chosen"),
         data_noun=noun,

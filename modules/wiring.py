@@ -38,6 +38,13 @@ def attempt(call: Callable[[], T]) -> Any:
         )
 
 
+def ready(value: T | None) -> T:
+    """Until there is a value, whatever asks for it stays empty."""
+    if value is None:
+        raise SilentException
+    return value
+
+
 def on(event: Callable[[], T | None], act: Callable[[T], object], priority: int = 0) -> None:
     """Act on each new value but None. A failure is shown, and the visit goes on."""
 

@@ -7,6 +7,7 @@ from typing import Any
 from shiny import reactive
 
 from likertnorms.core.data.read.files import File
+from likertnorms.core.findings import InputError, Remedy
 from likertnorms.core.settings.option import Options
 
 from ..wiring import Editable, S
@@ -33,20 +34,42 @@ class Analysis(Editable[S]):
         super().set(settings)
         for part in self._parts:
             part.follow(settings)
+        with reactive.isolate():
+            held = self.attachments()
+        named = {name for value in vars(settings).values() for name in _each(value)} if held else ()
+        if any(name not in named for name in held):
+            self.attachments.set({name: held[name] for name in held if name in named})
 
     def reset(self) -> None:
         """Start afresh for a new study, privacy choices included."""
         with reactive.isolate():
             if not self.awaits_data():
                 super().reset()
-                self.attachments.set({})
                 self.resumed.clear()
 
     def attach(self, name: str, files: Sequence[File]) -> None:
+        """They are held for as long as a setting has this name."""
         self.attachments.set({**self.attachments(), name: tuple(files)})
 
-    def detach(self, name: str) -> None:
-        self.attachments.set({key: x for key, x in self.attachments().items() if key != name})
+    def names(self, setting: str) -> tuple[str, ...]:
+        """The names of the files that a setting gives, whether it takes one or several."""
+        return _each(getattr(self(), setting))
+
+    def attached(self, setting: str, settings: Options) -> tuple[File, ...]:
+        """The files that a setting names. A saved analysis has only their names."""
+        names, held = _each(value := getattr(settings, setting)), self.attachments()
+        if missing := [name for name in names if name not in held]:
+            rest = (
+                tuple(name for name in names if name in held) if isinstance(value, tuple) else None
+            )
+            raise InputError(
+                "attachment_needed",
+                "This analysis also needs {missing:names}. Load that under {setting:options}.",
+                remedies=[Remedy("Go on without it", {setting: rest})],
+                missing=missing,
+                setting=[setting],
+            )
+        return tuple(file for name in names for file in held[name])
 
     def only(self, names: Collection[str]) -> Editable[S]:
         """These settings, with all others at their defaults.
@@ -60,6 +83,10 @@ class Analysis(Editable[S]):
 
     def without(self, names: Collection[str]) -> Editable[S]:
         return self.only(names_of(type(self.defaults)).difference(names))
+
+
+def _each(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,) * bool(value)
 
 
 class _Part(Editable[S]):

@@ -63,7 +63,7 @@ def choices_ui() -> Tag:
         "Model",
         ui.output_ui("models"),
         advanced("Link, thresholds and other settings", ui.output_ui("switches")),
-    )
+    ).add_class("mends")
 
 
 @module.server

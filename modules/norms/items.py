@@ -14,10 +14,12 @@ from likertnorms.core.settings.results import FIGURE_FORMATS
 from ..download import download_server, download_ui, serve_csv
 from ..figure import figure_download, figure_server, figure_ui
 from ..form import Form, render_form
-from ..selection import selection_server, selection_ui
+from ..selection import Selection
 from ..table import table_ui
 from ..widgets import SMALL, card, grid, message, stack
+from ..wiring import ready
 from ..wording import worded
+from .item_review import differences_server, differences_ui, item_rules_ui, serve_item_rules
 from .results import SDS_MODEL, Results
 from .views import figure, serve_figures, serve_table
 
@@ -29,7 +31,7 @@ def _origin() -> Tag:
 
 
 @module.ui
-def items_ui(sds_progress: Tag) -> TagList:
+def items_ui(finder: Tag, sds_progress: Tag) -> TagList:
     latent_foot = tags.div(
         ui.output_ui("sds_origin"),
         download_ui("sds_table", "Download latent SDs", SMALL),
@@ -45,7 +47,7 @@ def items_ui(sds_progress: Tag) -> TagList:
         class_="figure-foot both-panels",
     )
     return TagList(
-        selection_ui("selection", "item"),
+        finder,
         grid(
             figure("raw_mean_sd", raw_foot),
             figure("latent_mean_sd", tags.div(sds_progress, class_="over-figure"), latent_foot),
@@ -53,9 +55,10 @@ def items_ui(sds_progress: Tag) -> TagList:
         ),
         ui.output_ui("about_sds"),
         figure("group_differences"),
+        differences_ui("differences"),
         figure("slopes"),
         grid(
-            card("Item norms", table_ui("table", "items")),
+            card("Item norms", table_ui("table", "items"), item_rules_ui("rules")),
             stack(
                 figure("item_detail"), figure("item_distributions", ui.output_ui("curves_origin"))
             ),
@@ -66,8 +69,11 @@ def items_ui(sds_progress: Tag) -> TagList:
 
 
 @module.server
-def items_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
-    selection = selection_server("selection", "items", lambda: results.ratings().item_names())
+def items_server(
+    input: Inputs, output: Outputs, session: Session, results: Results, selection: Selection
+) -> None:
+    differences_server("differences", results)
+    serve_item_rules("rules", results)
     serve_table("table", results.norms, item_meanings, selection)
 
     def sds_stem() -> str:
@@ -96,7 +102,9 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
         view=partial(selection.view, 6),
     )
 
-    sds = results.sds_fit.result
+    def sds() -> Norms:
+        return ready(results.sds())
+
     serve_csv("sds_table", lambda: f"item_norms_{sds_stem()}.csv", lambda: sds().items)
     for name in FIGURE_FORMATS:
         download_server(f"both_{name}", *figure_download(BOTH, sds, sds_stem, selection.view, name))
@@ -120,6 +128,6 @@ def items_server(input: Inputs, output: Outputs, session: Session, results: Resu
             ]
             return TagList(*(message(text, kind="caution") for text in cautions))
         error = results.sds_fit.error()
-        text = f"There are no latent SDs. {worded(error or 'Their fit was cancelled.')}"
-        again = form.button("Try again", results.sds_fit.start)
+        text = f"There are no latent SDs. {worded(error or 'They were not fitted.')}"
+        again = form.button("Try again" if error else "Fit them", results.sds_fit.start)
         return message(text, None if isinstance(error, InputError) else again)

@@ -76,8 +76,10 @@ def overview_server(
     def remarks() -> TagChild:
         norms = results.norms()
         raters = screening(norms.screened)
+        anchored = "Anchored to earlier results" if norms.anchoring else None
         return TagList(
             event_button("open", "Raters", raters, class_="fact") if raters else None,
+            event_button("open", "Anchoring", anchored, class_="fact") if anchored else None,
             notes([*norms.notes, *formula_note([norms.items, norms.participants])], unfolded=0),
         )
 
@@ -117,8 +119,8 @@ def reading(settings: Settings, ratings: Ratings) -> list[TagChild]:
         "items": " + ".join(settings.item) or ("one a row" if settings.raters else "one a column"),
         "raters": stand_ins.get(settings.participant, settings.participant),
         "ratings": ratings.name if long else None,
-        "groups": settings.group,
-        "slopes": settings.slope,
+        "groups": " × ".join(settings.group),
+        "slopes": ", ".join(settings.slope),
     }
     parts = [tags.span(f"{role}: ", tags.b(name)) for role, name in roles.items() if name]
     return [tags.span("Read as"), *parts]

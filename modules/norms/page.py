@@ -1,5 +1,7 @@
 """The Norms page: from a file of ratings to the norms."""
 
+from functools import partial
+
 from htmltools import HTML, Tag, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
@@ -10,9 +12,12 @@ from ..job_card import job_ui
 from ..keeping.analysis import Analysis
 from ..keeping.controls import awaiting_ui, header_buttons, keeping_server, keeping_ui, open_button
 from ..loading.card import loading_server, loading_ui, start_ui
+from ..selection import selection_server, selection_ui
 from ..widgets import PRIMARY, event_button, headline, landing, staged, tabs
 from ..wiring import on, render_json, serve_when_opened
+from .anchoring import anchoring_server, anchoring_ui
 from .checks import checks_server, checks_ui, splits_server, splits_ui
+from .correlations import correlations_server, correlations_ui
 from .items import items_server, items_ui
 from .model import model_server, model_ui
 from .overview import overview_server, overview_ui
@@ -38,21 +43,27 @@ def norms_ui() -> Tag:
     picture = tags.div(HTML((WWW / "steps.svg").read_text("utf-8")), class_="picture")
     again = tags.p("Coming back to a study? ", open_button("keeping", "plain link"), class_="hint")
     start = tags.div(HEADLINE, awaiting_ui("keeping"), start_ui("loading"), again)
+    finder = partial(selection_ui, "selection", "item")  # three tabs share one choice of items
     onward = event_button("onward", "", "See the norms", class_=PRIMARY)
     return staged(
         "norms",
         landing(start, picture, STEPS),
         tags.div(
-            overview_ui("overview", job_ui("fit"), header_buttons("keeping")), class_="overview"
+            overview_ui(
+                "overview", [job_ui("fit_screening"), job_ui("fit")], header_buttons("keeping")
+            ),
+            class_="overview",
         ),
         tabs(
             "tab",
-            ui.nav_panel("Items", items_ui("items", job_ui("sds"))),
+            ui.nav_panel("Items", items_ui("items", finder(), job_ui("sds"))),
             ui.nav_panel("Raters", raters_ui("raters")),
             ui.nav_panel("Model", model_ui("model")),
             ui.nav_panel(
                 "Quality", reliability_ui("reliability"), splits_ui("splits"), checks_ui("checks")
             ),
+            ui.nav_panel("Correlations", correlations_ui("correlations", finder())),
+            ui.nav_panel("Anchoring", anchoring_ui("anchoring", finder())),
             ui.nav_panel("Publish", publish_ui("publish")),
             ui.nav_panel(
                 "Data",
@@ -73,7 +84,7 @@ def norms_ui() -> Tag:
 
 @module.server
 def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
-    analysis = Analysis(Settings())
+    analysis = Analysis(Settings(latent_sds=True))
     loading = loading_server("loading", analysis.only(READING))
     results = Results(analysis, loading.study)
     was_read = reactive.value(False, name="was_read")  # these files, under any settings
@@ -92,11 +103,14 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         checks_server("checks", results)
 
     overview_server("overview", results, open_tab)
-    items_server("items", results)
+    selection = selection_server("selection", "items", lambda: results.ratings().item_names())
+    items_server("items", results, selection)
     later = {
         "Raters": lambda: raters_server("raters", results),
         "Model": lambda: model_server("model", results),
         "Quality": quality,
+        "Correlations": lambda: correlations_server("correlations", results, selection),
+        "Anchoring": lambda: anchoring_server("anchoring", results, selection),
         "Publish": lambda: publish_server("publish", results),
     }
     serve_when_opened(input.tab, later)
@@ -107,7 +121,7 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
             return "landing"
         if loading.study() is None:
             return "rereading" if was_read() else "reading"
-        return "failed" if results.fit.error() or results.fit.cancelled() else "results"
+        return "failed" if results.failed() else "results"
 
     on(input.onward, lambda _: open_tab("Items"))
 

@@ -7,10 +7,11 @@ from htmltools import TagList
 from shiny import Inputs, Outputs, Session, module, reactive, req, ui
 
 from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS
-from likertnorms.core.analysis.norms.review import ReviewedNorms
+from likertnorms.core.analysis.norms.dimension import Dimension
 from likertnorms.core.export.norms.files import dimension_files
-from likertnorms.core.export.norms.publication import Dimension, NormsPublication
+from likertnorms.core.export.norms.publication import NormsPublication
 from likertnorms.core.export.publication import ResultFile
+from likertnorms.core.findings import FitError, InputError
 from likertnorms.core.runs.norms import norms_report
 
 from .. import publish
@@ -18,9 +19,11 @@ from ..form import Form, render_form
 from ..job_card import job_server, job_ui
 from ..widgets import message
 from ..wiring import attempt
-from .results import Results
+from ..wording import worded
+from .results import SDS_MODEL, Results
 
 INCLUDED = {
+    "spreads": "Include the latent SDs",
     "split": f"Include the {PAPER_SPLITS} splits (slower)",
     "comparison": "Include the comparison of models (slower)",
 }
@@ -38,33 +41,42 @@ def publish_ui() -> TagList:
 
 @module.server
 def publish_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
-    def calls(fit: ReviewedNorms) -> dict[str, partial[Any]]:
+    def calls(position: int) -> dict[str, partial[Any]]:
         asked = [extra for extra, switch in results.switches.items() if switch.is_on()]
-        return {extra: results.extra_call(extra, fit) for extra in asked}
+        own = ["spreads"] if results.settings().model == SDS_MODEL else []
+        return {extra: results.extra_call(extra, position) for extra in asked if extra not in own}
 
-    def finished(fit: ReviewedNorms) -> dict[str, Any]:
-        return {extra: results.extras.outcome(call).value for extra, call in calls(fit).items()}
+    def finished(position: int) -> dict[str, Any]:
+        return {extra: results.cache.outcome(call).value for extra, call in calls(position).items()}
 
     def unfinished() -> dict[partial[Any], str]:
-        every = [pair for fit in results.every_fit() for pair in calls(fit).items()]
-        return {call: extra for extra, call in every if not results.extras.outcome(call).value}
+        """A dimension may do without latent SDs, as one with two categories must."""
+        found = {}
+        for position in results.fits():
+            for extra, call in calls(position).items():
+                outcome = results.cache.outcome(call)
+                impossible = extra == "spreads" and isinstance(outcome.error, InputError | FitError)
+                if not (outcome.value or impossible):
+                    found[call] = extra
+        return found
 
     # What was run on one dimension is run on the others too, one piece after another.
     extras = job_server(
-        "extras", lambda: next(iter(unfinished()), None), results.extras, when_seen=True
+        "extras", lambda: next(iter(unfinished()), None), results.cache, when_seen=True
     )
 
     @reactive.calc
     def publication() -> NormsPublication:
         req(not unfinished())
-        dimensions = [Dimension(results.published(x), **finished(x)) for x in results.every_fit()]
+        fits = zip(results.fits(), map(results.published, results.every_fit()), strict=True)
+        dimensions = [Dimension(norms, **finished(position)) for position, norms in fits]
         return NormsPublication.of(dimensions, results.study().files)
 
     @reactive.calc
     def files() -> list[ResultFile]:
         """Those of the dimension on show need not wait for the other dimensions' fits."""
-        fit = results.fit.result()
-        own = list(dimension_files(results.published(fit), results.stem(), **finished(fit)))
+        norms, done = results.published(results.fit.result()), finished(results.position())
+        own = list(dimension_files(norms, results.stem(), **done))
         if not isinstance(whole := attempt(publication), NormsPublication):
             return own
         return [*own, *(file for file in whole.files() if not file.dimension), whole.workbook()]
@@ -83,7 +95,7 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
     @render_form
     def missing(form: Form) -> TagList:
         waiting = [
-            message(f"Files of all dimensions wait for '{name}'. {why}", kind="caution")
+            message(f"These files have no norms for '{name}'. {worded(why)}", kind="caution")
             for name, why in results.failures().items()
         ]
         if extras.error() or extras.cancelled():
@@ -95,5 +107,11 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
 
 def report_of(publication: NormsPublication) -> bytes:
     each = publication.dimensions
-    splits, checks = [x.split for x in each if x.split], [x.checks for x in each if x.checks]
-    return norms_report([x.norms for x in each], publication.sources, splits, checks)
+    return norms_report(
+        [one.norms for one in each],
+        publication.sources,
+        [one.split for one in each if one.split],
+        [one.checks for one in each if one.checks],
+        comparisons=[one.comparison for one in each],
+        spreads=[one.spreads for one in each],
+    )

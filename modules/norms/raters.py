@@ -6,22 +6,26 @@ from htmltools import TagList
 from shiny import Inputs, Outputs, Session, module
 
 from likertnorms.core.export.norms.codebook import participant_meanings
+from likertnorms.core.plots.norms.review import AGREEMENT
 
 from ..download import download_ui, serve_file
-from ..review.screening import screening_server, screening_ui
+from ..figure import figure_server, figure_ui
+from ..review.check_items import check_items_server, check_items_ui
+from ..review.screening import Screening, chosen_server, chosen_ui, screening_server, screening_ui
 from ..selection import selection_server, selection_ui
 from ..table import table_ui
-from ..widgets import SMALL, card, grid, stack
+from ..widgets import SMALL, advanced, card, grid, stack
 from .results import Results
-from .views import figure, serve_figures, serve_table
+from .views import explained, figure, serve_figures, serve_table
 
 
 @module.ui
 def raters_ui() -> TagList:
     download = download_ui("file", "Download rater norms", SMALL)
+    checks = advanced("Check items with known answers", check_items_ui("checks"))
     return TagList(
-        selection_ui("selection", "rater"),
-        screening_ui("screening"),
+        selection_ui("selection", "rater", chosen_ui("chosen")),
+        screening_ui("screening", checks, beside=figure_ui("agreement", AGREEMENT)),
         grid(figure("participant_styles"), figure("participant_thresholds")),
         grid(
             card("Rater norms", table_ui("table", "raters"), corner=download),
@@ -36,7 +40,24 @@ def raters_server(input: Inputs, output: Outputs, session: Session, results: Res
     selection = selection_server(
         "selection", "participants", lambda: results.ratings().participant_names()
     )
-    screening_server("screening", results.norms, results.change, selection, results.stem)
+
+    def fitted_columns() -> dict[str, str]:
+        if (norms := results.fit.value()) is None:
+            return {}
+        numbers = norms.participants.select_dtypes("number").dropna(axis=1, how="all")
+        return explained(numbers.columns.drop("excluded"), participant_meanings(norms))
+
+    screening = Screening(
+        settings=results.analysis,
+        study=results.every_screened,
+        shown=results.screened,
+        log=lambda: results.file("Exclusions"),
+        fitted_columns=fitted_columns,
+    )
+    screening_server("screening", screening)
+    chosen_server("chosen", screening, selection)
+    check_items_server("checks", results.analysis, results.ratings)
+    figure_server("agreement", AGREEMENT, results.norms, results.stem, selection)
     serve_table("table", results.norms, participant_meanings, selection)
     serve = partial(serve_figures, result=results.norms, suffix=results.stem)
     serve("participant_means", "participant_mean_sd", "participant_styles", selection=selection)

@@ -67,6 +67,11 @@ def reliability_server(input: Inputs, output: Outputs, session: Session, results
             (reliable.split_half_raw, "Split-half, raw means", "The usual figure, to compare"),
             (reliable.model, "The model's own", "From each item's standard error"),
         ]
+        if icc := reliable.icc:
+            numbers += [
+                (icc.average, "ICC of an item's mean", "Raw ratings; ICC(2,k)"),
+                (icc.single, "ICC of one rating", "Raw ratings; ICC(2,1)"),
+            ]
         shown = [stat(coefficient(r), *words) for r, *words in numbers if r is not None]
         return TagList(
             verdict(reliability_verdict(norms())),

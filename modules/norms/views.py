@@ -1,6 +1,6 @@
 """The norms' tables and figures, as the page shows them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -16,7 +16,16 @@ from ..figure import figure_ui, figures_server
 from ..selection import Selection
 from ..table import table_server
 
-FIRST = ("N", "M", "SD", "latent_M", "latent_SD", "latent_M_lower", "latent_M_upper", "flags")
+FIRST: tuple[str, ...] = (
+    "N",
+    "M",
+    "SD",
+    "latent_M",
+    "latent_SD",
+    "latent_M_lower",
+    "latent_M_upper",
+)
+FIRST += ("flags", "excluded_by")
 
 
 def figure(name: str, *more: TagChild) -> Tag:
@@ -37,6 +46,10 @@ def on_screen(norms: Norms, kind: Kind) -> pd.DataFrame:
     return table[first + sorted(rest, key=lambda column: column.endswith("_se"))]
 
 
+def explained(columns: Iterable[str], meanings: Mapping[str, str]) -> dict[str, str]:
+    return {column: meaning(column, meanings) for column in columns}
+
+
 def serve_table(
     id: str,
     norms: Callable[[], Norms],
@@ -47,7 +60,6 @@ def serve_table(
 
     @reactive.calc
     def explanations() -> dict[str, str]:
-        known = meanings(norms())
-        return {column: text for column in frame() if (text := meaning(column, known))}
+        return {name: x for name, x in explained(frame().columns, meanings(norms())).items() if x}
 
     table_server(id, frame, explanations, selection)

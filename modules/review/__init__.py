@@ -1,1 +1,1 @@
-"""From norms to a paper: screening, reliability, checks and the report."""
+"""Cards that every analysis can use: screening, exclusions, and files to build on."""

@@ -37,8 +37,7 @@ def test_from_one_click_of_exclusion_to_the_report(app, study, check, download, 
     app.get_by_label("Check item", exact=True).fill("<b>word3")
     app.get_by_role("button", name="Add check").click()
     expect(app.get_by_role("button", name="Remove <b>word3=1..5")).to_be_visible()
-    app.get_by_text("Exclusion log", exact=True).click()
-    expect(app.get_by_role("row", name="reversed 2 78 546")).to_be_visible()
+    expect(app.get_by_role("row", name="Excluded by name 2 14 78 546")).to_be_visible()
     check(app)
 
     expected = csv_bytes(fit_norms(study, exclude="reversed", check_item="<b>word3=1..5").items)
@@ -85,8 +84,8 @@ def test_reliability_planning_checks_and_the_splits(app, study, check, download)
     keep_ids = app.get_by_role("checkbox", name="Keep participants' real IDs")
     keep_ids.check()
     expect(app.get_by_text("will hold real IDs")).to_be_visible()
-    app.get_by_label("Include the 100 splits").check()
+    expect(app.get_by_label("Include the 100 splits")).to_be_checked()
     keep_ids.uncheck()
-    expect(app.get_by_text("IDs are replaced throughout")).to_be_visible()  # both have arrived
+    expect(app.get_by_text("IDs are replaced throughout")).to_be_visible()
     report = zipfile.ZipFile(io.BytesIO(download(app, "Download the report")[1]))
     assert report.read(name) == compared
