@@ -10,12 +10,6 @@ from ...findings import InputError, Phrase, Remedy, phrase
 from ...settings.screening import Exclusion
 
 
-def check_columns(settings: Exclusion, columns: Sequence[str]) -> list[str]:
-    """Which of a wide table's columns are named as check items."""
-    named = {item for check in settings.check_item for item, _ in _readings(check, "")}
-    return [column for column in columns if column in named]
-
-
 def right_answers(
     settings: Exclusion,
     items: Sequence[str],

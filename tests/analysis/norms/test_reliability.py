@@ -185,3 +185,29 @@ def test_only_long_work_gets_processes(monkeypatch):
 def test_too_few_ratings_to_split_are_refused(review):
     with pytest.raises(InputError, match="two ratings or more"):
         split_consistency(review(simulate_ratings(30, 5, 1).frame))
+
+
+def test_intraclass_correlations_are_those_of_shrout_and_fleiss(review):
+    """Their table 2, and the figures in their table 4."""
+    table = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
+    frame = pd.DataFrame(table).rename_axis(index="item", columns="participant").stack()
+    icc = review(frame.rename("rating").reset_index()).summary()["icc"]
+    assert list(icc.values()) == pytest.approx([0.29, 0.62, 0.71, 0.91, 4], abs=0.005)
+
+
+def test_the_intraclass_correlation_of_an_incomplete_design_is_the_raw_means_reliability(review):
+    simulated = simulate_ratings(1500, 100, 12, np.linspace(-3, 3, 10))
+    frame = simulated.frame
+    norms = review(frame[frame.groupby("item").cumcount() < np.where(frame["item"] % 2, 3, 12)])
+    truth = r2(norms, simulated, "M")
+    assert norms.reliability.icc.average_consistency == pytest.approx(truth, abs=0.025)
+
+
+def test_an_item_that_everyone_put_at_the_floor_gets_no_plan(review):
+    frame = simulate_ratings(40, 12, 12).frame
+    norms = review(frame.assign(rating=frame["rating"].mask(frame["item"] == 0, 1)))
+    assert norms.items.set_index("item")["more_ratings"].isna().loc[lambda x: x].index.tolist() == [
+        "0"
+    ]
+    assert "0" not in set(norms.items_short_of(0.9)["item"])
+    assert "won't help the 1 item" in study_verdicts(norms)[1].text
