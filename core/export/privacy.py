@@ -154,9 +154,8 @@ def _without_ids(settings: S, ids: Collection[str], personal_rules: Collection[s
     if header_role(settings) != "participant":
         return settings
     return settings.changed(
-        raters=(
-            tuple(map(hidden, x)) if isinstance(x := settings.raters, tuple) else x and hidden(x)
-        ),
+        raters=tuple(map(hidden, settings.raters)),
+        rename=tuple("=".join(map(hidden, pair.split("="))) for pair in settings.rename),
         trust=tuple(map(hidden, settings.trust)),
         ignore=tuple(map(hidden_pattern, settings.ignore)),
         carry=tuple(PLACEHOLDER if column in ids else column for column in settings.carry),

@@ -127,6 +127,8 @@ def _reason(step: Step, exclusions: Exclusions) -> str:
         rest = rest & ~who
     if k := int(np.sum(rest & exclusions.flagged_anywhere)):
         flagged.append(f"{k:,} {'was' if k == 1 else 'were'} flagged in another dimension")
+    if len(flagged) == 1 and not rest.any():  # all of them had this one flag
+        return flagged[0].replace(" ", " who ", 1) + " (picked out individually)"
     of_whom = f", of whom {listed(flagged, most=len(flagged))}" if flagged else ""
     return f"{step.participants:,} whom we picked out individually{of_whom}"
 

@@ -11,14 +11,20 @@ from ..analysis.norms.consistency import Consistency, split_consistency
 from ..analysis.norms.dimension import Dimension
 from ..analysis.norms.item_tables import named_tables, with_item_tables
 from ..analysis.norms.result import Norms, compute_norms
-from ..analysis.norms.review import ReviewedNorms, fit_screened, latent_sds, screen_study
+from ..analysis.norms.review import (
+    ReviewedNorms,
+    fit_screened,
+    latent_sds,
+    screen_study,
+    with_failures,
+)
 from ..data.earlier import Earlier, read_earlier
 from ..data.ratings import Study
 from ..data.study import Source, read_study
 from ..export.norms.publication import NormsPublication
 from ..export.outputs import Outputs, outputs_of
 from ..export.report import report_zip
-from ..findings import InputError, UserError, caution
+from ..findings import InputError, UserError
 from ..settings import Settings
 from ..settings.screening import Screening
 from .keywords import NormsOptions
@@ -118,18 +124,13 @@ def _fit_each(study: Study, earlier: Earlier | None, review: bool) -> Sequence[N
 
 def _reviewed(study: Study, earlier: Earlier | None) -> list[ReviewedNorms]:
     screened = screen_study(study.dimensions, study.settings, earlier)
-    results, failures = [], []
+    results, failures = [], {}
     for one in screened:
         try:
             results.append(fit_screened(one, study.settings, earlier))
-        except UserError as error:  # one dimension that can't be fitted needn't stop the others
-            template = "There are no norms for {name:name}. {problem}"
-            failures.append(
-                caution("no_norms", template, name=one.kept.name, problem=error.finding)
-            )
-            if earlier or len(failures) == len(screened):
-                raise
-    return [replace(results[0], notes=(*results[0].notes, *failures)), *results[1:]]
+        except UserError as error:
+            failures[one.kept.name] = error
+    return with_failures(results, failures)
 
 
 def norms_report(
@@ -214,4 +215,4 @@ def _checked(one: Dimension, for_report: bool) -> Dimension:
 def run(paths: Sequence[Path], settings: Settings) -> Outputs:
     study, earlier = _study(paths, settings)
     dimensions = [_checked(Dimension(x), settings.report) for x in _reviewed(study, earlier)]
-    return outputs_of(NormsPublication.of(dimensions, study.files))
+    return outputs_of(NormsPublication.of(dimensions, study.files, study.columns))

@@ -173,7 +173,7 @@ def test_a_rule_that_cannot_be_honoured_is_refused(study, options, cause):
     st.sets(st.sampled_from(["person0", "person3", "person8"])),
     st.sampled_from([(), ("flagged",)]),
     st.sampled_from([(), ("M<2",), ("SD>1",)]),
-    st.sampled_from([(), ()]),
+    st.sampled_from([(), ("participant=person11",)]),
 )
 def test_everyone_in_the_file_is_accounted_for(study, rules, names, flags, items, drop):
     options = {"exclude_if": rules, "exclude_participant": sorted(names), "exclude": flags}
@@ -221,3 +221,21 @@ def test_a_questionnaire_goes_through_the_same_steps():
     ]
     assert found.evidence["longest_run"][[0, 3, 4]].tolist() == [20, 0, 6]
     assert (found.flow.participants_left, found.flow.answers_left) == (45, 45 * 20)
+
+
+def test_those_lost_to_filters_and_missing_groups_are_in_the_methods():
+    frame = simulate_ratings(30, 24, 24).frame
+    who = frame["participant"]
+    frame = frame.assign(site=np.where(who < 5, "pilot", "main"), hand=(who % 2).where(who < 20))
+    norms = fit_norms(frame, review=True, keep="site=main", group="hand")
+    assert (
+        "The data held 24 raters. Of these, 9 were left out before screening (other site: 5 and "
+        "no hand: 4). We screened 15 raters"
+    ) in methods_paragraph(norms)
+
+
+def test_someone_who_knew_no_item_can_be_excluded_from_the_share_who_knew(study):
+    nobody = pd.DataFrame({"participant": "blank", "item": range(60), "rating": 0})
+    norms = fit(pd.concat([study, nobody]), exclude_if="share_unknown>0.5")
+    assert gone(norms) == ["blank", "person1"]
+    assert norms.items["share_known"].median() == 1

@@ -210,7 +210,7 @@ def _items(norms: Norms, anchoring: Anchoring, error: Floats) -> pd.DataFrame:
             own = error if name == "latent_M" else se**2
             variance = line.slope**2 * own + line.variance(value) + added
             _move(items, name, line(value), variance)
-        elif re.match("difference_|slope$|latent_SD$", name):
+        elif re.match("difference_|slope|latent_SD$", name):
             variance = (line.slope * se) ** 2 + line.covariance[1, 1] * value**2
             _move(items, name, line.slope * value, variance)
     sd = items["latent_SD"].to_numpy() if "latent_SD" in items else 1.0

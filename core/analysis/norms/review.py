@@ -1,6 +1,6 @@
 """Norms with what a paper needs beside them: flags, exclusions, reliability and anchoring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Self
@@ -12,7 +12,7 @@ from ... import progress
 from ...data.earlier import Earlier
 from ...data.layout.headings import rename_clashes
 from ...data.ratings import Ratings
-from ...findings import Remedy, UserError
+from ...findings import Remedy, UserError, caution
 from ...settings import Settings
 from ...settings.screening import Exclusion
 from ..screening.items import drop_items
@@ -116,6 +116,20 @@ def fit_screened(
         reliability=reliable,
         anchoring=anchoring,
     )
+
+
+def with_failures(
+    results: Sequence[ReviewedNorms], failures: Mapping[str, UserError]
+) -> list[ReviewedNorms]:
+    """A dimension that can't be fitted doesn't stop the others, and a caution names it."""
+    for error in failures.values():
+        if not results or results[0].anchoring:  # the earlier results may be the wrong ones
+            raise error
+    template = "There are no norms for {name:name}. {problem}"
+    cautions = [
+        caution("no_norms", template, name=k, problem=x.finding) for k, x in failures.items()
+    ]
+    return [replace(results[0], notes=(*results[0].notes, *cautions)), *results[1:]]
 
 
 def latent_sds(norms: Norms) -> Norms | None:

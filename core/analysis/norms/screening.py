@@ -11,6 +11,7 @@ import pandas as pd
 from ... import progress
 from ...arrays import Bools
 from ...data.ratings import Ratings
+from ...data.table import combinations
 from ...findings import InputError, Remedy
 from ...settings.screening import Exclusion
 from ..screening.check_items import failed_checks
@@ -85,7 +86,8 @@ def _evidence(
         raise InputError("only_check_items", template, remedies=[remedy])
 
     raw = raw_statistics(ratings.participant, ratings.value, n)
-    agrees, (modal_share, constant) = agreement(ratings), constancy(ratings)
+    compared = _by_condition(ratings) if getattr(settings, "estimates_effects", False) else ratings
+    agrees, (modal_share, constant) = agreement(compared), constancy(compared)
     # Someone with unusual thresholds seldom leaves their usual answer, but does so for a reason.
     constant &= ~agrees.follows_items
     measures: dict[str, Any] = {"agreement": agrees.r, "modal_share": modal_share}
@@ -100,7 +102,7 @@ def _evidence(
         missed, asked = missed_checks(everything, answers)
         measures["checks_missed"], judged["failed-checks"] = missed, asked > 0
         flags["failed-checks"] = failed_checks(missed, asked, settings)
-    about = {one.name: one for one in (ratings.group, ratings.slope) if one is not None}
+    about = {one.name: one for one in participant_properties(ratings)}
     evidence = Evidence(
         name=ratings.name,
         ids=ratings.participant_names(),
@@ -113,6 +115,20 @@ def _evidence(
         fit_everyone=fitted and partial(fitted, ratings, "participants"),
     )
     return ratings, check_items, evidence
+
+
+def participant_properties(ratings: Ratings) -> list[pd.Series]:
+    """The columns of raters' groups and slopes."""
+    slopes = [] if ratings.slopes is None else [column for _, column in ratings.slopes.items()]
+    return slopes if ratings.group is None else [ratings.group, *slopes]
+
+
+def _by_condition(ratings: Ratings) -> Ratings:
+    """With an item for each item and condition, since only like ratings should agree."""
+    columns = [] if ratings.columns is None else ratings.columns.select_dtypes("category").items()
+    codes = [column.cat.codes.to_numpy(int) + 1 for _, column in columns]  # −1 is no value
+    item = combinations([ratings.item, *codes])
+    return replace(ratings, item=item, items=pd.DataFrame(index=range(item.max() + 1)))
 
 
 def _effort(ratings: Ratings, check_items: Bools) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class Flow:
     @classmethod
     def of_reading(cls, account: Account, n_participants: int) -> "Flow":
         """The steps of reading, after which `n_participants` were left."""
-        people = getattr(account, "participants_left_out", {})
+        people = account.participants_left_out
         steps = [
             Step("reading", reason, people.get(reason, 0), account.left_out.get(reason, 0))
             for reason in {**account.left_out, **people}

@@ -16,6 +16,7 @@ ITEM_COLUMNS = {
     "be compared across dimensions that share a response scale.",
     "share_known": "Share of those asked who didn't answer that they don't know the item.",
     "slope": "Change in the item's latent mean for one unit of the raters' numeric property.",
+    "slope_*": "Change in the item's latent mean for one unit of this property of the raters.",
     "reliability": "1 − the item's squared standard error / the variance of the items' true means.",
     "more_ratings": "Further ratings needed for the item to reach the target reliability. "
     "Empty if over 1,000 would be, or if all its ratings are at one end of the scale.",
@@ -50,6 +51,11 @@ ANCHOR_COLUMNS = {
     "new_latent_M": "Where this study's ratings alone put it on that scale, without shrinkage.",
     "drift": "The new value, less the published one.",
     "drifted": "1 if the drift is beyond chance and large, so that the item placed no others.",
+}
+COLUMN_USES = {
+    "column": "A column of the original data.",
+    "role": "What it was used for; empty if it was left out.",
+    "reason": "Why it was left out.",
 }
 MERGED_COLUMNS = {"wave": "1 for the first study's items, and one more for each later study's."}
 CORRELATION_COLUMNS = {
@@ -117,7 +123,12 @@ def trial_meanings(norms: Norms) -> dict[str, str]:
     if any(map(str.isalpha, "".join(scale.labels))):
         rating += f": {listed(codes, most=len(codes))}"
     time = {norms.settings.time or "time": "Response time, used for screening."}
-    return time | _about_raters(norms) | _item_names(norms) | {ratings.name: f"{rating}."}
+    modelled = dict.fromkeys(
+        () if ratings.columns is None else ratings.columns, "A column that the model used."
+    )
+    return (
+        modelled | time | _about_raters(norms) | _item_names(norms) | {ratings.name: f"{rating}."}
+    )
 
 
 def _item_names(norms: Norms) -> dict[str, str]:
@@ -130,8 +141,8 @@ def _about_raters(norms: Norms) -> dict[str, str]:
     about = {ratings.participants.columns[0]: "The rater's ID."}
     if ratings.group is not None:
         about[ratings.group.name] = "The rater's group."
-    if ratings.slope is not None:
-        about[ratings.slope.name] = "The rater's numeric property, on which items have slopes."
+    for name in () if ratings.slopes is None else ratings.slopes:
+        about[name] = "The rater's numeric property, on which items have slopes."
     return about
 
 

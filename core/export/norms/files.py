@@ -1,7 +1,7 @@
 """The list of files of a set of norms."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
 from functools import partial
 
 import numpy as np
@@ -14,8 +14,9 @@ from ...analysis.norms.correlations import Correlations
 from ...analysis.norms.group_differences import group_differences
 from ...analysis.norms.result import Norms
 from ...analysis.norms.review import ReviewedNorms
+from ...analysis.norms.screening import participant_properties
 from ...data.layout.headings import rename_clashes
-from ...data.ratings import Ratings
+from ...data.ratings import ColumnUse, Ratings
 from ..publication import ResultFile, meaning
 from ..screening import flow_file
 from ..tables import distinct_names
@@ -126,6 +127,14 @@ def _extensions(
         yield replace(file("latent_sds", about, table, {}), label="Latent SDs")
 
 
+def columns_file(columns: Sequence[ColumnUse]) -> ResultFile:
+    table = pd.DataFrame(map(astuple, columns), columns=list(codebook.COLUMN_USES))
+    about = "What became of each column of the original data."
+    return ResultFile(
+        "columns.csv", "Columns", about, table, codebook.COLUMN_USES, report_only=True
+    )
+
+
 def correlations_file(correlations: Correlations) -> ResultFile:
     about = "Correlations over the items, among the dimensions and the joined columns."
     table, meanings = correlations.table, codebook.CORRELATION_COLUMNS
@@ -180,8 +189,11 @@ def trial_table(norms: ReviewedNorms) -> pd.DataFrame:
         ratings.participants.iloc[raters],
         ratings.items.iloc[ratings.item[rows]],
         pd.Series(ratings.value[rows], name=ratings.name),
-        *(one.iloc[raters] for one in (ratings.group, ratings.slope) if one is not None),
+        *(one.iloc[raters] for one in participant_properties(ratings)),
     ]
+    if ratings.columns is not None:
+        shown = [name for part in parts for name in pd.DataFrame(part)]
+        parts.append(ratings.columns.drop(columns=shown, errors="ignore").iloc[rows])
     if ratings.time is not None:
         parts.append(pd.Series(ratings.time[rows], name=norms.settings.time or "time"))
     return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)

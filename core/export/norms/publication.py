@@ -13,12 +13,14 @@ from ...analysis.norms.dimension import Dimension
 from ...analysis.norms.group_differences import group_differences
 from ...analysis.norms.review import ReviewedNorms
 from ...analysis.norms.verdicts import coefficient
+from ...data.layout.shapes import header_role
+from ...data.ratings import ColumnUse
 from ...findings import Finding, note
 from ..figures import Drawing
 from ..privacy import with_new_ids
 from ..publication import Chapter, Publication, ResultFile
 from ..references import RATING_NORMS
-from .files import combined_file, correlations_file, dimension_files, file_stems
+from .files import columns_file, combined_file, correlations_file, dimension_files, file_stems
 from .methods import methods_paragraph
 
 MOST_IN_FULL = 2  # dimensions; with more, each gets a brief chapter
@@ -33,12 +35,19 @@ class NormsPublication(Publication):
     references = (RATING_NORMS,)
 
     dimensions: Sequence[Dimension]
+    columns: Sequence[ColumnUse] = ()
 
     @classmethod
-    def of(cls, dimensions: Sequence[Dimension], sources: Sequence[str] = ()) -> Self:
+    def of(
+        cls,
+        dimensions: Sequence[Dimension],
+        sources: Sequence[str] = (),
+        columns: Sequence[ColumnUse] = (),
+    ) -> Self:
         first = dimensions[0].norms
         return cls(
             dimensions=dimensions,
+            columns=columns,
             settings=first.settings,
             sources=tuple(sources),
             personal_rules=first.ratings.personal_rules,
@@ -62,6 +71,7 @@ class NormsPublication(Publication):
             files += dimension_files(
                 one.norms, stem, one.checks, one.split, one.comparison, one.spreads
             )
+        files += [columns_file(self.columns)] if self.columns else []
         return files + ([correlations_file(self.correlations)] if self.correlations else [])
 
     def notes(self) -> list[Finding]:
@@ -109,7 +119,15 @@ class NormsPublication(Publication):
             # The checks name the raters who fit worst, so they too must carry the new IDs.
             checks = one.checks and replace(one.checks, norms=norms)
             dimensions.append(replace(one, norms=norms, checks=checks))
-        return replace(self, dimensions=dimensions)
+        columns = self.columns
+        if (
+            header_role(self.dimensions[0].norms.settings) == "participant"
+        ):  # any header may hold an ID
+            columns = [
+                x if x.role in ("item", "dimension") else replace(x, name="[hidden]")
+                for x in columns
+            ]
+        return replace(self, dimensions=dimensions, columns=columns)
 
 
 def _notes(one: Dimension) -> Iterator[Finding]:
