@@ -8,7 +8,7 @@ from ...findings import Finding, InputError, note
 from ...settings import Settings
 from ..ratings import ColumnUse
 from ..table import Table
-from .contents import contents, like_responses
+from .contents import contents, is_text, like_responses
 from .headings import BACKGROUND, bare_name
 from .roles import filter_columns, given_roles
 from .shapes import dimension_columns, header_role
@@ -79,6 +79,7 @@ def unused_raters(table: Table, uses: Sequence[ColumnUse]) -> tuple[str, ...]:
         use.name
         for use, unused in zip(uses, column_account(table, rated), strict=True)
         if use.role in ("", "carry") and not BACKGROUND.fullmatch(bare_name(use.name))
-        # A rater may have been left out for using another scale.
-        if unused.reason == ALIKE or (not use.role and like_responses(table, use.name))
+        # A rater may have been left out for using another scale, or for rating nothing.
+        if unused.reason == ALIKE
+        or (not use.role and (like_responses(table, use.name) or not is_text(table, use.name)))
     )
