@@ -1,103 +1,139 @@
-"""Fit the population, then score every person."""
+"""Fit the population, then score every participant."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
+from ... import progress
 from ...arrays import Bools, Floats, Ints
 from ...findings import InputError
+from ..spec import ModelSpec
 from ..threads import blas_threads
-from .person import ParticipantModel
-from .population import PopulationFit, fit_population
-from .posterior import Draws, Population, summarise_all
+from .estimate import Estimate, fit_population
+from .layout import FAR, Layout, ResponseScale
+from .population import Population, Sample
+from .posterior import Draws, at_mode, in_blocks, summarise
+from .terms import PAPER
 
 FEWEST_PEOPLE = 10
 RARE = 0.002
 RARE_AS_UNIT = 0.01
 MOST_FITTED = 20_000  # the population is fitted to a random sample of this many people at most
 MANY = 5_000  # beyond this many, errors of integration have more people to cancel among
+MOST_PROBED = 2_000  # people enough to tell how well style is measured
+# Chosen by simulation: wider leaves less style in the scores, and adds more noise to them.
+WIDENING, CHANCE = 10.0, 6.0
 
 
 @dataclass(frozen=True)
 class Persons:
-    """Posterior means and SDs, a row per person."""
+    """Posterior means and SDs, a row per participant."""
 
-    means: Floats  # μ
+    means: Floats  # the traits, each from its own scale's answers and the style
     means_sd: Floats
-    ratios: Floats  # μ / σ
+    ratios: Floats  # the same as μ / σ
     ratios_sd: Floats
-    thresholds: Floats
-    sigma: Floats
+    pooled: Floats  # the traits, from all the answers
+    pooled_sd: Floats
+    thresholds: Floats  # of one response scale after another
+    sigma: Floats  # for each response scale
     log_marginal: Floats
     effective_draws: Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class QuestionnaireFit:
-    estimate: PopulationFit
+    spec: ModelSpec
+    population: Population
+    own_prior: Population | None  # see `separated`
+    n_draws: int  # for each participant's scores
     persons: Persons
+    estimate: Estimate | None  # None where the population is one saved earlier
 
     @property
-    def population(self) -> Population:
-        return self.estimate.population
-
-    @property
-    def model(self) -> ParticipantModel:
-        return self.population.model
+    def layout(self) -> Layout:
+        return self.population.model.layout
 
 
-def model_for(counts: Ints) -> ParticipantModel:
-    """Left and right styles can be told from traits only by a scale with items of both keyings."""
-    both = counts.sum(axis=(0, 3)).min(axis=1).any()
-    return ParticipantModel(counts.shape[1], counts.shape[3], symmetric=not both)
+def lay_out(
+    category: Ints, scale: Ints, reverse: Bools, response_scale: Ints, n_categories: list[int]
+) -> tuple[Layout, list[Ints]]:
+    """The layout, and for each response scale the places of the categories that the model keeps.
 
-
-def pool_rare_categories(counts: Ints) -> tuple[Ints, Ints]:
-    """The counts with each very rare category added to its nearest, and the places of those kept.
-
-    How a category's width varies between people can't be estimated if hardly anyone chose it.
+    Left and right styles can be told from traits only by a scale with items of both keyings.
     """
-    shares = counts.sum(axis=(0, 1, 2)) / counts.sum()
-    if model_for(counts).symmetric:  # a category shares its mirror's width
-        shares = (shares + shares[::-1]) / 2
-    kept = np.flatnonzero(shares >= RARE)
-    while len(kept) >= 3 and shares[central := kept[(len(kept) - 1) // 2]] < RARE_AS_UNIT:
-        kept = kept[kept != central]
-    if len(kept) < 3:
+    answered, response_scales, positions = (category >= 0).any(axis=0), [], []
+    for n, size in enumerate(n_categories):
+        mine = (response_scale == n) & answered
+        symmetric = not np.intersect1d(scale[mine & reverse], scale[mine & ~reverse]).size
+        answers = category[:, mine]
+        counts = np.array([np.count_nonzero(answers == k) for k in range(size)])
+        # Under symmetry, a category shares its mirror's width.
+        positions.append(_common_categories(counts + symmetric * counts[::-1]))
+        response_scales.append(ResponseScale(len(positions[-1]), symmetric))
+    if (most := max(map(len, positions))) < 3 or min(map(len, positions)) < 2:
         raise InputError(
             "too_few_categories",
             "Nearly all the answers fall in {n:count category/categories}. "
             "Response style can be told from traits only with three or more.",
-            n=len(kept),
+            n=most if most < 3 else 1,
         )
-    nearest = np.abs(np.arange(len(shares))[:, None] - kept).argmin(axis=1)
-    starts = np.searchsorted(nearest, range(len(kept)))
-    return np.add.reduceat(counts, starts, axis=3, dtype=counts.dtype), kept
+    return Layout(scale, reverse, response_scale, tuple(response_scales)), positions
 
 
-def set_aside(counts: Ints) -> Bools:
+def _common_categories(counts: Ints) -> Ints:
+    """How a category's width varies between people can't be estimated if hardly anyone chose it."""
+    shares = counts / max(counts.sum(), 1)
+    kept = np.flatnonzero(shares >= RARE)
+    while len(kept) >= 3 and shares[central := kept[(len(kept) - 1) // 2]] < RARE_AS_UNIT:
+        kept = kept[kept != central]
+    return kept
+
+
+def pool_categories(category: Ints, response_scale: Ints, positions: list[Ints]) -> Ints:
+    """Each answer as the nearest of the categories that the model keeps."""
+    pooled, places = category.astype(np.int8), np.arange(category.max() + 1)
+    for n, kept in enumerate(positions):
+        nearest = np.r_[np.abs(places[:, None] - kept).argmin(axis=1), -1].astype(np.int8)
+        for item in np.flatnonzero(response_scale == n):
+            pooled[:, item] = nearest[category[:, item]]
+    return pooled
+
+
+def set_aside(layout: Layout, category: Ints) -> Bools:
     """Who is left out of the population's fit: those who ignored the items, unless they are rare.
 
     They gave one answer throughout, to several plain and several reversed items alike. The normal
     distribution's tails can hold the odd one, but more of them inflate every style's variance.
     """
-    by_keying = counts.sum(axis=1)
-    one_answer = np.count_nonzero(by_keying.sum(axis=1), axis=1) == 1
-    straightlining = one_answer & (by_keying.sum(axis=2) >= 3).all(axis=1)
+    answered = category >= 0
+    fewest = np.minimum(*(answered[:, layout.reverse == back].sum(axis=1) for back in (0, 1)))
+    straightlining = one_answer(layout, category) & (fewest >= 3)
     return straightlining & (straightlining.mean() > RARE)
 
 
-def fit_questionnaire(counts: Ints) -> QuestionnaireFit:
-    """From the table that `count_answers` makes. Raises FitError if the fit doesn't converge."""
-    # The matrices are tiny, so the cores are better spent on separate blocks of people.
-    with blas_threads():
-        estimate = estimate_population(model_for(counts), counts)
-        return QuestionnaireFit(estimate, score_persons(estimate.population, counts))
+def one_answer(layout: Layout, category: Ints) -> Bools:
+    """Who never varied their answer on any one response scale."""
+    parts = (category[:, layout.response_scale == n] for n in np.unique(layout.response_scale))
+    same = [((x == x.max(axis=1, keepdims=True)) | (x < 0)).all(axis=1) for x in parts]
+    return np.logical_and.reduce(same)
 
 
-def estimate_population(model: ParticipantModel, counts: Ints) -> PopulationFit:
-    fitted = counts[~set_aside(counts)]
-    fitted = fitted[sample_rows(fitted, MOST_FITTED)]
+def fit_questionnaire(spec: ModelSpec, layout: Layout, sample: Sample) -> QuestionnaireFit:
+    """Raises FitError if the fit doesn't converge."""
+    estimate = estimate_population(spec, layout, sample)
+    n_draws = draws_for(layout) * (2 if len(sample) > MANY else 4)
+    if spec != PAPER:  # which scores everyone once, where the others do so twice
+        n_draws //= 2
+    own_prior = None if spec == PAPER else separated(estimate, sample.category)
+    persons = score_participants(estimate.population, own_prior, sample.category, n_draws)
+    return QuestionnaireFit(spec, estimate.population, own_prior, n_draws, persons, estimate)
+
+
+def estimate_population(spec: ModelSpec, layout: Layout, sample: Sample) -> Estimate:
+    usable = (sample.category >= 0).any(axis=1) & ~set_aside(layout, sample.category)
+    fitted = sample[sample_rows(usable, MOST_FITTED)]
     if len(fitted) < FEWEST_PEOPLE:
         raise InputError(
             "too_few_participants",
@@ -106,38 +142,77 @@ def estimate_population(model: ParticipantModel, counts: Ints) -> PopulationFit:
             n=len(fitted),
             fewest=FEWEST_PEOPLE,
         )
-    return fit_population(model, fitted, draws_for(model) // (2 if len(fitted) > MANY else 1))
+    # The matrices are tiny, so the cores are better spent on separate blocks of people.
+    with blas_threads():
+        n_draws = draws_for(layout) // (2 if len(fitted) > MANY else 1)
+        return fit_population(spec, layout, fitted, n_draws)
 
 
-def sample_rows(counts: Ints, most: int) -> Ints:
-    """The rows of everyone who answered, or of a fixed random sample of them."""
-    rows = np.flatnonzero(counts.any(axis=(1, 2, 3)))
+def sample_rows(answered: Bools | Ints, most: int) -> Ints:
+    """The rows of everyone with any entry that isn't zero, or of a fixed random sample of them."""
+    rows = np.flatnonzero(answered.reshape(len(answered), -1).any(axis=1))
     if len(rows) <= most:
         return rows
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def draws_for(model: ParticipantModel) -> int:
-    """Draws a person while fitting. Scoring takes more, as it is each person's own result."""
-    return 128 if model.size <= 12 else 256
+def draws_for(layout: Layout) -> int:
+    """Draws a participant while fitting. Scoring takes more, as it is each one's own result."""
+    return 128 if layout.size <= 12 else 256
 
 
-def score_persons(population: Population, counts: Ints) -> Persons:
-    model = population.model
-    n_draws = draws_for(model) * (2 if len(counts) > MANY else 4)
+def separated(estimate: Estimate, category: Ints) -> Population:
+    """The prior for scores that are to be tested against other variables.
 
-    def summary(draws: Draws) -> Floats:
-        means, sigma = model.means(draws.theta), model.sigma(draws.theta)
-        return np.column_stack(
-            [
-                *draws.mean_and_sd(means),
-                *draws.mean_and_sd(means / sigma),
-                draws.mean(model.thresholds(draws.theta)),
-                draws.mean(sigma),
-                draws.log_marginal,
-                draws.effective,
-            ]
-        )
+    Each trait is independent of all else, so its score borrows from no other scale and no group.
+    And a style that is shrunk towards the average is only partly removed, so the style's variance
+    is widened, in the directions in which people clearly differ.
+    """
+    population = estimate.population.marginal
+    style, covariance = population.model.layout.kinds != "trait", population.covariance
+    styles = np.ix_(style, style)
+    sample = Sample.of(category[sample_rows(category >= 0, MOST_PROBED)])
+    unresolved = at_mode(population, sample).covariance.mean(axis=0)[styles]
+    shares, vectors = linalg.eigh(unresolved, covariance[styles])
+    ratio = (1 / shares - 1).clip(1e-9)  # of the style's variance to that of its measurement
+    clear = (ratio - CHANCE / np.sqrt(estimate.n_persons)).clip(0)
+    directions = covariance[styles] @ vectors
+    growth = 1 + WIDENING * clear / np.sqrt(1 + clear) / ratio
+    covariance = np.diag(covariance.diagonal())
+    covariance[styles] = (directions * growth) @ directions.T
+    return replace(population, covariance=covariance)
 
-    n, table = model.n_scales, summarise_all(population, counts, summary, n_draws)
-    return Persons(*np.split(table[:, :-3], np.arange(1, 5) * n, axis=1), *table[:, -3:].T)
+
+def score_participants(
+    population: Population, own_prior: Population | None, category: Ints, n_draws: int
+) -> Persons:
+    """No score depends on the participant's covariates. Without `own_prior`, all are pooled."""
+    model, layout, everyone = population.model, population.model.layout, Sample.of(category)
+    inner = np.abs(layout.fixed_edges) < FAR
+
+    def traits(draws: Draws) -> Floats:
+        ratios = np.array(draws.mean_and_sd(model.traits(draws.theta, 1))) / model.typical_sigma
+        return np.hstack([*draws.mean_and_sd(model.traits(draws.theta, model.unit_exponent)), *ratios])
+
+    def everything(draws: Draws) -> Floats:
+        thresholds = draws.mean(model.edges(draws.theta)[:, inner])
+        sigma = draws.mean(np.exp(model.log_sigma(draws.theta)))
+        return np.column_stack([traits(draws), thresholds, sigma, draws.log_marginal, draws.effective])
+
+    def block(part: slice) -> Floats:
+        sample, n = everyone[part], layout.n_scales
+        mode = at_mode(population.marginal, sample)
+        own = pooled = summarise(population.marginal, sample, everything, n_draws, mode)
+        if own_prior:
+            mode = at_mode(own_prior, sample, mode.centre)
+            own = summarise(own_prior, sample, traits, n_draws, mode)
+        return np.hstack([own[:, : 4 * n], pooled[:, : 2 * n], pooled[:, 4 * n :]])
+
+    sizes = [layout.n_scales] * 6 + [inner.sum(), len(layout.response_scales)]
+    table, done = np.empty((len(category), sum(sizes) + 2), np.float32), 0
+    with blas_threads():
+        for rows in in_blocks(block, len(category), n_draws * layout.size * 3):
+            table[done : done + len(rows)] = rows
+            done += len(rows)
+            progress.report("Scoring each person", done / len(category))
+    return Persons(*np.split(table[:, :-2], np.cumsum(sizes[:-1]), axis=1), *table[:, -2:].T)

@@ -1,162 +1,214 @@
-"""One person's parameters θ, and the likelihood of their answers.
+"""The likelihood of one participant's answers, given their parameters θ.
 
-θ holds a latent mean μ per scale, log σ, the thresholds' location, and the log widths of the inner
-categories but the central one, whose width is the unit. An answer in category k to an item of
-scale j has the bounds (λ_(k−1) − s·μ_j) / σ and (λ_k − s·μ_j) / σ; s is −1 if it is reversed.
-The model is that of "A solution to the pervasive problem of response bias in self-reports" (PNAS).
+An answer to item i of scale j is in category k with probability Φ(λ_k/σ − η) − Φ(λ_(k−1)/σ − η),
+
+    η = s_i · (a_i · t_j/σ₀ · (σ/σ₀)^(κ−1) − δ_i · (σ/σ₀)^(γ−1)).
+
+Here s_i is −1 for a reversed item, a_i is its loading, δ_i its difficulty, and σ₀ a typical σ. The
+data tell γ from how items' differences grow with σ, and the trait is then t · (σ/σ₀)^(κ−γ). The
+exponent κ only makes t normal in the population, so that the population's shape can't decide γ.
+
+With a = 1 and δ = κ = γ = 0, this is the model of "A solution to the pervasive problem of response
+bias in self-reports" (PNAS), and t is its μ.
+
+Arrays of θ are participants × parameters × draws, and results keep their precision.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
-from ...arrays import Bools, Floats, Ints
-from ..likelihood import Likelihood, between, padded
+from ...arrays import Floats, Ints
+from ..likelihood import Likelihood
 from ..links import LINKS
+from .layout import Layout
+from .probit import probit_mass
 
 PROBIT = LINKS["probit"]
-SIGNS = np.array([1.0, -1.0])  # s, for plain and for reversed items
-CACHED = 2**15  # this many numbers at a time stay in the processor's cache
-
-
-def count_answers(category: Ints, scale: Ints, reverse: Bools, n_categories: int) -> Ints:
-    """Persons × scales × (plain, reversed) × categories: all that the model needs of the answers.
-
-    `category` is persons × items, from 0, and negative where there is no answer.
-    """
-    counts = np.zeros((len(category), scale.max() + 1, 2, n_categories), np.int16)
-    for answers, j, keying in zip(category.T, scale, reverse.astype(int), strict=True):
-        counts[:, j, keying] += answers[:, None] == np.arange(n_categories)
-    return counts
+CACHED = 2**16  # this many numbers at a time stay in the processor's cache
 
 
 @dataclass(frozen=True)
+class Derivatives:
+    """Of each participant's log-likelihood at one θ. The Hessians are Gauss–Newton's, negated."""
+
+    log: Floats
+    gradient: Floats  # in θ
+    hessian: Floats
+    score: Floats  # in each item's η
+    weight: Floats
+    mixed: Floats  # participants × items × parameters: the Hessian in η and θ
+
+
+@dataclass(frozen=True, eq=False)
 class ParticipantModel:
-    """What θ means. Every method takes θ along the last axis."""
+    layout: Layout
+    typical_log_sigma: Floats  # log σ₀, for each response scale
+    item_parameters: Floats  # ψ: each δ, each a, γ and κ
 
-    n_scales: int
-    n_categories: int
-    symmetric: bool  # no left or right style: the thresholds mirror each other about 0
+    @classmethod
+    def with_like_items(cls, layout: Layout, typical_log_sigma: Floats) -> Self:
+        """The paper's model."""
+        n = len(layout.scale)
+        return cls(layout, typical_log_sigma, np.r_[np.zeros(n), np.ones(n), 0, 0])
 
-    @property
-    def central(self) -> int:
-        """The category whose width is the unit, from 0."""
-        return (self.n_categories - 1) // 2
-
-    @property
-    def gap_categories(self) -> list[int]:
-        """The categories whose log width is in θ. A symmetric model's stand for their mirrors."""
-        end = self.central if self.symmetric else self.n_categories - 1
-        return [k for k in range(1, end) if k != self.central]
+    def moved(self, step: Floats) -> Self:
+        return replace(self, item_parameters=self.item_parameters + step)
 
     @property
-    def first_gap(self) -> int:
-        return self.n_scales + (1 if self.symmetric else 2)
+    def difficulty(self) -> Floats:
+        return self.item_parameters[: len(self.layout.scale)]
 
     @property
-    def size(self) -> int:
-        return self.first_gap + len(self.gap_categories)
+    def loading(self) -> Floats:
+        return self.item_parameters[len(self.layout.scale) : -2]
+
+    @property
+    def unit_exponent(self) -> float:
+        return float(self.item_parameters[-2])
+
+    @property
+    def shape_exponent(self) -> float:
+        return float(self.item_parameters[-1])
 
     @cached_property
-    def _threshold_map(self) -> tuple[Floats, Floats]:
-        """λ = fixed + location + widths @ steps."""
-        place, last = np.arange(self.n_categories - 1), self.n_categories - 1
+    def typical_sigma(self) -> Floats:
+        """σ₀, for each scale."""
+        return np.exp(self.typical_log_sigma[self.layout.main_response_scale])
 
-        def step(k: int) -> Floats:
-            """How the thresholds move when category k widens."""
-            if self.symmetric:
-                outwards = 1.0 * (place >= last - k) - (place < k)
-                return outwards / 2 if 2 * k == last else outwards  # the midpoint is its own mirror
-            return -1.0 * (place < k) if k < self.central else 1.0 * (place >= k)
+    def log_sigma(self, theta: Floats) -> Floats:
+        """For each response scale."""
+        return _times(self.layout.log_sigma, theta)
 
-        steps = np.array([step(k) for k in self.gap_categories]).reshape(-1, last)
-        return step(self.central), steps
+    def relative_log_sigma(self, theta: Floats) -> Floats:
+        return self.log_sigma(theta) - _column(self.typical_log_sigma, theta)
 
-    def means(self, theta: Floats) -> Floats:
-        return theta[..., : self.n_scales]
+    def traits(self, theta: Floats, exponent: float) -> Floats:
+        """μ / (σ/σ₀)^exponent."""
+        relative = self.relative_log_sigma(theta)[:, self.layout.main_response_scale]
+        return theta[:, : self.layout.n_scales] * np.exp((self.shape_exponent - exponent) * relative)
 
-    def sigma(self, theta: Floats) -> Floats:
-        """σ, with a last axis of length 1."""
-        return np.exp(theta[..., self.n_scales, None])
+    def edges(self, theta: Floats) -> Floats:
+        """λ, with each response scale's two infinite ends."""
+        layout, widths = self.layout, theta.copy()
+        widths[:, layout.gaps] = np.exp(theta[:, layout.gaps])
+        return _times(layout.edge_slopes, widths) + _column(layout.fixed_edges, theta)
 
-    def thresholds(self, theta: Floats) -> Floats:
-        fixed, steps = self._threshold_map
-        location = 0 if self.symmetric else theta[..., self.n_scales + 1, None]
-        return fixed + location + np.exp(theta[..., self.first_gap :]) @ steps
+    def standard_edges(self, theta: Floats) -> Floats:
+        """λ / σ."""
+        precision = np.exp(-self.log_sigma(theta))
+        return self.edges(theta) * precision[:, self.layout.edge_response_scale]
 
-    def bounds(self, theta: Floats) -> Floats:
-        """(λ − s·μ) / σ, as … × scales × (plain, reversed) × thresholds."""
-        sigma = self.sigma(theta)
-        cuts, centres = self.thresholds(theta) / sigma, self.means(theta) / sigma
-        return cuts[..., None, None, :] - (centres[..., None] * SIGNS)[..., None]
+    def _gains(self, theta: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each block of items: log σ/σ₀, and what multiplies s·δ and s·a·t in η."""
+        scale, response_scale, _ = self.layout.blocks
+        relative = self.relative_log_sigma(theta)[:, response_scale]
+        of_trait = np.exp((self.shape_exponent - 1) * relative)
+        of_trait /= _column(self.typical_sigma[scale], theta)
+        return relative, -np.exp((self.unit_exponent - 1) * relative), of_trait
 
-    def probabilities(self, theta: Floats) -> Floats:
-        """… × scales × (plain, reversed) × categories."""
-        return between(PROBIT.cdf(self.bounds(theta)))
+    def features(self, theta: Floats) -> Floats:
+        """What multiplies s·δ in each block of items, and then what multiplies s·a."""
+        _, of_item, of_trait = self._gains(theta)
+        return np.concatenate([of_item, of_trait * theta[:, self.layout.blocks[0]]], axis=1)
 
-    def simulate(self, theta: Floats, asked: Ints, rng: np.random.Generator) -> Ints:
-        """Counts of answers, where `asked` is … × scales × (plain, reversed) numbers of items."""
-        return rng.multinomial(asked, self.probabilities(theta)).astype(np.int16)
+    @cached_property
+    def _item_matrix(self) -> Floats:
+        """η = this @ features."""
+        scale, _, block = self.layout.blocks
+        signed = np.eye(len(scale))[block] * self.layout.sign[:, None]
+        return np.hstack([signed * self.difficulty[:, None], signed * self.loading[:, None]])
 
-    def log_likelihood(self, counts: Ints, theta: Floats) -> Floats:
-        """Persons × draws, for θ as persons × draws × parameters. Empty cells cost nothing."""
-        sigma = self.sigma(theta)
-        cuts = padded(self.thresholds(theta) / sigma).transpose(0, 2, 1).copy()
-        centres = (self.means(theta) / sigma).transpose(0, 2, 1).copy()
-        cells = np.nonzero(counts)
-        n_cells, n_draws = len(cells[0]), theta.shape[1]
-        logs = np.empty((n_cells, n_draws))
-        for start in range(0, n_cells, stride := max(CACHED // n_draws, 1)):
-            person, j, keying, k = (index[start : start + stride] for index in cells)
-            centre = centres[person, j] * SIGNS[keying, None]
-            logs[start : start + stride] = PROBIT.log_mass(
-                cuts[person, k] - centre, cuts[person, k + 1] - centre
-            )
-        by_person = (counts[cells].astype(float), (cells[0], np.arange(n_cells)))
-        return sparse.csr_array(by_person, shape=(len(counts), n_cells)) @ logs
+    def eta(self, theta: Floats) -> Floats:
+        return _times(self._item_matrix, self.features(theta))
 
-    def gradient_and_hessian(self, counts: Ints, theta: Floats) -> tuple[Floats, Floats]:
-        """Each person's gradient, and their Gauss–Newton curvature, which is never negative."""
-        bounds = self.bounds(theta)
-        edges, seen = padded(bounds), counts > 0
-        cell = Likelihood(PROBIT, edges[..., :-1][seen], edges[..., 1:][seen])
+    def eta_slopes(self, theta: Floats) -> Floats:
+        """Participants × items × (δ_i, a_i, γ, κ) × draws: the slopes of η_i."""
+        (_, response_scale, block), n = self.layout.blocks, len(theta)
+        features = self.features(theta).reshape(n, 2, len(response_scale), -1)
+        relative = self.relative_log_sigma(theta)[:, None, response_scale]
+        by_block = np.concatenate([features, features * relative], axis=1).transpose(0, 2, 1, 3)
+        ones = np.ones(len(block))
+        factors = self.layout.sign * np.array([ones, ones, self.difficulty, self.loading])
+        return by_block[:, block] * _column(factors.T, theta)
 
-        def summed(values: Floats) -> Floats:
-            table = np.zeros(counts.shape)
-            table[seen] = values
-            return table * counts
+    def bounds(self, category: Ints, theta: Floats) -> Floats:
+        """(lower, upper) × participants × items × draws: λ/σ − η on either side of each answer."""
+        return self._about(category, self.standard_edges(theta)) - self.eta(theta)
 
-        # A threshold is one category's upper bound and the next one's lower, so the curvature in
-        # the bounds is tridiagonal.
-        mixed = cell.d_upper * cell.d_lower
-        slope = summed(cell.d_upper)[..., :-1] + summed(cell.d_lower)[..., 1:]
-        diagonal = (
-            summed(cell.score_upper - mixed)[..., :-1] + summed(cell.score_lower - mixed)[..., 1:]
-        )
-        beside = summed(mixed)[..., 1:-1, None]
-        jacobian = self._jacobian(theta, bounds)
-        product = diagonal[..., None] * jacobian
-        product[..., 1:, :] += beside * jacobian[..., :-1, :]
-        product[..., :-1, :] += beside * jacobian[..., 1:, :]
-        flat = jacobian.reshape(len(theta), -1, self.size).transpose(0, 2, 1)
-        gradient = (flat @ slope.reshape(len(theta), -1, 1))[..., 0]
-        curvature = flat @ product.reshape(len(theta), -1, self.size)
+    def _about(self, category: Ints, by_edge: Floats) -> Floats:
+        n, n_edges, last = by_edge.shape
+        rows = self.layout.edges_of(category) + n_edges * np.arange(n)[:, None]
+        return by_edge.reshape(n * n_edges, last).take(rows, axis=0)
+
+    def log_likelihood(self, category: Ints, theta: Floats, score: Floats | None = None) -> Floats:
+        """Participants × draws. Fills `score`, if given, with each answer's ∂ℓ/∂η."""
+        n, _, n_draws = theta.shape
+        edges, features = self.standard_edges(theta), self.features(theta)
+        rows = self.layout.edges_of(category) + edges.shape[1] * np.arange(n)[:, None]
+        edges, matrix = edges.reshape(-1, n_draws), self._item_matrix.astype(theta.dtype)
+        logs = np.empty((n, n_draws), theta.dtype)
+        for start in range(0, n, stride := max(CACHED // (len(matrix) * n_draws), 1)):
+            part = slice(start, start + stride)
+            bounds = edges.take(rows[:, part], axis=0)
+            bounds -= matrix @ features[part]
+            mass, density = probit_mass(bounds)
+            if score is not None:
+                np.divide(density[0] - density[1], mass, out=score[part])
+            logs[part] = np.log(mass, out=mass).sum(axis=1)
+        return logs
+
+    def simulate(self, theta: Floats, rng: np.random.Generator) -> Ints:
+        """Participants × items of categories, for θ as participants × parameters."""
+        layout, theta = self.layout, theta[..., None]
+        felt = self.eta(theta)[..., 0] + rng.standard_normal((len(theta), len(layout.scale)))
+        category = np.full(felt.shape, -1, np.int8)
+        edges = self.standard_edges(theta)[..., 0]
+        for edge, response_scale in zip(edges.T, layout.edge_response_scale, strict=True):
+            category += (felt > edge[:, None]) & (layout.response_scale == response_scale)
+        return category
+
+    def derivatives(self, category: Ints, theta: Floats) -> Derivatives:
+        """For θ as participants × parameters."""
+        answer = Likelihood(PROBIT, *self.bounds(category, theta[..., None])[..., 0])
+        # Single precision is ample for a proposal, and halves the time.
+        jacobian = self._about(category, self._edge_jacobian(theta).astype(np.float32))
+        jacobian -= _times(self._item_matrix, self._feature_jacobian(theta).astype(np.float32))
+        lower, upper = jacobian
+        parts = answer.d_lower, answer.d_upper, answer.score_lower, answer.score_upper
+        d_lower, d_upper, score_lower, score_upper = (_column(x, jacobian) for x in parts)
+        gradient = (lower.mT @ d_lower + upper.mT @ d_upper)[..., 0]
+        by_lower, by_upper, width = score_lower * lower, score_upper * upper, upper - lower
+        hessian = lower.mT @ by_lower + upper.mT @ by_upper - width.mT @ (d_upper * d_lower * width)
         # Gauss–Newton misses the information in not choosing a category.
-        gaps = np.arange(self.first_gap, self.size)
-        curvature[:, gaps, gaps] -= gradient[:, gaps].clip(max=0)
-        return gradient, curvature
+        gaps = self.layout.gaps
+        hessian[:, gaps, gaps] -= gradient[:, gaps].clip(max=0)
+        log, mixed = answer.log.sum(axis=1), -(by_lower + by_upper)
+        return Derivatives(log, gradient, hessian, answer.score, answer.weight, mixed)
 
-    def _jacobian(self, theta: Floats, bounds: Floats) -> Floats:
-        """∂bounds/∂θ."""
-        precision = 1 / self.sigma(theta)
-        jacobian = np.zeros((*bounds.shape, self.size))
-        for j in range(self.n_scales):
-            jacobian[:, j, :, :, j] = -(precision * SIGNS)[..., None]
-        jacobian[..., self.n_scales] = -bounds
-        if not self.symmetric:
-            jacobian[..., self.n_scales + 1] = precision[..., None, None]
-        widths = np.exp(theta[:, self.first_gap :]) * precision
-        jacobian[..., self.first_gap :] = widths[:, None, None, None] * self._threshold_map[1].T
-        return jacobian
+    def _edge_jacobian(self, theta: Floats) -> Floats:
+        """∂(λ/σ)/∂θ."""
+        layout, log_sigma = self.layout, self.layout.log_sigma[self.layout.edge_response_scale]
+        growth = np.ones_like(theta)
+        growth[:, layout.gaps] = np.exp(theta[:, layout.gaps])
+        jacobian = layout.edge_slopes * growth[:, None] - self.edges(theta[..., None]) * log_sigma
+        return jacobian * np.exp(-log_sigma @ theta[..., None])
+
+    def _feature_jacobian(self, theta: Floats) -> Floats:
+        scale, response_scale, _ = self.layout.blocks
+        log_sigma = self.layout.log_sigma[response_scale]
+        _, of_item, of_trait = self._gains(theta[..., None])
+        growth = (self.shape_exponent - 1) * theta[:, scale, None] * log_sigma
+        by_trait = of_trait * (np.eye(self.layout.size)[scale] + growth)
+        return np.concatenate([(self.unit_exponent - 1) * of_item * log_sigma, by_trait], axis=1)
+
+
+def _times(matrix: Floats, theta: Floats) -> Floats:
+    return matrix.astype(theta.dtype) @ theta
+
+
+def _column(values: Floats, theta: Floats) -> Floats:
+    """The values in θ's precision, with a last axis for the draws."""
+    return values.astype(theta.dtype)[..., None]

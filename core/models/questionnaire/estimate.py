@@ -1,0 +1,205 @@
+"""The population and the items' parameters, by marginal maximum likelihood with weak priors.
+
+The gradient needs only each participant's posterior, as in EM. But EM's steps crawl where answers
+say little, so these are Fisher scoring steps, with Anderson acceleration.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg
+
+from ... import progress
+from ...arrays import Floats
+from ...findings import FitError
+from ..anderson import Anderson
+from ..matrices import stepped, symmetric
+from ..spec import ModelSpec
+from .information import Integrator, trace_form
+from .layout import Layout
+from .person import PROBIT, ParticipantModel
+from .population import Population, Sample
+from .posterior import normal_points
+from .priors import MIDDLE, Priors
+from .terms import PAPER
+
+TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
+ROUGH = 3.0  # the same, for the opening steps that do without draws
+MAX_PASSES = 150
+SLOW = (25, 45, 65)  # after these many passes, take more draws
+MOST_DRAWS = 1_500_000  # in one pass
+POINT_SETS = 256
+START_VARIANCE = 0.2
+# The imaginary participant's share of that for style. The paper's model keeps all of it, but that
+# makes small samples seem to have styles that they don't, which adds noise to their scores.
+IMAGINARY_STYLE = float(__import__("os").environ.get("IS", 0.1))
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    population: Population
+    priors: Priors
+    information: Floats  # in the terms of information.py, with ψ in its free directions
+    n_persons: int
+    passes: int
+    last_step: float  # in standard errors
+
+    def standard_errors(self, quantity: Callable[[Population], Floats]) -> Floats:
+        """Of any function of the population, by the delta method."""
+        at = quantity(self.population)
+        return np.sqrt(sum(((quantity(one) - at) / 1e-4) ** 2 for one in self._neighbours))
+
+    @cached_property
+    def _neighbours(self) -> list[Population]:
+        root, basis = np.linalg.cholesky(self.information), self.priors.basis
+        directions = linalg.solve_triangular(root, np.eye(len(root)), lower=True)
+        return [_moved(self.population, basis, 1e-4 * one) for one in directions]
+
+
+def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int) -> Estimate:
+    """Raises FitError unless the estimates settle."""
+    # Sorted, so that the order of the file's rows makes no difference.
+    counts = layout.counts(sample.category).reshape(len(sample), -1)
+    sample = sample[np.lexsort([*sample.covariates.T, *sample.category.T, *counts.T])]
+    population = _start(spec, layout, sample)
+    shares = np.where((layout.kinds == "trait") | (spec == PAPER), 1, IMAGINARY_STYLE)
+    imaginary = replace(population, covariance=population.covariance * shares)
+    priors = Priors.of(spec, imaginary, sample.category)
+    basis = priors.basis
+    integrator = Integrator(sample, population.means(sample), with_items=basis.size > 0)
+    anderson, size = None, np.inf
+    for passes in range(1, MAX_PASSES + 1):
+        progress.report(f"Fitting the population, step {passes}")
+        gradient, information = integrator.gradient(population, moved_far=size > ROUGH)
+        from_prior, prior_information = priors.gradient(population)
+        gradient = _free(gradient, basis) + from_prior
+        information = _free(_free(information, basis).T, basis) + prior_information
+        if opening := integrator.points is None:
+            _hold_exponents(gradient, information, priors)
+        covariance = linalg.inv(information)
+        step = covariance @ gradient
+        size = float(np.sqrt(step @ gradient))
+        import os
+        if os.environ.get("V"): print(passes, round(size, 3), population.model.item_parameters[-2:].round(3), priors.item_sds.round(3), np.sqrt(population.covariance.diagonal()).round(2))
+        if not opening and size < TOLERANCE:
+            information = _observed(integrator, population, priors, information)
+            return Estimate(population, priors, information, len(sample), passes, size)
+        proposed = _moved(population, basis, step)
+        pooled = priors.pooled(proposed, covariance.diagonal()[len(step) - basis.shape[1] :])
+        state, target = _state(population, priors), _state(proposed, pooled)
+        anderson = anderson or Anderson(np.ones(len(state)), damping=1.0)
+        population, priors = _from_state(anderson.next(state, target), population, priors)
+        if opening and "unit" in spec:
+            typical = layout.log_sigma @ population.mean
+            population = replace(population, model=replace(population.model, typical_log_sigma=typical))
+        # Where answers say very little, errors of integration keep the estimates drifting.
+        drifting = passes in SLOW and 4 * n_draws * len(sample) <= MOST_DRAWS
+        if drifting or (opening and (size < ROUGH or passes >= 12)):
+            n_draws *= 4 if drifting else 1
+            integrator.points = normal_points(n_draws, layout.size, min(len(sample), POINT_SETS))
+            anderson = None
+    raise FitError(
+        "not_converged",
+        "The model didn't settle in {steps} steps, so there are no scores. That happens with "
+        "very few people or items, or when nearly all answers are the same. Check the key, and "
+        "leave out scales of one or two items.",
+        steps=MAX_PASSES,
+    )
+
+
+def _start(spec: ModelSpec, layout: Layout, sample: Sample) -> Population:
+    """From everyone's answers taken together."""
+    styles, units, totals = [], [], np.zeros((2, layout.n_scales))
+    for n, one in enumerate(layout.response_scales):
+        answers = np.where(layout.response_scale == n, sample.category, -1)
+        counts = layout.counts(answers)[..., : one.n_categories]
+        table = counts.sum(axis=0) + 0.5 / one.n_categories
+        shares = table.sum(axis=(0, 1))
+        shares = (shares + shares[::-1]) / (2 * shares.sum())
+        edges = PROBIT.quantile(shares.cumsum()[:-1])
+        widths = np.diff(edges)  # of categories 1 to K − 2
+        units.append(unit := widths[one.central - 1] if len(widths) else 0.75)
+        middles = PROBIT.quantile(shares.cumsum() - shares / 2)
+        totals += [(table @ middles) @ [1, -1], table.sum(axis=(1, 2))]
+        gaps = (np.log(widths[k - 1] / unit) for k in one.gap_categories)
+        first = {"sigma": np.log(0.75 / unit), "location": edges[one.central - 1] / unit}
+        styles += [next(gaps) if kind == "gap" else first[kind] for kind in one.kinds]
+    trait_units = np.array(units)[layout.main_response_scale]
+    coefficients = np.zeros((1 + sample.covariates.shape[1], layout.size))
+    coefficients[0] = [*totals[0] / totals[1] / trait_units, *styles]
+    variance = np.full(layout.size, START_VARIANCE)
+    variance[: layout.n_scales] /= trait_units**2
+    model = ParticipantModel.with_like_items(layout, np.log(0.75 / np.array(units)))
+    if "unit" in spec:
+        model.item_parameters[-2:] = MIDDLE
+    return Population(model, coefficients, np.diag(variance))
+
+
+def _free(values: Floats, basis: Floats) -> Floats:
+    """With ψ, which ends the first axis if it is estimated at all, in its free directions."""
+    if not basis.size:
+        return values
+    return np.concatenate([values[: -len(basis)], basis.T @ values[-len(basis) :]])
+
+
+def _hold_exponents(gradient: Floats, information: Floats, priors: Priors) -> None:
+    """The modes alone would mislead them, so they wait for the draws."""
+    held = np.arange(len(gradient) - priors.free[2].shape[1], len(gradient))
+    gradient[held] = information[held] = information[:, held] = 0
+    information[held, held] = 1
+
+
+def _observed(
+    integrator: Integrator, population: Population, priors: Priors, rough: Floats
+) -> Floats:
+    """The observed information: that of known θs, less what not knowing them loses.
+
+    The `rough` information of the steps takes posteriors as Gaussian, and gives narrow intervals.
+    """
+    of_items, lost = integrator.observed(population)
+    sample, identity, basis = integrator.sample, np.eye(len(population.mean)), priors.basis
+    x = np.column_stack([np.ones(len(sample)), sample.covariates])
+    # At the estimate, the whitened θs have mean 0 and covariance I, with the imaginary participant.
+    of_means = np.kron(x.T @ x + np.eye(x.shape[1]), identity)
+    known = linalg.block_diag(of_means, (len(x) + 1) * trace_form(identity / 2), of_items)
+    observed = _free(_free(known - lost, basis).T, basis)
+    if n_free := basis.shape[1]:
+        observed[-n_free:, -n_free:] += priors.of_items(population)[1]
+    # Where the answers say next to nothing, the difference is mostly error of integration.
+    ratios, vectors = linalg.eigh(observed, rough)
+    directions = rough @ vectors
+    return (directions * ratios.clip(0.2, 1.5)) @ directions.T
+
+
+def _moved(population: Population, basis: Floats, step: Floats) -> Population:
+    """Take the step, or as much of it as is safe."""
+    root, old = population.root, population.coefficients
+    rows, columns = np.triu_indices(len(root))
+    of_means, of_spread, of_items = np.split(step, np.cumsum([old.size, len(rows)]))
+    change = np.zeros(root.shape)
+    change[rows, columns] = change[columns, rows] = of_spread
+    coefficients = old + of_means.reshape(old.shape).clip(-2, 2) @ root.T
+    of_items = basis @ of_items
+    of_items[-2:] = of_items[-2:].clip(-0.3, 0.3)
+    model = population.model.moved(of_items / max(np.abs(of_items).max(), 1))
+    return Population(model, coefficients, stepped(root, change))
+
+
+def _state(population: Population, priors: Priors) -> Floats:
+    """All that is estimated, in terms where every value is allowed."""
+    log_covariance = symmetric(np.log, population.covariance)
+    parts = population.coefficients, log_covariance, population.model.item_parameters
+    return np.concatenate([*map(np.ravel, parts), np.log(priors.item_sds)])
+
+
+def _from_state(state: Floats, like: Population, priors: Priors) -> tuple[Population, Priors]:
+    sizes = like.coefficients.size, like.covariance.size, like.model.item_parameters.size
+    coefficients, log_covariance, items, log_sds = np.split(state, np.cumsum(sizes))
+    population = Population(
+        replace(like.model, item_parameters=items),
+        coefficients.reshape(like.coefficients.shape),
+        symmetric(np.exp, log_covariance.reshape(like.covariance.shape)),
+    )
+    return population, replace(priors, item_sds=np.exp(log_sds))
