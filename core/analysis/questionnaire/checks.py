@@ -1,5 +1,6 @@
 """Does the model suit this questionnaire? A held-out scale, and a simulation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -7,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ... import progress
-from ...arrays import Floats, Ints
+from ...arrays import Bools, Floats, Ints
 from ...findings import Finding, InputError, caution, note
-from ...models.likelihood import between
 from ...models.normal import critical_value
 from ...models.questionnaire.fit import (
     draws_for,
@@ -17,11 +17,16 @@ from ...models.questionnaire.fit import (
     fit_questionnaire,
     sample_rows,
 )
-from ...models.questionnaire.person import PROBIT, SIGNS
-from ...models.questionnaire.posterior import Draws, Population, summarise_all
+from ...models.questionnaire.layout import Layout
+from ...models.questionnaire.population import Population, Sample
+from ...models.questionnaire.posterior import Draws, summarise_all
+from ...models.questionnaire.probit import probit_mass
+from ...models.spec import ModelSpec
 from ..parallel import run_each
-from .population import correlation, pair_names, pairs, traits
-from .result import Scores, sum_scores
+from .persons import sum_scores
+from .population import correlation, pair_names, pairs
+from .result import Scores
+from .units import moments
 
 MOST_CHECKED = 5_000  # a check takes a random sample of this many people at most
 PREDICTORS = ("conditional", "marginal", "model_free", "sample_shares")
@@ -57,8 +62,8 @@ def held_out_check(scores: Scores) -> HeldOut:
     >>> bool((check.table["conditional"] > check.table["model_free"]).all())
     True
     """
-    counts = scores.counts[sample_rows(scores.counts, MOST_CHECKED)]
-    answered = counts.sum(axis=(2, 3)) > 0
+    layout, category = scores.fit.layout, _checked_rows(scores)
+    answered = layout.by_scale(category >= 0) > 0
     rows = np.flatnonzero(answered.sum(axis=1) > 1)
     if len(rows) < 2 * len(scores.scales):
         raise InputError(
@@ -67,20 +72,14 @@ def held_out_check(scores: Scores) -> HeldOut:
     # People take turns, each among the scales that they answered.
     turn = np.random.default_rng(0).permutation(len(rows)) % answered[rows].sum(axis=1)
     hidden = (answered[rows].cumsum(axis=1) > turn[:, None]).argmax(axis=1)
-    truth, rest = counts[rows, hidden], counts.copy()
-    rest[rows, hidden] = 0
+    truth, rest = np.full_like(category, -1), category.copy()
+    truth[rows] = np.where(layout.scale == hidden[:, None], category[rows], -1)
+    rest[truth >= 0] = -1
 
-    population = estimate_population(scores.fit.model, rest).population
+    population = estimate_population(scores.fit.spec, layout, Sample.of(rest)).population
     progress.report("Predicting the held-out answers")
-    logs = np.empty((len(rows), len(PREDICTORS)))
-    for j in np.unique(hidden):
-        mine = hidden == j
-        own = rest[rows[mine]].sum(axis=(1, 2)) + 0.5
-        everyone = rest[:, j].sum(axis=0) + 0.5
-        modelled = _predict_scale(population, rest[rows[mine]], j)
-        for place, p in enumerate([modelled[:, 0], modelled[:, 1], own[:, None], everyone]):
-            log_p = np.log((p / p.sum(axis=-1, keepdims=True)).clip(1e-300))
-            logs[mine, place] = (truth[mine] * log_p).sum(axis=(1, 2))
+    modelled = held_out_logs(population, rest[rows], truth[rows])
+    logs = np.column_stack([modelled, _model_free_logs(layout, rest, truth)[rows]])
 
     people = pd.DataFrame(logs, columns=PREDICTORS)
     people["gain"] = people["conditional"] - people["model_free"]
@@ -90,19 +89,38 @@ def held_out_check(scores: Scores) -> HeldOut:
     return HeldOut(table.rename_axis("scale").reset_index(), _held_out_verdict(table))
 
 
-def _predict_scale(population: Population, counts: Ints, j: int) -> Floats:
-    """Persons × (conditional, marginal) × (plain, reversed) × categories, for an unseen scale."""
-    model = population.model
+def _checked_rows(scores: Scores) -> Ints:
+    return scores.sample.category[sample_rows(scores.sample.category >= 0, MOST_CHECKED)]
+
+
+def held_out_logs(population: Population, seen: Ints, hidden: Ints) -> Floats:
+    """People × (conditional, marginal): the sum of each hidden answer's log probability."""
+    model, n = population.model, population.model.layout.n_scales
+    sd = np.sqrt(population.covariance.diagonal()[:n, None])
 
     def summary(draws: Draws) -> Floats:
-        cuts, sigma = model.thresholds(draws.theta)[:, :, None], model.sigma(draws.theta)[..., None]
-        own = (cuts - draws.theta[..., j, None, None] * SIGNS[:, None]) / sigma
-        # The person's style, with a trait that could be anyone's
-        spread = np.sqrt(sigma**2 + population.covariance[j, j])
-        anyones = (cuts - population.mean[j] * SIGNS[:, None]) / spread
-        return between(draws.mean(PROBIT.cdf(np.stack([own, anyones], axis=2))))
+        truth = hidden[draws.sample.rows]
+        # The person's style, with traits that could be anyone's
+        average, above = draws.theta.copy(), draws.theta.copy()
+        average[:, :n] = population.mean[:n, None]
+        above[:, :n] = average[:, :n] + sd
+        spread = np.sqrt(1 + (model.eta(above) - model.eta(average)) ** 2)
+        kinds = model.bounds(truth, draws.theta), model.bounds(truth, average) / spread
+        return np.column_stack([np.log(draws.mean(probit_mass(x)[0])).sum(axis=1) for x in kinds])
 
-    return summarise_all(population, counts, summary, draws_for(model))
+    return summarise_all(population, Sample.of(seen), summary, draws_for(model.layout))
+
+
+def _model_free_logs(layout: Layout, seen: Ints, hidden: Ints) -> Floats:
+    """People × (their own counts of each response, everyone's counts on the hidden scale)."""
+    logs = np.zeros((len(seen), 2))
+    for n in range(len(layout.response_scales)):
+        counts, truth = layout.counts_on(n, seen), layout.counts_on(n, hidden)
+        own, everyone = counts.sum(axis=(1, 2), keepdims=True), counts.sum(axis=0)
+        for place, table in enumerate([own + 0.5, everyone + 0.5]):
+            shares = table / table.sum(axis=-1, keepdims=True)
+            logs[:, place] += (truth * np.log(shares)).sum(axis=(1, 2, 3))
+    return logs
 
 
 def _held_out_verdict(table: pd.DataFrame) -> Finding:
@@ -154,10 +172,9 @@ def recovery_check(scores: Scores, repeats: int) -> Recovery:
     >>> list(check.scores.columns)
     ['scale', 'r_sum', 'r_latent', 'coverage']
     """
-    population = scores.fit.population
-    asked = scores.counts[sample_rows(scores.counts, MOST_CHECKED)].sum(axis=3)
-    values, level = scores.values, scores.settings.level
-    jobs = [partial(recover, population, asked, values, level, seed) for seed in range(repeats)]
+    fit, asked, level = scores.fit, _checked_rows(scores) >= 0, scores.settings.level
+    study = fit.spec, fit.population, asked, partial(_sums, scores), level
+    jobs = [partial(recover, *study, seed) for seed in range(repeats)]
     # Each fit already uses several cores, so repeats run in turn unless joblib is told otherwise.
     results = list(run_each(jobs, "Simulating this study"))
     by_scale, by_pair = (pd.concat(x).groupby(level=0).mean() for x in zip(*results, strict=True))
@@ -178,26 +195,43 @@ def recovery_check(scores: Scores, repeats: int) -> Recovery:
     return Recovery(by_scale, by_pair, repeats, verdict)
 
 
+def _sums(scores: Scores, category: Ints) -> Floats:
+    """Of answers in the model's categories."""
+    responses = scores.responses
+    kept = (np.append(scores.positions[n], -1) for n in responses.response_scale)
+    places = [one[answers] for one, answers in zip(kept, category.T, strict=True)]
+    return sum_scores(responses, np.column_stack(places))
+
+
 def recover(
-    population: Population, asked: Ints, values: Floats, level: float, seed: int
+    spec: ModelSpec,
+    population: Population,
+    asked: Bools,
+    sums_of: Callable[[Ints], Floats],
+    level: float,
+    seed: int,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One simulated study, scored: a table by scale, and one by pair of scales."""
     rng, model = np.random.default_rng(seed), population.model
-    theta = population.sample(rng, len(asked))
-    counts = model.simulate(theta, asked, rng)
-    fit = fit_questionnaire(counts)
-    sums = pd.DataFrame(sum_scores(counts, values, asked.sum(axis=2).max(axis=0)))
-    truth = pd.DataFrame(model.means(theta)).where(sums.notna())
-    missed_by = (truth - fit.persons.means).abs() / fit.persons.means_sd
+    theta, n = population.draw_participants(rng, len(asked)), model.layout.n_scales
+    category = np.where(asked, model.simulate(theta, rng), -1)
+    fit = fit_questionnaire(spec, model.layout, Sample.of(category))
+    sums, refitted = pd.DataFrame(sums_of(category)), fit.population.model
+    truth = pd.DataFrame(model.traits(theta[..., None], model.unit_exponent)[..., 0])
+    truth = truth.where(sums.notna())
+    # The two fits' typical σs differ a little, and with them the size of their units.
+    stretch = (model.typical_sigma / refitted.typical_sigma) ** refitted.unit_exponent
+    missed_by = (truth - fit.persons.means * stretch).abs() / (fit.persons.means_sd * stretch)
     inside = missed_by < critical_value(level)
     by_scale = {
         "r_sum": truth.corrwith(sums),
         "r_latent": truth.corrwith(pd.DataFrame(fit.persons.means)),
         "coverage": inside.sum() / truth.count(),
     }
+    true, latent = (moments(one, None)[1][:n, :n] for one in (population, fit.population))
     by_pair = {
-        "true": pairs(correlation(traits(population, "latent")[1])),
+        "true": pairs(correlation(true)),
         "sum": pairs(sums.corr().to_numpy()),
-        "latent": pairs(correlation(traits(fit.population, "latent")[1])),
+        "latent": pairs(correlation(latent)),
     }
     return pd.DataFrame(by_scale), pd.DataFrame(by_pair)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from .covariates import FEWEST
 from .population import UNITS
 
 KINDS = ("sum", *UNITS)
-FEWEST = 5  # people in a group, for its mean to be compared
 
 
 def group_means(persons: pd.DataFrame, scales: Sequence[str], by: pd.Series) -> pd.DataFrame:

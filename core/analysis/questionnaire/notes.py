@@ -1,51 +1,40 @@
 """What a reader of questionnaire scores should know: about single people, and about the whole."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 
 import pandas as pd
 
 from ...arrays import Ints
 from ...data.questionnaire.key import Key
 from ...findings import Finding, Phrase, caution, note, phrase
+from ...models.normal import critical_value
 from ...models.questionnaire.fit import QuestionnaireFit, set_aside
-from ..norms.item_flags import flag_text
+from .calibration import Calibration
+from .conclusions import clauses
 from .groups import unit_dependent
-
-NO_ANSWERS = "no answers"
-ONE_ANSWER = "one answer throughout"
-ODD = "odd pattern, so scores are rough"
-PREDICTED = "predicted from other scales"
-FEWEST_EFFECTIVE_DRAWS = 20
+from .persons import NO_ANSWERS, ODD, ONE_ANSWER, PREDICTED
+from .units import Unit
 
 OVERSTATED = note(
     "overstated",
     "Correlations between people's latent scores overstate those between the traits, since each "
     "score borrows from the others. Report the population's correlations.",
 )
+MISSTATED = note(
+    "overstated",
+    "Correlations between people's latent scores understate those between the traits, since each "
+    "score has some error, and those between pooled scores overstate them. Report the "
+    "population's correlations.",
+)
 UNIT = note(
     "unit",
     "The unit is an assumption. The model's paper measures each person in widths of their own "
-    "middle response. The other unit is σ: how much their answers vary within a scale. Ratings "
-    "can't tell which is right, so report both.",
+    "middle response. The other unit is σ: how much their answers vary within a scale. This "
+    "model can't tell which is right, so report both.",
 )
 
 
-def person_flags(counts: Ints, fit: QuestionnaireFit, scales: Sequence[str]) -> pd.Series:
-    """Empty, or the reasons to look twice at a person's scores."""
-    by_category, by_scale = counts.sum(axis=(1, 2)), counts.sum(axis=(2, 3))
-    n = by_category.sum(axis=1)
-    reasons = {
-        NO_ANSWERS: n == 0,
-        ONE_ANSWER: (n > 1) & (by_category.max(axis=1) == n),
-        ODD: fit.persons.effective_draws < FEWEST_EFFECTIVE_DRAWS,
-    }
-    for scale, answers in zip(scales, by_scale.T, strict=True):
-        reasons[f"{scale} {PREDICTED}"] = (answers == 0) & (n > 0)
-    return flag_text(reasons)
-
-
-def sample_notes(counts: Ints, fit: QuestionnaireFit, unused: Sequence[str]) -> Iterator[Finding]:
+def sample_notes(category: Ints, fit: QuestionnaireFit, unused: Sequence[str]) -> Iterator[Finding]:
     """What the fit left out."""
     if unused:
         yield note(
@@ -54,14 +43,22 @@ def sample_notes(counts: Ints, fit: QuestionnaireFit, unused: Sequence[str]) -> 
             "with the nearest response, and has no threshold between the two.",
             unused=unused,
         )
-    if straightlining := int(set_aside(counts).sum()):
+    if not fit.estimate:
+        yield note(
+            "anchored",
+            "These people were scored against the earlier results, with no new fit. The "
+            "population, the items' difficulties and loadings, the reliabilities and the latent "
+            "correlations are the earlier ones.",
+        )
+        return
+    if straightlining := int(set_aside(fit.layout, category).sum()):
         yield note(
             "straightliners_set_aside",
             "The population was fitted without {n:count person/people} who gave "
             "the same answer to every item, plain or reversed. They are scored and flagged.",
             n=straightlining,
         )
-    if fit.estimate.n_persons < (usable := counts.any(axis=(1, 2, 3)).sum() - straightlining):
+    if fit.estimate.n_persons < (usable := (category >= 0).any(axis=1).sum() - straightlining):
         yield note(
             "population_sampled",
             "The population was fitted to a random {n:,} of the {usable:,} people, and its "
@@ -77,26 +74,38 @@ def score_notes(
     persons: pd.DataFrame,
     correlations: pd.DataFrame,
     groups: pd.DataFrame | None,
-    reliability: pd.Series,
+    calibration: Calibration,
+    level: float,
 ) -> Iterator[Finding]:
-    answered = int((persons["N"] > 0).sum())
-    if fit.model.symmetric:
+    answered = int((persons["N"] > 0).sum()) if fit.estimate else calibration.n_fitted
+    symmetric = [one.symmetric for one in fit.layout.response_scales]
+    if any(symmetric) and not all(symmetric):
+        places = fit.layout.scale[[symmetric[n] for n in fit.layout.response_scale]]
+        yield caution(
+            "symmetric_thresholds",
+            "No scale on the response scale of {scales:list} has both plain and reversed items. "
+            "So a lean to its left or right can't be told from the traits, and stays in "
+            "their scores.",
+            scales=[name for j, name in enumerate(key.scales) if j in places],
+        )
+    elif all(symmetric):
         yield caution(
             "symmetric_thresholds",
             "No scale has both plain and reversed items, so a lean to the left or right of the "
             "response scale can't be told from the traits, and stays in the scores. Thresholds are "
             "symmetric: only midpoint and extreme styles are removed.",
         )
-    if shortfalls := list(_shortfalls(key, fit, answered, reliability)):
+    if shortfalls := list(_shortfalls(key, fit, answered, calibration.reliability)):
         yield caution(
             "little_information",
             "There is little here to separate style from trait: {shortfalls}. "
             "Run the recovery simulation before relying on the scores.",
-            shortfalls=_clauses(shortfalls),
+            shortfalls=clauses(shortfalls),
         )
     yield from _flag_notes(persons["flags"])
     if len(unsure := correlations[correlations["depends_on_unit"]]):
-        case = "{first} with {second} ({latent:signed} or {latent_sigma:signed})"
+        case = "{first} with {second}"
+        case += "" if fit.own_prior else " ({latent:signed} or {latent_sigma:signed})"
         rows = unsure[["first", "second", "latent", "latent_sigma"]].to_dict("records")
         yield caution(
             "correlations_depend_on_unit",
@@ -105,20 +114,42 @@ def score_notes(
             n=len(rows),
             cases=[phrase(case, **row) for row in rows],
         )
-    if groups is not None and (scales := unit_dependent(groups)):
+    if groups is not None and not fit.own_prior and (scales := unit_dependent(groups)):
         yield caution(
             "differences_depend_on_unit",
             "Whether the groups differ on {scales:list} depends on the unit, the paper's or σ.",
             scales=scales,
         )
     if len(correlations):
-        yield OVERSTATED
-    yield UNIT
+        yield MISSTATED if fit.own_prior else OVERSTATED
+    yield _unit_note(calibration.unit, level)
 
 
-def _clauses(clauses: Sequence[Phrase]) -> Phrase:
-    """Joined by semicolons."""
-    return reduce(lambda a, b: phrase("{a}; {b}", a=a, b=b), clauses)
+def _unit_note(unit: Unit, level: float) -> Finding:
+    if unit.se is None:
+        return UNIT
+    units = (
+        " An exponent of 0 measures each person in widths of their own middle response, as the "
+        "model's paper does. One of 1 measures them in σ: how much their answers vary within a "
+        "scale."
+    )
+    if unit.known:
+        margin = critical_value(level) * unit.se
+        return note(
+            "unit",
+            "The items' differences show the unit: its exponent is {value:signed} "
+            "[{lower:signed}, {upper:signed}]." + units,
+            value=unit.exponent,
+            lower=unit.exponent - margin,
+            upper=unit.exponent + margin,
+        )
+    return note(
+        "unit",
+        "These answers can't show the unit, as the people are too few, or they or the items too "
+        "alike. So each interval for a correlation or difference spans both units, and the scores "
+        "use a best guess of {value:signed} for its exponent." + units,
+        value=unit.exponent,
+    )
 
 
 def _shortfalls(
@@ -131,7 +162,9 @@ def _shortfalls(
     if short := [name for name in key.scales if key.item_scales.count(name) < 3]:
         yield phrase("fewer than three items in {scales:list}", scales=short)
     rarer = min(sum(key.item_reversed), len(key.items) - sum(key.item_reversed))
-    if not fit.model.symmetric and rarer < max(3, len(key.items) / 10):
+    if not all(one.symmetric for one in fit.layout.response_scales) and rarer < max(
+        3, len(key.items) / 10
+    ):
         yield phrase("only {n:count item} keyed against the rest", n=rarer)
     if answered < 100:
         yield phrase("only {n} people", n=answered)
@@ -144,7 +177,7 @@ def _flag_notes(flags: pd.Series) -> Iterator[Finding]:
         NO_ANSWERS: "gave no answers (no scores)",
         ONE_ANSWER: "gave one answer throughout (their scores say little)",
         ODD: "answered in a very odd pattern (their scores are rough)",
-        PREDICTED: "skipped a whole scale (its latent score is predicted from the others)",
+        PREDICTED: "skipped a whole scale (its pooled score is predicted from the others)",
     }
     found = [
         phrase("{n:count person/people} " + meaning, n=n)
@@ -152,4 +185,4 @@ def _flag_notes(flags: pd.Series) -> Iterator[Finding]:
         if (n := int(flags.str.contains(flag, regex=False).sum()))
     ]
     if found:
-        yield note("participant_flags", "In the column 'flags': {found}.", found=_clauses(found))
+        yield note("participant_flags", "In the column 'flags': {found}.", found=clauses(found))

@@ -8,26 +8,12 @@ import pandas as pd
 
 from ...arrays import Floats
 from ...models.normal import critical_value
-from ...models.questionnaire.person import ParticipantModel
-from ...models.questionnaire.population import PopulationFit
-from ...models.questionnaire.posterior import Population
+from ...models.questionnaire.estimate import Estimate
+from ...models.questionnaire.layout import Layout
+from ...models.questionnaire.population import Population
+from .units import Unit, in_sigmas, moments
 
-UNITS = ("latent", "latent_sigma")  # μ, in the paper's unit; and μ / σ
-
-
-def traits(population: Population, unit: str) -> tuple[Floats, Floats]:
-    """The traits' means and covariance."""
-    n = population.model.n_scales
-    mean, covariance = population.mean[:n], population.covariance[:n, :n]
-    if unit == "latent":
-        return mean, covariance
-    # The moments of a normal divided by a lognormal
-    log_sigma, variance = population.mean[n], population.covariance[n, n]
-    shared = population.covariance[n, :n]
-    first = np.exp(variance / 2 - log_sigma) * (mean - shared)
-    tilted = mean - 2 * shared
-    second = np.exp(2 * variance - 2 * log_sigma) * (covariance + np.outer(tilted, tilted))
-    return first, second - np.outer(first, first)
+UNITS = ("latent", "latent_sigma")  # the model's own unit; and μ / σ
 
 
 def correlation(covariance: Floats) -> Floats:
@@ -45,44 +31,60 @@ def pair_names(names: Sequence[str]) -> dict[str, list[str]]:
     return {"first": [names[j] for j in first], "second": [names[j] for j in second]}
 
 
-def style_parameters(model: ParticipantModel) -> list[str]:
-    """The names of θ's entries after the means. Thresholds count from 1."""
-    location = [] if model.symmetric else [f"lambda_{model.central}"]
-    return ["log_sigma", *location, *(f"log_gap_{k}_{k + 1}" for k in model.gap_categories)]
+def set_suffix(place: int) -> str:
+    """What ends the names that belong to a response scale. The first has nothing."""
+    return f"_set{place + 1}" * (place > 0)
 
 
-def moments(population: Population, unit: str) -> tuple[Floats, Floats]:
-    """Of all of θ in the paper's unit, or of the traits in units of σ."""
-    return (
-        (population.mean, population.covariance) if unit == "latent" else traits(population, unit)
-    )
+def style_parameters(layout: Layout) -> pd.DataFrame:
+    """θ's entries after the traits: each one's name, and what more of it means."""
+    rows = []
+    for place, one in enumerate(layout.response_scales):
+        gaps, where = iter(one.gap_categories), f" on response scale {place + 1}" * (place > 0)
+        for kind in one.kinds:
+            if kind == "sigma":
+                name, meaning = "log_sigma", "spread beyond the middle response"
+            elif kind == "location":
+                name, meaning = f"lambda_{max(one.central, 1)}", "lean to the low end"
+            else:
+                k = next(gaps)  # thresholds and responses count from 1
+                name, meaning = (
+                    f"log_gap_{k}_{k + 1}",
+                    f"use of response {k + 1} against the middle",
+                )
+            rows.append((name + set_suffix(place), meaning + where))
+    return pd.DataFrame(rows, columns=["parameter", "meaning"])
 
 
 def population_tables(
-    estimate: PopulationFit, scales: Sequence[str], level: float
+    estimate: Estimate, scales: Sequence[str], unit: Unit, level: float
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row per parameter and unit, with its mean and SD; and one per pair, with its correlation.
 
     Intervals are normal for means, for the logarithms of SDs and for Fisher's z of correlations.
+    Where the unit is unknown, those of correlations span both.
     """
-    z = critical_value(level)
     singles, doubles = [], []
-    for unit in UNITS:
-        style = style_parameters(estimate.population.model) if unit == "latent" else []
-        names = [*scales, *style]
-        quantity = partial(_transformed, unit=unit)
-        at, se = quantity(estimate.population), estimate.standard_errors(quantity)
-        ends = np.array([at, at - z * se, at + z * se])
-        mean, log_sd, fisher = np.split(ends, [len(names), 2 * len(names)], axis=1)
+    style = style_parameters(estimate.population.model.layout)["parameter"]
+    for kind, names in zip(UNITS, ([*scales, *style], list(scales)), strict=True):
+        if kind == "latent":
+            ends = np.array(
+                [_ends(estimate, partial(moments, exponent=g), level) for g in unit.spanned]
+            )
+        else:
+            ends = _ends(estimate, in_sigmas, level)[None]
+        mean, log_sd, _ = np.split(ends[0], [len(names), 2 * len(names)], axis=1)
+        spanned = ends[..., 2 * len(names) :]
+        fisher = np.array([spanned[0, 0], spanned[:, 1].min(axis=0), spanned[:, 2].max(axis=0)])
         trait = np.arange(len(names)) < len(scales)
         singles.append(
             pd.DataFrame(
-                {"parameter": names, "unit": unit, "trait": trait}
+                {"parameter": names, "unit": kind, "trait": trait}
                 | interval("mean", mean)
                 | interval("sd", log_sd, np.exp)
             )
         )
-        about = pair_names(names) | {"unit": unit, "trait": pairs(np.outer(trait, trait))}
+        about = pair_names(names) | {"unit": kind, "trait": pairs(np.outer(trait, trait))}
         doubles.append(pd.DataFrame(about | interval("r", fisher, np.tanh)))
     return pd.concat(singles, ignore_index=True), pd.concat(doubles, ignore_index=True)
 
@@ -94,36 +96,61 @@ def interval(
     return dict(zip([name, f"{name}_lower", f"{name}_upper"], back(ends), strict=True))
 
 
-def _transformed(population: Population, unit: str) -> Floats:
-    mean, covariance = moments(population, unit)
-    fisher = np.arctanh(pairs(correlation(covariance)))
-    return np.concatenate([mean, np.log(covariance.diagonal()) / 2, fisher])
+def _ends(
+    estimate: Estimate, of: Callable[[Population], tuple[Floats, ...]], level: float
+) -> Floats:
+    """The rows estimate, lower and upper, of the means, the log SDs and the correlations' z."""
+
+    def quantity(population: Population) -> Floats:
+        mean, covariance, *_ = of(population)
+        fisher = np.arctanh(pairs(correlation(covariance)))
+        return np.concatenate([mean, np.log(covariance.diagonal()) / 2, fisher])
+
+    margin = critical_value(level) * estimate.standard_errors(quantity)
+    return quantity(estimate.population) + np.outer([0, -1, 1], margin)
+
+
+def depends_on_unit(estimate: Estimate, unit: Unit, level: float) -> np.ndarray:
+    """For each pair of scales: whether the unit is open, and the two lead to other conclusions."""
+    n = estimate.population.model.layout.n_scales
+    if unit.known:
+        return np.zeros(n * (n - 1) // 2, bool)
+
+    def traits(population: Population, exponent: float) -> tuple[Floats, Floats]:
+        mean, covariance, _ = moments(population, exponent)
+        return mean[:n], covariance[:n, :n]
+
+    ends = [_ends(estimate, partial(traits, exponent=g), level)[:, 2 * n :] for g in (0, 1)]
+    r, lower, upper = np.tanh(ends).transpose(1, 0, 2)
+    sure_sign, apart = 1 * (lower > 0) - (upper < 0), np.abs(r[0] - r[1])
+    return (apart >= 0.1) | ((sure_sign[0] != sure_sign[1]) & (apart >= 0.05))
 
 
 def trait_correlations(
-    population_pairs: pd.DataFrame, sums: Floats, latent: Floats, level: float
+    population_pairs: pd.DataFrame,
+    depends: np.ndarray,
+    scales: Sequence[str],
+    sums: Floats,
+    latent: Floats,
+    level: float,
 ) -> pd.DataFrame:
     """A row per pair of scales: of sum scores, of the population in both units, and of scores."""
     rows = population_pairs[population_pairs["trait"]]
-    by_unit = {unit: rows[rows["unit"] == unit].reset_index(drop=True) for unit in UNITS}
-    table = by_unit["latent"][["first", "second"]].copy()
+    # A saved population may list the scales in another order.
+    rows = pd.concat([rows, rows.rename(columns={"first": "second", "second": "first"})])
+    table = pd.DataFrame(pair_names(scales), dtype="str")
+    by_unit = {unit: table.merge(rows[rows["unit"] == unit], how="left") for unit in UNITS}
     given = np.isfinite(sums)
     # A score predicted for a scale with no answers is made of the others, so it is left out.
-    totals, scores = pd.DataFrame(sums), pd.DataFrame(np.where(given, latent, np.nan))
+    totals, scores = pd.DataFrame(sums), pd.DataFrame(np.where(given, latent, np.nan).astype(float))
     n = pairs(given.T.astype(float) @ given)
     margin = critical_value(level) / np.sqrt(np.where(n > 3, n - 3, np.nan))
     fisher = np.arctanh(pairs(totals.corr().to_numpy()).clip(-1 + 1e-12, 1 - 1e-12))
     table = table.assign(**interval("sum", fisher + np.outer([0, -1, 1], margin), np.tanh))
     for unit, part in by_unit.items():
-        table = table.assign(**interval(unit, part[["r", "r_lower", "r_upper"]].to_numpy().T))
-
-    def sure_sign(unit: str) -> pd.Series:
-        return 1 * (table[f"{unit}_lower"] > 0) - (table[f"{unit}_upper"] < 0)
-
-    apart = (table["latent"] - table["latent_sigma"]).abs()
-    disagree = sure_sign("latent") != sure_sign("latent_sigma")
+        table = table.assign(**interval(unit, part[["r", "r_lower", "r_upper"]].to_numpy(float).T))
     return table.assign(
-        depends_on_unit=(apart >= 0.1) | (disagree & (apart >= 0.05)),
+        depends_on_unit=depends,
         between_scores=pairs(scores.corr().to_numpy()),
         spearman_sum=pairs(totals.rank().corr().to_numpy()),
         spearman_scores=pairs(scores.rank().corr().to_numpy()),

@@ -9,37 +9,52 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats, Ints
-from ...data.layout.headings import rename_clashes
+from ...data.earlier import Earlier
 from ...data.questionnaire.responses import Responses
 from ...findings import Finding
-from ...models.normal import critical_value
-from ...models.questionnaire.fit import QuestionnaireFit, fit_questionnaire, pool_rare_categories
-from ...models.questionnaire.person import count_answers
+from ...models.questionnaire import terms
+from ...models.questionnaire.fit import (
+    QuestionnaireFit,
+    fit_questionnaire,
+    lay_out,
+    pool_categories,
+    score_participants,
+)
+from ...models.questionnaire.layout import Layout
+from ...models.questionnaire.population import Sample
+from ...models.spec import ModelSpec
 from ...settings import ScoreSettings
 from ...words import counted, listed
+from .calibration import Calibration
+from .conclusions import correction_notes, covariate_notes, invariance_notes, style_notes
+from .covariates import Covariates
+from .differences import differences
 from .groups import group_means
-from .notes import person_flags, sample_notes, score_notes
-from .population import correlation, population_tables, style_parameters, trait_correlations
+from .invariance import item_differences
+from .notes import sample_notes, score_notes
+from .persons import persons_table, sum_scores
+from .population import style_parameters, trait_correlations
 from .predictions import predicted_counts, predicted_for
-from .styles import style_correlations, styles
-
-DECIMALS = 4  # the integration is good to about two
+from .saved import FORMAT_VERSION, population_record, read_saved, records
+from .styles import style_correlations
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Scores:
+class Scores(Calibration):
     """A result carries the data and settings that made it, so the two can never be mixed up."""
 
     responses: Responses
-    counts: Ints  # persons × scales × (plain, reversed) × the model's categories
-    positions: Ints  # those categories' places on the response scale
+    sample: Sample  # the answers in the model's categories, and the covariates in the model
+    positions: list[Ints]  # those categories' places on each response scale
     fit: QuestionnaireFit
     persons: pd.DataFrame  # a row per person, in the file's order
-    population: pd.DataFrame  # a row per parameter and unit
-    population_correlations: pd.DataFrame  # a row per pair of parameters and unit
     correlations: pd.DataFrame  # a row per pair of scales
     groups: pd.DataFrame | None  # mean scores by the grouping column
-    reliability: pd.Series  # of each scale's latent scores
+    group_differences: pd.DataFrame | None  # a row per scale and pair of groups
+    coefficients: pd.DataFrame | None  # a row per scale and predictor's column
+    style_differences: pd.DataFrame | None  # the same two, for each parameter of style
+    style_coefficients: pd.DataFrame | None
+    item_differences: pd.DataFrame | None  # a row per item: do groups answer it differently?
     notes: tuple[Finding, ...]
 
     def __repr__(self) -> str:
@@ -55,13 +70,51 @@ class Scores:
         return self.responses.key.scales
 
     @property
+    def spec(self) -> ModelSpec:
+        return self.fit.spec
+
+    @property
+    def anchored(self) -> bool:
+        return self.fit.estimate is None
+
+    @property
+    def symmetric(self) -> bool:
+        """Whether a lean to the left or right stays in any scores."""
+        return any(one.symmetric for one in self.fit.layout.response_scales)
+
+    @property
+    def unit_exponent(self) -> float:
+        return self.unit.exponent
+
+    @property
+    def unit_exponent_se(self) -> float | None:
+        return self.unit.se
+
+    @property
+    def unit_known(self) -> bool:
+        return self.unit.known
+
+    @cached_property
+    def counts(self) -> Ints:
+        """People × scales × (plain, reversed) × the categories of the first response scale."""
+        return self.fit.layout.counts_on(0, self.sample.category)
+
+    @property
     def labels(self) -> list[str]:
-        return [self.responses.answers.scale.labels[k] for k in self.positions]
+        """Of those categories."""
+        return [self.responses.response_scales[0].labels[k] for k in self.positions[0]]
 
     @property
     def values(self) -> Floats:
-        """(plain, reversed) × categories: what each answer adds to a sum score."""
-        return _keyed_values(self.responses)[:, self.positions]
+        """(plain, reversed) × those categories: what each answer adds to a sum score."""
+        values = self.responses.response_scales[0].values
+        return np.array([values, values[::-1]], float)[:, self.positions[0]]
+
+    def thresholds_for(self, row: int) -> Floats:
+        """One person's thresholds between those categories, in the unit of their scores."""
+        people, model = self.fit.persons, self.fit.population.model
+        relative = people.sigma[row, 0] / np.exp(model.typical_log_sigma[0])
+        return people.thresholds[row, : len(self.labels) - 1] / relative**model.unit_exponent
 
     @property
     def spearman_gain(self) -> float | None:
@@ -75,10 +128,10 @@ class Scores:
 
     @cached_property
     def predicted_counts(self) -> tuple[Ints, Floats]:
-        return predicted_counts(self.fit.population, self.counts)
+        return predicted_counts(self.fit.population, self.sample.category)
 
     def predicted_for(self, row: int) -> Floats:
-        return predicted_for(self.fit.population, self.counts[[row]], self.settings.level)
+        return predicted_for(self.fit.population, self.sample.category[row], self.settings.level)
 
     @cached_property
     def style_means(self) -> pd.DataFrame:
@@ -96,31 +149,28 @@ class Scores:
 
     def summary(self) -> dict[str, Any]:
         """What model.json holds."""
-        fit, population, account = self.fit, self.fit.population, self.responses.answers.account
+        estimate, account = self.fit.estimate, self.responses.answers.account
         answered = self.persons["N"].to_numpy() > 0
+        comparisons = {
+            "group_differences": self.group_differences,
+            "coefficients": self.coefficients,
+        }
         return {
+            "format_version": FORMAT_VERSION,
             "model": "person-thresholds",
+            "anchored": self.anchored,
             "converged": True,  # a fit that doesn't converge raises FitError
-            "iterations": fit.estimate.passes,
-            "last_step_in_standard_errors": fit.estimate.last_step,
-            "log_likelihood": float(fit.persons.log_marginal[answered].sum()),
+            "iterations": estimate.passes if estimate else 0,
+            "last_step_in_standard_errors": estimate and estimate.last_step,
+            "log_likelihood": float(self.fit.persons.log_marginal[answered].sum(dtype=float)),
             "log_likelihood_approximation": "importance sampling, over everyone who answered",
             "level": self.settings.level,
-            "scales": self.scales,
-            "categories": self.labels,
-            "symmetric_thresholds": fit.model.symmetric,
-            "parameters": [*self.scales, *style_parameters(fit.model)],
-            "mean": population.mean.tolist(),
-            "sd": np.sqrt(population.covariance.diagonal()).tolist(),
-            "correlation": correlation(population.covariance).tolist(),
-            "population": _records(self.population),
-            "population_correlations": _records(self.population_correlations),
-            "trait_correlations": _records(self.correlations),
+            **population_record(self.responses, self.fit, self.positions, self),
+            "trait_correlations": records(self.correlations),
+            **{name: records(table) for name, table in comparisons.items() if table is not None},
             "spearman_gain": self.spearman_gain,
-            "reliability": self.reliability.to_dict(),
             "styles": self.persons["style"].value_counts(sort=False).to_dict(),
             "n_persons": int(answered.sum()),
-            "n_persons_in_population_fit": fit.estimate.n_persons,
             "n_items": len(self.responses.key.items),
             "answers_read": account.read,
             "answers_left_out": dict(account.left_out),
@@ -129,92 +179,102 @@ class Scores:
         }
 
 
-def compute_scores(responses: Responses, earlier: Scores | None = None) -> Scores:
-    """Fit the model, and tabulate it beside the sum scores.
+def compute_scores(
+    responses: Responses, earlier: Scores | None = None, anchor: Earlier | None = None
+) -> Scores:
+    """Fit the model, or take the `anchor`'s population, and tabulate it beside the sum scores.
 
-    The fit depends on the counts alone, so an `earlier` one serves where they are the same.
+    An `earlier` result's fit serves again if it was of the same model and the same answers.
     """
-    key, level = responses.key, responses.settings.level
-    labels = responses.answers.scale.labels
-    counts = count_answers(responses.category, key.scale, key.reverse, len(labels))
-    sums = sum_scores(counts, _keyed_values(responses), np.bincount(key.scale))
-    counts, positions = pool_rare_categories(counts)
-    if earlier and np.array_equal(earlier.counts, counts):
-        fit = earlier.fit
+    key, level, group = responses.key, responses.settings.level, responses.answers.group
+    covariates = Covariates.of(responses)
+    if anchor:
+        sample, positions, fit, calibration = _anchored(responses, anchor)
     else:
-        fit = fit_questionnaire(counts)
-    persons = _persons(responses, counts, fit, sums, positions)
-    population, all_pairs = population_tables(fit.estimate, key.scales, level)
-    correlations = trait_correlations(all_pairs, sums, fit.persons.means, level)
-    error = np.mean(fit.persons.means_sd**2, axis=0, where=np.isfinite(sums))
-    variance = fit.population.covariance.diagonal()[: len(key.scales)]
-    reliability = pd.Series((1 - error / variance).clip(0), key.scales)
-    group = responses.answers.group
+        sample, positions, fit = _fitted(responses, covariates, earlier)
+        calibration = Calibration.of(fit, key, sample.category, level)
+    sums, latent = sum_scores(responses, responses.category), fit.persons.means
+    shares, pairs = calibration.average_shares, calibration.population_correlations
+    correlations = trait_correlations(
+        pairs, calibration.depends_on_unit, key.scales, sums, latent, level
+    )
+    estimate = fit.estimate if "covariates" in fit.spec else None
+    style = style_parameters(fit.layout)
+    found = differences(
+        covariates, key.scales, sums, latent, estimate, calibration.unit, style, level
+    )
+    by_item, unlinked = None, []
+    if estimate:
+        unlinked = [
+            x for x, held in zip(key.scales, estimate.priors.unlinked, strict=True) if len(held)
+        ]
+    if estimate and covariates.group is not None:
+        by_item = item_differences(fit.population, sample, covariates.group, key, level)
+    persons = persons_table(responses, sample.category, fit, sums, positions, shares)
     groups = None if group is None else group_means(persons, key.scales, group)
+    unused = [
+        label
+        for scale, kept in zip(responses.response_scales, positions, strict=True)
+        for k, label in enumerate(scale.labels)
+        if k not in kept
+    ]
     notes = [
-        *sample_notes(counts, fit, [x for k, x in enumerate(labels) if k not in positions]),
-        *score_notes(key, fit, persons, correlations, groups, reliability),
+        *responses.notes,
+        *sample_notes(sample.category, fit, unused),
+        *covariate_notes(covariates, group, unlinked, in_model=bool(estimate)),
+        *(correction_notes(found, correlations) if fit.own_prior and not anchor else ()),
+        *style_notes(found, level),
+        *invariance_notes(by_item),
+        *score_notes(key, fit, persons, correlations, groups, calibration, level),
     ]
     return Scores(
+        **vars(calibration),
         responses=responses,
-        counts=counts,
+        sample=sample,
         positions=positions,
         fit=fit,
         persons=persons,
-        population=population,
-        population_correlations=all_pairs,
         correlations=correlations,
         groups=groups,
-        reliability=reliability,
-        notes=(*responses.notes, *notes),
+        group_differences=found.groups,
+        coefficients=found.coefficients,
+        style_differences=found.style_groups,
+        style_coefficients=found.style_coefficients,
+        item_differences=by_item,
+        notes=tuple(notes),
     )
 
 
-def _keyed_values(responses: Responses) -> Floats:
-    values = responses.answers.scale.values
-    return np.array([values, values[::-1]], float)
+def _fitted(
+    responses: Responses, covariates: Covariates, earlier: Scores | None
+) -> tuple[Sample, list[Ints], QuestionnaireFit]:
+    key, which = responses.key, responses.response_scale
+    sizes = [len(scale.labels) for scale in responses.response_scales]
+    layout, positions = lay_out(responses.category, key.scale, key.reverse, which, sizes)
+    spec, x = terms.PAPER if responses.settings.plain else terms.WITH_ITEMS, None
+    if covariates.names and spec != terms.PAPER:
+        spec, x = spec.with_terms(terms.covariates(covariates.names)), covariates.whitened()
+    sample = Sample.of(pool_categories(responses.category, which, positions), x)
+    if earlier and earlier.spec == spec and not earlier.anchored:
+        before, now = _inputs(earlier.fit.layout, earlier.sample), _inputs(layout, sample)
+        if all(map(np.array_equal, before, now)):
+            return sample, positions, earlier.fit
+    return sample, positions, fit_questionnaire(spec, layout, sample)
 
 
-def sum_scores(counts: Ints, values: Floats, n_items: Ints) -> Floats:
-    """Persons × scales: the mean of the keyed answers, times the scale's number of items."""
-    totals = np.einsum("pjsk,sk->pj", counts, values)
-    n = counts.sum(axis=(2, 3))
-    return totals * n_items / np.where(n > 0, n, np.nan)
+def _inputs(layout: Layout, sample: Sample) -> list[np.ndarray]:
+    """All that a fit depends on."""
+    of_items = [layout.scale, layout.reverse, layout.response_scale, layout.n_categories]
+    return [*of_items, sample.category, sample.covariates]
 
 
-def _persons(
-    responses: Responses, counts: Ints, fit: QuestionnaireFit, sums: Floats, positions: Ints
-) -> pd.DataFrame:
-    people, answers = fit.persons, responses.answers
-    z = critical_value(responses.settings.level)
-    columns: dict[str, Floats] = {}
-    for j, scale in enumerate(responses.key.scales):
-        mean, se = people.means[:, j], people.means_sd[:, j]
-        columns |= {
-            f"{scale}_sum": sums[:, j],
-            f"{scale}_latent": mean,
-            f"{scale}_latent_se": se,
-            f"{scale}_latent_lower": mean - z * se,
-            f"{scale}_latent_upper": mean + z * se,
-            f"{scale}_latent_sigma": people.ratios[:, j],
-            f"{scale}_latent_sigma_se": people.ratios_sd[:, j],
-        }
-    columns["sigma"] = people.sigma
-    # Named for the response below, so that pooling a rare one leaves the other names as they were
-    below = (positions[:-1] + positions[1:]) // 2 + 1
-    columns |= {f"threshold_{k}": cut for k, cut in zip(below, people.thresholds.T, strict=True)}
-    style = styles(fit, positions, len(answers.scale.labels))
-    table = pd.DataFrame(columns).round(DECIMALS).assign(style=style)
-    n = counts.sum(axis=(1, 2, 3))
-    # Without an answer the model has only the population, which would pass for an estimate.
-    table.loc[n == 0] = np.nan
-    table = table.assign(N=n, flags=person_flags(counts, fit, responses.key.scales))
-    group = (
-        [] if answers.group is None else [rename_clashes(answers.group.to_frame(), table.columns)]
+def _anchored(
+    responses: Responses, anchor: Earlier
+) -> tuple[Sample, list[Ints], QuestionnaireFit, Calibration]:
+    saved = read_saved(anchor, responses)
+    category = pool_categories(responses.category, responses.response_scale, saved.positions)
+    persons = score_participants(saved.population, saved.own_prior, category, saved.n_draws)
+    fit = QuestionnaireFit(
+        saved.spec, saved.population, saved.own_prior, saved.n_draws, persons, None
     )
-    return pd.concat([rename_clashes(answers.participants, table.columns), table, *group], axis=1)
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """Rows as JSON takes them, with null for what has no value."""
-    return table.astype(object).where(table.notna(), None).to_dict("records")
+    return Sample.of(category), saved.positions, fit, saved.calibration

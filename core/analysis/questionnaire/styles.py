@@ -7,13 +7,14 @@ thresholds and σ alone, and compares that with the average person.
 import numpy as np
 import pandas as pd
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Bools, Floats
 from ...models.likelihood import between
 from ...models.normal import critical_value
-from ...models.questionnaire.fit import QuestionnaireFit
 from ...models.questionnaire.person import PROBIT
+from ...models.questionnaire.population import Population
 from .groups import KINDS
-from .population import interval, traits
+from .population import interval
+from .units import in_sigmas
 
 # The odds ratio, against the average person, from which each style gets its name. People differ
 # most in their use of the ends.
@@ -22,25 +23,23 @@ STYLES = (*MARKED, "other")
 FEWEST_FOR_CORRELATION = 10
 
 
-def styles(fit: QuestionnaireFit, positions: Ints, n_categories: int) -> pd.Categorical:
-    """`positions` are the places of the model's categories on the response scale."""
-    mean, covariance = traits(fit.population, "latent_sigma")
+def response_shares(population: Population, thresholds: Floats, sigma: Floats) -> Floats:
+    """People × categories of the first response scale, if their traits were like everyone's."""
+    (mean, covariance), model = in_sigmas(population), population.model
     # Of answers to plain and reversed items alike, in units of σ
-    spread = np.sqrt(1 + np.mean(mean**2 + covariance.diagonal()))
-    cuts = fit.persons.thresholds / (fit.persons.sigma[:, None] * spread)
-    shares = np.zeros((len(cuts), n_categories))
-    shares[:, positions] = between(PROBIT.cdf(cuts))
-    return name_styles(shares)
+    spread = np.sqrt(1 + np.mean(mean**2 + covariance.diagonal()) + np.mean(model.difficulty**2))
+    cuts = thresholds[:, : model.layout.response_scales[0].n_categories - 1]
+    return between(PROBIT.cdf(cuts / (sigma[:, :1].astype(float) * spread)))
 
 
-def name_styles(shares: Floats) -> pd.Categorical:
+def name_styles(shares: Floats, average: Floats) -> pd.Categorical:
     """From persons × categories shares of answers. Of several styles, the most marked wins."""
     offset = np.arange(shares.shape[1]) - (shares.shape[1] - 1) / 2
     middle, ends = np.abs(offset) < 1, np.abs(offset) == offset.max()
 
     def odds_ratio(these: Bools, those: Bools) -> Floats:
         first, second = shares @ these + 1e-9, shares @ those + 1e-9
-        return first / second * second.mean() / first.mean()
+        return first / second * (average @ those + 1e-9) / (average @ these + 1e-9)
 
     right = odds_ratio(offset > 0, offset < 0)
     ratios = [odds_ratio(middle, ~middle), odds_ratio(ends, ~ends), 1 / right, right]

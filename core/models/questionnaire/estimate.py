@@ -34,7 +34,7 @@ POINT_SETS = 256
 START_VARIANCE = 0.2
 # The imaginary participant's share of that for style. The paper's model keeps all of it, but that
 # makes small samples seem to have styles that they don't, which adds noise to their scores.
-IMAGINARY_STYLE = float(__import__("os").environ.get("IS", 0.1))
+IMAGINARY_STYLE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
     population = _start(spec, layout, sample)
     shares = np.where((layout.kinds == "trait") | (spec == PAPER), 1, IMAGINARY_STYLE)
     imaginary = replace(population, covariance=population.covariance * shares)
-    priors = Priors.of(spec, imaginary, sample.category)
+    priors = Priors.of(spec, imaginary, sample)
     basis = priors.basis
     integrator = Integrator(sample, population.means(sample), with_items=basis.size > 0)
     anderson, size = None, np.inf
@@ -78,11 +78,10 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
         information = _free(_free(information, basis).T, basis) + prior_information
         if opening := integrator.points is None:
             _hold_exponents(gradient, information, priors)
-        covariance = linalg.inv(information)
+        from_held, held = priors.of_unlinked(population, len(gradient))
+        gradient, covariance = gradient + from_held, linalg.inv(information + held)
         step = covariance @ gradient
         size = float(np.sqrt(step @ gradient))
-        import os
-        if os.environ.get("V"): print(passes, round(size, 3), population.model.item_parameters[-2:].round(3), priors.item_sds.round(3), np.sqrt(population.covariance.diagonal()).round(2))
         if not opening and size < TOLERANCE:
             information = _observed(integrator, population, priors, information)
             return Estimate(population, priors, information, len(sample), passes, size)
@@ -93,7 +92,9 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
         population, priors = _from_state(anderson.next(state, target), population, priors)
         if opening and "unit" in spec:
             typical = layout.log_sigma @ population.mean
-            population = replace(population, model=replace(population.model, typical_log_sigma=typical))
+            population = replace(
+                population, model=replace(population.model, typical_log_sigma=typical)
+            )
         # Where answers say very little, errors of integration keep the estimates drifting.
         drifting = passes in SLOW and 4 * n_draws * len(sample) <= MOST_DRAWS
         if drifting or (opening and (size < ROUGH or passes >= 12)):
@@ -113,9 +114,7 @@ def _start(spec: ModelSpec, layout: Layout, sample: Sample) -> Population:
     """From everyone's answers taken together."""
     styles, units, totals = [], [], np.zeros((2, layout.n_scales))
     for n, one in enumerate(layout.response_scales):
-        answers = np.where(layout.response_scale == n, sample.category, -1)
-        counts = layout.counts(answers)[..., : one.n_categories]
-        table = counts.sum(axis=0) + 0.5 / one.n_categories
+        table = layout.counts_on(n, sample.category).sum(axis=0) + 0.5 / one.n_categories
         shares = table.sum(axis=(0, 1))
         shares = (shares + shares[::-1]) / (2 * shares.sum())
         edges = PROBIT.quantile(shares.cumsum()[:-1])

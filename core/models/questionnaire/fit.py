@@ -23,7 +23,7 @@ MOST_FITTED = 20_000  # the population is fitted to a random sample of this many
 MANY = 5_000  # beyond this many, errors of integration have more people to cancel among
 MOST_PROBED = 2_000  # people enough to tell how well style is measured
 # Chosen by simulation: wider leaves less style in the scores, and adds more noise to them.
-WIDENING, CHANCE = 10.0, 6.0
+WIDENING, CHANCE = 18.0, 12.0
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,10 @@ class QuestionnaireFit:
     @property
     def layout(self) -> Layout:
         return self.population.model.layout
+
+    @property
+    def model(self) -> ResponseScale:
+        return self.layout.response_scales[0]
 
 
 def lay_out(
@@ -123,9 +127,7 @@ def one_answer(layout: Layout, category: Ints) -> Bools:
 def fit_questionnaire(spec: ModelSpec, layout: Layout, sample: Sample) -> QuestionnaireFit:
     """Raises FitError if the fit doesn't converge."""
     estimate = estimate_population(spec, layout, sample)
-    n_draws = draws_for(layout) * (2 if len(sample) > MANY else 4)
-    if spec != PAPER:  # which scores everyone once, where the others do so twice
-        n_draws //= 2
+    n_draws = scoring_draws(spec, layout, len(sample))
     own_prior = None if spec == PAPER else separated(estimate, sample.category)
     persons = score_participants(estimate.population, own_prior, sample.category, n_draws)
     return QuestionnaireFit(spec, estimate.population, own_prior, n_draws, persons, estimate)
@@ -161,6 +163,11 @@ def draws_for(layout: Layout) -> int:
     return 128 if layout.size <= 12 else 256
 
 
+def scoring_draws(spec: ModelSpec, layout: Layout, n_participants: int) -> int:
+    """The paper's model scores everyone once, and the others twice, with half the draws."""
+    return draws_for(layout) * (2 if n_participants > MANY else 4) // (1 if spec == PAPER else 2)
+
+
 def separated(estimate: Estimate, category: Ints) -> Population:
     """The prior for scores that are to be tested against other variables.
 
@@ -192,12 +199,16 @@ def score_participants(
 
     def traits(draws: Draws) -> Floats:
         ratios = np.array(draws.mean_and_sd(model.traits(draws.theta, 1))) / model.typical_sigma
-        return np.hstack([*draws.mean_and_sd(model.traits(draws.theta, model.unit_exponent)), *ratios])
+        return np.hstack(
+            [*draws.mean_and_sd(model.traits(draws.theta, model.unit_exponent)), *ratios]
+        )
 
     def everything(draws: Draws) -> Floats:
         thresholds = draws.mean(model.edges(draws.theta)[:, inner])
         sigma = draws.mean(np.exp(model.log_sigma(draws.theta)))
-        return np.column_stack([traits(draws), thresholds, sigma, draws.log_marginal, draws.effective])
+        return np.column_stack(
+            [traits(draws), thresholds, sigma, draws.log_marginal, draws.effective]
+        )
 
     def block(part: slice) -> Floats:
         sample, n = everyone[part], layout.n_scales

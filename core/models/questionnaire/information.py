@@ -15,6 +15,7 @@ import numpy as np
 from scipy import linalg
 
 from ...arrays import Floats
+from .person import ParticipantModel
 from .population import Population, Sample
 from .posterior import Draws, Gaussian, at_mode, draw, in_blocks, widened
 from .probit import probit_mass
@@ -89,9 +90,7 @@ class Integrator:
             scores, known = [z, z[:, rows] * z[:, columns]], np.zeros((0, 0))
             scores[1][:, rows == columns] /= 2
             if score is not None:
-                bounds = model.bounds(sample.category, draws.theta)
-                mass, density = probit_mass(bounds)
-                weight = score**2 + (bounds[1] * density[1] - bounds[0] * density[0]) / mass
+                weight = answer_derivatives(model, draws)[1]
                 slopes = model.eta_slopes(draws.theta)
                 known = _item_information(slopes, weight * draws.weights[:, None])
                 scores.append(_by_parameter(slopes * score[:, :, None]))
@@ -118,6 +117,14 @@ class Integrator:
         shape = *sample.category.shape, points.shape[-1]
         score = np.empty(shape, np.float32) if self.with_items else None
         return draw(population, sample, widened(population, sample, mode), points, score), score
+
+
+def answer_derivatives(model: ParticipantModel, draws: Draws) -> tuple[Floats, Floats]:
+    """∂ℓ/∂η and −∂²ℓ/∂η², for each answer and draw."""
+    bounds = model.bounds(draws.sample.category, draws.theta)
+    mass, density = probit_mass(bounds)
+    score = (density[0] - density[1]) / mass
+    return score, score**2 + (bounds[1] * density[1] - bounds[0] * density[0]) / mass
 
 
 def trace_form(matrix: Floats) -> Floats:

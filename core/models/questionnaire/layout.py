@@ -157,6 +157,11 @@ class Layout:
             counts[:, j, int(back)] += answers[:, None] == places
         return counts
 
+    def counts_on(self, response_scale: int, category: Ints) -> Ints:
+        """As `counts`, for the items of one response scale."""
+        answers = np.where(self.response_scale == response_scale, category, -1)
+        return self.counts(answers)[..., : self.response_scales[response_scale].n_categories]
+
     def by_scale(self, values: Floats | Bools) -> Floats:
         """Sums over each scale's items, which lie along the last axis."""
         return values @ np.eye(self.n_scales, dtype=np.float32)[self.scale]

@@ -88,7 +88,9 @@ class ParticipantModel:
     def traits(self, theta: Floats, exponent: float) -> Floats:
         """μ / (σ/σ₀)^exponent."""
         relative = self.relative_log_sigma(theta)[:, self.layout.main_response_scale]
-        return theta[:, : self.layout.n_scales] * np.exp((self.shape_exponent - exponent) * relative)
+        return theta[:, : self.layout.n_scales] * np.exp(
+            (self.shape_exponent - exponent) * relative
+        )
 
     def edges(self, theta: Floats) -> Floats:
         """λ, with each response scale's two infinite ends."""

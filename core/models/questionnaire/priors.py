@@ -10,13 +10,14 @@ from ...arrays import Floats, Ints
 from ..spec import ModelSpec
 from .information import trace_form
 from .layout import Layout
-from .population import Population
+from .population import Population, Sample
 
 # Before seeing any items: the SDs of difficulties, in σ₀, and of loadings; and what that is worth
 ITEM_SDS, IMAGINARY_ITEMS = np.array([0.3, 0.2]), np.array([1.0, 2.0])
-# γ and κ are about equally likely anywhere from 0 to 1, and unlikely much further from ½ than REACH.
+# γ and κ are about equally likely from 0 to 1, and unlikely much further than REACH from ½.
 MIDDLE, SHAPE_SD, REACH = 0.5, 1.0, 0.75
 UNIT_SD = 0.3  # of γ about κ, so that where items are alike the population's shape gives a guess
+HELD = 1e6  # a precision that amounts to a constraint
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,18 +25,19 @@ class Priors:
     imaginary: Population  # of one imaginary participant, who keeps the covariance regular
     free: tuple[Floats, Floats, Floats]  # the directions in which δ, a and (γ, κ) may move
     item_sds: Floats
+    unlinked: list[Floats]  # for each scale; see `_unlinked`
 
     @classmethod
-    def of(cls, spec: ModelSpec, imaginary: Population, category: Ints) -> Self:
+    def of(cls, spec: ModelSpec, imaginary: Population, sample: Sample) -> Self:
         """A scale's difficulties average 0 and its loadings 1, over the answers given."""
-        layout, n_answers = imaginary.model.layout, (category >= 0).sum(axis=0)
+        layout, n_answers = imaginary.model.layout, (sample.category >= 0).sum(axis=0)
         bases = {
             "difficulty": _within_scales(layout, n_answers, leaning=True),
             "loading": _within_scales(layout, n_answers, leaning=False),
             "unit": np.eye(2),
         }
         difficulty, loading, unit = (x if term in spec else x[:, :0] for term, x in bases.items())
-        return cls(imaginary, (difficulty, loading, unit), ITEM_SDS)
+        return cls(imaginary, (difficulty, loading, unit), ITEM_SDS, _unlinked(layout, sample))
 
     @property
     def basis(self) -> Floats:
@@ -54,8 +56,19 @@ class Priors:
             x = (population.model.item_parameters[-n:] - MIDDLE) / REACH
             of_items[-n:] -= 3 * x**5 / REACH
             precision[-n:, -n:] += np.diag(15 * x**4 / REACH**2)
-        information = linalg.block_diag(np.eye(z.size), trace_form(spread + identity / 2), precision)
+        information = linalg.block_diag(
+            np.eye(z.size), trace_form(spread + identity / 2), precision
+        )
         return np.concatenate([z.ravel(), of_spread, of_items]), information
+
+    def of_unlinked(self, population: Population, size: int) -> tuple[Floats, Floats]:
+        """The gradient and information that hold unlinked slopes at 0. Intervals leave them out."""
+        rows = np.zeros((sum(map(len, self.unlinked)), size))
+        held = [(j, np.r_[0, c]) for j, directions in enumerate(self.unlinked) for c in directions]
+        values = np.array([c @ population.coefficients[:, j] for j, c in held])
+        for row, (j, c) in zip(rows, held, strict=True):
+            row[: population.coefficients.size] = np.kron(c, population.root[j])
+        return -HELD * values @ rows, HELD * rows.T @ rows
 
     def of_items(self, population: Population) -> tuple[Floats, Floats]:
         """The gradient and information in ψ's free directions."""
@@ -77,6 +90,20 @@ class Priors:
         squares = np.square([model.difficulty, model.loading - 1]).sum(axis=1)
         variance = (squares + IMAGINARY_ITEMS * ITEM_SDS**2) / (resolved + IMAGINARY_ITEMS)
         return replace(self, item_sds=np.sqrt(variance))
+
+
+def _unlinked(layout: Layout, sample: Sample) -> list[Floats]:
+    """For each scale, the combinations of covariates that vary among no item's respondents.
+
+    Their slopes can't be told from the items' difficulties, as when each group has its own form.
+    """
+    x = sample.covariates
+    within = np.zeros((layout.n_scales, x.shape[1], x.shape[1]))
+    for j, answered in zip(layout.scale, (sample.category >= 0).T, strict=True):
+        centred = x[answered] - x[answered].sum(axis=0) / max(answered.sum(), 1)
+        within[j] += centred.T @ centred
+    values, vectors = np.linalg.eigh(within)
+    return [one.T[size < 1e-6] for size, one in zip(values, vectors, strict=True)]
 
 
 def _within_scales(layout: Layout, n_answers: Ints, leaning: bool) -> Floats:

@@ -15,7 +15,7 @@ LOG_ROOT_TAU = 0.9189385332046727
 
 
 def probit_mass(bounds: Floats) -> tuple[Floats, Floats]:
-    """Φ(upper) − Φ(lower), and φ at both. `bounds` is (lower, upper) × …, and is clipped in place."""
+    """Φ(upper) − Φ(lower), and φ at both. `bounds` is (lower, upper) × …; it gets clipped."""
     bounds.clip(-REACH, REACH, out=bounds)
     density = bounds * bounds
     density *= -0.5

@@ -9,7 +9,7 @@ PARTICIPANT = Term(
 DIFFICULTY = Term("difficulty", "item")
 LOADING = Term("loading", "item", (Effect(None, "gain"),))
 # The exponents γ and κ, by which differences between items and between traits grow with σ
-UNIT = Term("unit", None, (Effect("log sigma", "log gain"),))
+UNIT = Term("unit", None, (Effect("log sigma", "gain"),))
 
 PAPER = ModelSpec((PARTICIPANT,))
 WITH_ITEMS = PAPER.with_terms(DIFFICULTY, LOADING, UNIT)

@@ -54,7 +54,7 @@ def test_each_style_gets_its_name(n):
     distance = np.abs(np.linspace(-1, 1, n))
     habits = [1.1 - distance, 0.1 + distance**2, np.linspace(3, 1, n), np.linspace(1, 3, n)]
     shares = np.vstack([habits, np.ones((30, n))])
-    named = name_styles(shares / shares.sum(axis=1, keepdims=True))
+    named = name_styles(shares / shares.sum(axis=1, keepdims=True), np.full(n, 1 / n))
     assert list(named[:5]) == ["midpoint", "extreme", "left", "right", "other"]
 
 
@@ -73,8 +73,8 @@ def test_odd_people_are_flagged_and_break_nothing(answers, key):
         "",
     ]
     assert persons.iloc[0].dropna().index.tolist() == ["style_input", "N", "flags"]
-    assert np.isnan(persons.loc[2, "calm_sum"])
-    assert persons.loc[2, "calm_latent_se"] > 1.5 * persons["calm_latent_se"].median()
+    assert persons.loc[2, ["calm_sum", "calm_latent", "calm_latent_sigma"]].isna().all()
+    assert persons.loc[2, "calm_latent_pooled_se"] > 1.5 * persons["calm_latent_se"].median()
 
 
 def test_without_reversed_items_thresholds_are_symmetric(answers, key):
@@ -111,7 +111,7 @@ def test_a_conclusion_that_depends_on_the_unit_is_pointed_out():
     felt = rng.normal(np.tile(rng.normal(0.9, 0.7, (400, 3)), 8) * (1 - 2 * key["reversed"].values))
     cuts = rng.lognormal(0, 0.5, (400, 1, 1)) * [-1.5, -0.5, 0.5, 1.5]
     frame = pd.DataFrame(1 + (felt[..., None] > cuts).sum(axis=2), columns=key["item"])
-    scores = score_questionnaire(frame, key)
+    scores = score_questionnaire(frame, key, plain=True)
     assert "depends on the unit" in said(scores)
     assert scores.correlations["latent"].mean() > scores.correlations["latent_sigma"].mean() + 0.1
 
@@ -172,10 +172,14 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
     assert score_questionnaire(cleaned, key).persons["calm_latent"].equals(persons["calm_latent"])
 
 
-def test_an_earlier_fit_serves_only_for_the_same_answers(scores, answers, key):
-    regrouped = compute_scores(read_responses(answers, key, ScoreSettings()), scores)
-    assert regrouped.fit is scores.fit
-    assert regrouped.groups is None
-    pd.testing.assert_frame_equal(regrouped.persons, scores.persons.drop(columns="site"))
-    turned = compute_scores(read_responses(answers[::-1], key, ScoreSettings()), scores)
-    assert turned.fit is not scores.fit
+def test_an_earlier_fit_serves_only_for_the_same_model_and_answers(answers, key):
+    def scored(answers, earlier=None, **options):
+        return compute_scores(read_responses(answers, key, ScoreSettings(**options)), earlier)
+
+    answers = answers.head(40)
+    first, plain = scored(answers), scored(answers, plain=True)
+    assert scored(answers, first, level=0.9).fit is first.fit
+    assert scored(answers, plain, plain=True, group="site").fit is plain.fit
+    assert scored(answers, first, group="site").fit is not first.fit
+    assert scored(answers, first, plain=True).fit is not first.fit
+    assert scored(answers[::-1], first).fit is not first.fit
