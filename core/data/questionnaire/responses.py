@@ -40,6 +40,18 @@ class Responses:
     files: tuple[str, ...]
     notes: tuple[Finding, ...]
 
+    @property
+    def excluded(self) -> np.ndarray:
+        return np.zeros(len(self.category), bool)
+
+    def scale_of(self, item: int) -> Scale:
+        return self.response_scales[self.response_scale[item]]
+
+    def values(self, item: int, keyed: bool = False) -> np.ndarray:
+        """Everyone's answer to an item, or NaN. Keyed, a reversed one counts from the other end."""
+        points = self.scale_of(item).values[:: -1 if keyed and self.key.item_reversed[item] else 1]
+        return np.append(points, np.nan)[self.category[:, item]]
+
 
 def read_key(source: Source | Key) -> Key:
     if isinstance(source, Key):
