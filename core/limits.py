@@ -27,8 +27,6 @@ RATINGS = Limit(10_000_000, "ratings of one dimension")
 DIMENSIONS = Limit(100, "dimensions")
 CATEGORIES = Limit(101, "response categories")
 LEVELS = Limit(2_000_000, "items or raters")
-# The equal-variance fit inverts a dense matrix of this order.
-LINKED_LEVELS = Limit(12_000, "raters or items, whichever are fewer, in one linked set")
 GROUPS = Limit(12, "groups of raters")
 SCALES = Limit(40, "scales in a questionnaire")
 SIMULATED_RATINGS = Limit(500_000, "ratings in one simulated study")

@@ -95,13 +95,3 @@ class RaterContrasts:
                 "there is no overall difference between groups, and an item's difference says only "
                 "how it stands against the other items in each group.",
             )
-
-
-class Coding(RaterContrasts):
-    def __init__(self, design: Design, group_thresholds: bool):
-        super().__init__(design)
-        self.group_thresholds, n_groups = group_thresholds, self.group.max() + 1
-        # A group's own thresholds take up its overall shift, which leaves it no β.
-        first_shared = n_groups - 1 if group_thresholds else 0
-        self.shared = np.arange(first_shared, self.z.shape[1])  # the columns of z that have a β
-        self.sets = self.group if group_thresholds else np.zeros_like(self.group)  # of thresholds

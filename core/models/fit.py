@@ -41,6 +41,8 @@ class Fit:
     items: Estimate | None  # u; None where the effect wasn't fitted
     participants: Estimate | None  # v
     sds: Mapping[str, Estimate]  # of the fitted effects: item_sd, participant_sd, ...
+    # Of the fixed terms "adjust" and "borrow", by the names of their predictors' columns.
+    coefficients: Mapping[str, Estimate] = field(default_factory=dict)
     log_likelihood: float
     approximation: str  # how the log-likelihood was approximated
     n_parameters: int
@@ -82,21 +84,26 @@ class Fit:
             u = u + self.covariates.shift(item, participant)
         return u if self.participants is None else u + self.participants.value[participant]
 
-    def cuts(self, participant: Ints) -> Floats:
-        """The thresholds that these raters use, apart from v: a row each, or one for all."""
+    def cuts(self, participant: Ints, item: Ints | None = None) -> Floats:
+        """The thresholds that these raters use, apart from v: a row each, or one for all.
+
+        Where items have their own thresholds and none is given, they are a typical item's.
+        """
         if self.covariates and self.covariates.thresholds is not None:
             return self.covariates.thresholds[self.covariates.group[participant]]
         return self.thresholds.value[None]
 
-    def cuts_around(self, participant: Ints, category: Ints) -> tuple[Floats, Floats]:
+    def cuts_around(
+        self, participant: Ints, category: Ints, item: Ints | None = None
+    ) -> tuple[Floats, Floats]:
         """The thresholds below and above each of these ratings."""
-        cuts, row = padded(self.cuts(participant)), np.arange(len(category))
+        cuts, row = padded(self.cuts(participant, item)), np.arange(len(category))
         cuts = np.broadcast_to(cuts, (len(row), cuts.shape[1]))
         return cuts[row, category], cuts[row, category + 1]
 
     def bounds(self, item: Ints, participant: Ints) -> Floats:
         """Every bound of these ratings at the estimates: a row each, a column per threshold."""
-        return self.cuts(participant) - self.latent(item, participant)[:, None]
+        return self.cuts(participant, item) - self.latent(item, participant)[:, None]
 
     def probabilities(self, item: Ints, participant: Ints) -> Floats:
         """The probability of each category for these ratings, at the estimates."""
@@ -116,7 +123,10 @@ class Fit:
 
     def _below(self, u: Floats, raters: Ints) -> Floats:
         """The probability of lying below each threshold, for these means and raters like these."""
-        bounds, total_sd = self.cuts(raters[:1]) - u[:, None], self.sd("participant_sd")
+        bounds, total_sd = (
+            self.cuts(raters[:1], np.arange(len(u))) - u[:, None],
+            self.sd("participant_sd"),
+        )
         if self.link == "probit":
             return ndtr(bounds / np.hypot(1, total_sd))
         # Averaging over raters gives one smooth function of the bound, so tabulate it.
@@ -127,7 +137,7 @@ class Fit:
 
     def log_predictive(self, item: Ints, participant: Ints, category: Ints) -> Floats:
         """The log-probability of new ratings, averaged over the uncertainty of their effects."""
-        low, high = self.cuts_around(participant, category)
+        low, high = self.cuts_around(participant, category, item)
         latent, variance = self.latent(item, participant), np.zeros(len(item))
         for effect, level in ((self.items, item), (self.participants, participant)):
             variance += 0 if effect is None else effect.se[level] ** 2

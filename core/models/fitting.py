@@ -1,93 +1,119 @@
-"""From the settings to the model that they name."""
+"""Fits the model that the settings name, with whatever the ratings show that it lacks.
 
-from functools import partial
+The equal-variance model is fitted first, by Laplace's method. Score tests at that pilot fit say
+which further terms are needed, and quadrature measures the approximation's own error. On ordinary
+ratings neither finds anything, and the pilot is the result. docs/defaults.md has the evidence.
+"""
 
-from ..findings import InputError, Remedy
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..findings import FitError, note
 from ..settings import Settings
-from ..settings.model import PLAIN
-from ..words import listed
-from .contrasts import Coding
 from .design import Design
-from .ep.model import Model
-from .ep.person_thresholds import MOST_FREE_CATEGORIES, OwnThresholds, Stretched, person_fit
-from .ep.solver import solve
-from .ep.summary import Summary
-from .ep.unequal import Unequal, unequal_fit
+from .ep.diagnostics import own_widths_p
+from .ep.fit import fit as fit_by_ep
 from .fit import Fit
-from .identification import identified_effects
-from .laplace.fit import fit_equal_variance
-from .threads import blas_threads
+from .identification import identified
+from .laplace.diagnostics import laplace_errors, list_test, pair_test
+from .laplace.fit import norms, solve_identified
+from .laplace.solution import Solution
+from .published import check_possible, extended, location_terms
+from .spec import GAIN, GROUP_SPACING, LIST, LOG_WIDTH, PAIR, PARTICIPANT, ModelSpec, Term
 
 RICH_COST = 8  # a richer model takes about this many times as long as the default one
-_PLAIN_WORDS = {
-    "link": "the probit link",
-    "thresholds": "flexible thresholds",
-    "effects": "both item and rater effects",
+
+# A term is added if its score test rejects at this level.
+LEVEL = 0.05
+# Lists that share raters or items can be mistaken for their raters only if they differ clearly.
+LEVEL_FOR_LINKED_LISTS = 0.005
+# Laplace's method serves while its modes lie within this many standard errors of the posterior
+# means, and exact integration would change no SD by more than this share.
+MOST_SHIFT, MOST_SD_ERROR = 0.1, 0.007
+
+_ADDITIONS = {
+    LIST.name: "an effect of lists, since items that share raters are alike",
+    PAIR.name: "a rater-by-item effect, since raters keep to their own view of an item",
+    GROUP_SPACING.name: "each group's own spacing of the scale, since groups use it differently",
+    "gain": "each rater's own thresholds and gain, so that narrow isn't taken for precise",
+    "method": "expectation propagation with weak priors, in place of Laplace's approximation",
 }
 
 
 def fit_model(design: Design, settings: Settings) -> Fit:
-    if settings.group_thresholds and design.group is None:
-        raise InputError(
-            "group_needed",
-            "Thresholds per group need a column that sorts raters into groups.",
-            remedies=[Remedy("Use one set of thresholds", {"group_thresholds": False})],
-            asks="group",
-        )
-    if settings.model == "equal-variance" and design.group is None and design.slope is None:
-        return fit_equal_variance(design, settings)
+    """Raises InputError for a model that the design can't support, and FitError if it fails."""
+    requested = location_terms(design, settings)
+    check_possible(design, settings, identified(design, requested)[0])
+    laplace_can = settings.model == "equal-variance" and not settings.group_thresholds
+    if settings.plain and not laplace_can:
+        return _by_ep(design, requested, settings)
+    try:
+        pilot = solve_identified(design, requested)
+    except FitError as failure:
+        if settings.plain or "item" not in requested:
+            raise
+        # Laplace's method can fail where ratings are rare, but so it does where they have no noise.
+        fit = _by_ep(design, requested, settings)
+        if laplace_can and any(finding.code == "sd_at_limit" for finding in fit.notes):
+            raise failure
+        return _with_additions(fit, settings, laplace_can)
+    if settings.plain or "item" not in pilot.spec:
+        return norms(pilot, settings.level)
 
-    fitted, notes = identified_effects(design, "both")
-    _check(design, settings, fitted)
-    definition: type[Model] = Model
-    if settings.model == "unequal-variance":
-        definition = Unequal
-    elif settings.model == "person-thresholds":
-        definition = OwnThresholds if design.n_categories <= MOST_FREE_CATEGORIES else Stretched
-    model = definition(design, "participant" in fitted, Coding(design, settings.group_thresholds))
-    with blas_threads():
-        summary = Summary(solve(model), settings.level)
-    if settings.model == "equal-variance":
-        return Fit(**summary.fields(notes))
-    return (unequal_fit if definition is Unequal else person_fit)(summary, notes)
+    needed = _needed_terms(pilot, settings)
+    spec = requested.with_terms(*needed)
+    if not laplace_can:
+        return _with_additions(_by_ep(design, spec, settings), settings, laplace_can)
+    if GROUP_SPACING in needed or not _laplace_serves(pilot):
+        with suppress(
+            FitError
+        ):  # as under the cauchit link, where Laplace's fit is the best at hand
+            return _with_additions(_by_ep(design, spec, settings), settings, laplace_can)
+    spec = spec.without(GROUP_SPACING.name)
+    solution = pilot if spec == requested else solve_identified(design, spec, pilot)
+    return _with_additions(norms(solution, settings.level), settings, laplace_can)
 
 
-def _check(design: Design, settings: Settings, fitted: tuple[str, ...]) -> None:
-    """Refuse what the richer models, groups and slopes can't do."""
-    if settings.model == "equal-variance":
-        what = "A model with groups or a slope"
-        simpler = Remedy(
-            "Fit without groups or a slope",
-            {"group": None, "slope": None, "group_thresholds": False},
-        )
-    else:
-        what = f"The {settings.model} model"
-        simpler = Remedy("Use the equal-variance model", {"model": "equal-variance"})
+def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:
+    linked = np.ptp(pilot.design.linked_sets[0][pilot.design.item_counts > 0]) == 0
+    needed = {
+        LIST: list_test(pilot).p < (LEVEL_FOR_LINKED_LISTS if linked else LEVEL),
+        PAIR: pair_test(pilot).p < LEVEL,
+    }
+    return [term for term, is_needed in needed.items() if is_needed]
 
-    refusal = partial(InputError, remedies=[simpler], what=what)
-    if others := {name: value for name, value in PLAIN.items() if getattr(settings, name) != value}:
-        needs = listed([_PLAIN_WORDS[name] for name in others])
-        raise refusal(
-            "not_offered",
-            "{what} uses {needs}, so it can't take {given:options or}.",
-            remedies=[Remedy(f"Use {needs}", others), simpler],
-            needs=needs,
-            given={name: getattr(settings, name) for name in others},
-        )
-    if settings.model != "equal-variance" and design.n_categories < 3:
-        raise refusal(
-            "two_categories",
-            "{what} needs three or more categories, and these ratings use two. With two, {why}.",
-            why="an item's spread can't be told from its mean"
-            if settings.model == "unequal-variance"
-            else "a rater has one threshold, which the equal-variance model already fits",
-        )
-    if "item" not in fitted:
-        raise refusal(
-            "items_unidentified",
-            "{what} needs two or more items, and items that were rated more than once by raters "
-            "who can be told from them.",
-        )
-    if settings.model == "person-thresholds" and "participant" not in fitted:
-        text = "{what} needs two or more raters, who gave more than one rating."
-        raise refusal("raters_unidentified", text)
+
+def _laplace_serves(pilot: Solution) -> bool:
+    errors = laplace_errors(pilot).values()
+    return all(error.shift < MOST_SHIFT and abs(error.sd) < MOST_SD_ERROR for error in errors)
+
+
+def _by_ep(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
+    """The settings' model, on these terms for the location."""
+    spec, notes = identified(design, spec)
+    spec = extended(spec, settings)
+    adapts = settings.model == "unequal-variance" and "participant" in spec and not settings.plain
+    if adapts and own_widths_p(design, spec) < LEVEL:
+        spec = spec.with_terms(PARTICIPANT.adding(LOG_WIDTH, GAIN))
+    fit = fit_by_ep(design, spec, settings.level)
+    return replace(fit, notes=(*notes, *fit.notes))
+
+
+def _with_additions(fit: Fit, settings: Settings, published_by_laplace: bool) -> Fit:
+    """The fit, with one line on how it departs from the published model."""
+    added = [term.name for term in fit.spec.terms if term.name in _ADDITIONS]
+    if GAIN in fit.spec.effects():
+        added.append("gain")
+    if published_by_laplace and fit.method == "expectation propagation":
+        added.append("method")
+    if not added:
+        return fit
+    line = note(
+        "model_adapted",
+        "To suit these ratings, the model adds {words}. {option.plain} gives the published model.",
+        words="; and ".join(_ADDITIONS[name] for name in added),
+        added=added,
+    )
+    return replace(fit, notes=(line, *fit.notes))

@@ -11,12 +11,12 @@ Each effect of each term adds to one part of that:
     log scale   a, the log of the precision
     log width   the log of each inner category's width τ_k − τ_(k−1); an entry for each category
     log stretch the log of all the widths at once
-    gain        g, where 1 + g multiplies the trait in a questionnaire: the item's loading
+    gain        g, where 1 + g multiplies the item's mean in norms, or the trait in a questionnaire
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
 
 Target = Literal["location", "log scale", "log width", "log stretch", "gain"]
 
@@ -30,6 +30,8 @@ class Effect:
 
 
 INTERCEPT = Effect()
+LOG_SCALE, LOG_WIDTH = Effect(acts_on="log scale"), Effect(acts_on="log width")
+GAIN = Effect(acts_on="gain")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Term:
     def adding(self, *effects: Effect) -> Self:
         return replace(self, effects=(*self.effects, *effects))
 
+    def described(self) -> dict[str, Any]:
+        """As JSON takes it."""
+        return asdict(self) | {"effects": [asdict(effect) for effect in self.effects]}
+
     def has(self, target: Target) -> bool:
         return any(effect.acts_on == target for effect in self.effects)
 
@@ -63,6 +69,8 @@ PARTICIPANT = Term("participant", "participant")
 LIST = Term("list", "participant", averaged_within="item")
 # A participant's stable opinion of an item, which shows only where they rate it more than once.
 PAIR = Term("participant_by_item", "pair", in_unit=True)
+# Groups of participants space their thresholds differently, about the middle of the scale.
+GROUP_SPACING = Term("group_spacing", None, (Effect("group", "log width"),))
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from typing import Self
 
 from .option import Options, option
 
-MODELS = ("equal-variance", "unequal-variance", "person-thresholds")
+MODELS = ("equal-variance", "unequal-variance", "person-thresholds", "item-thresholds")
 LINKS = ("probit", "logit", "cloglog", "loglog", "cauchit")
 STRUCTURES = ("flexible", "symmetric", "equidistant")
 EFFECTS = ("both", "item", "participant", "none")
-# The choices that are fixed under the richer models, and with groups or slopes.
-PLAIN = {"link": "probit", "thresholds": "flexible", "effects": "both"}
+# The choices that are fixed under every model but equal-variance.
+RICHER_MODELS_USE = {"link": "probit", "thresholds": "flexible", "effects": "both"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,4 +33,4 @@ class Model(Options):
 
     def for_model(self, model: str) -> Self:
         """These settings under another model, less the choices that only equal-variance offers."""
-        return self.changed(model=model, **({} if model == "equal-variance" else PLAIN))
+        return self.changed(model=model, **({} if model == "equal-variance" else RICHER_MODELS_USE))

@@ -7,7 +7,7 @@ from typing import Any
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, ui
 
-from likertnorms.core.settings.model import LINKS, PLAIN, STRUCTURES
+from likertnorms.core.settings.model import LINKS, RICHER_MODELS_USE, STRUCTURES
 
 from ..form import Form, render_form
 from ..widgets import advanced, aside, card
@@ -91,8 +91,10 @@ def _switch(form: Form, results: Results, name: str) -> TagChild:
     (label, about, values), settings = SWITCHES[name], results.settings()
     if name == "group_thresholds" and not (settings.group or settings.group_thresholds):
         return None
-    if name in PLAIN and (settings.model != "equal-variance" or settings.group or settings.slope):
-        values = {PLAIN[name]: values[PLAIN[name]]}
+    if name in RICHER_MODELS_USE and (
+        settings.model != "equal-variance" or settings.group or settings.slope
+    ):
+        values = {RICHER_MODELS_USE[name]: values[RICHER_MODELS_USE[name]]}
         about = "Other choices need the equal-variance model, with no groups or slopes."
     offered = [_option(form, results, name, value, text) for value, text in values.items()]
     return tags.div(

@@ -15,7 +15,7 @@ from ...findings import InputError, UserError
 from ...models.design import Design
 from ...models.fitting import RICH_COST, fit_model
 from ...settings import Settings
-from ...settings.model import LINKS, MODELS, PLAIN
+from ...settings.model import LINKS, MODELS, RICHER_MODELS_USE
 from ...words import counted
 from ..parallel import run_each, workers_for
 
@@ -120,7 +120,7 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
     return Comparison(
         table=pd.DataFrame(rows, columns=list(COLUMNS)),
         verdict=" ".join(verdict).strip(),
-        preferred={name: getattr(preferred, name) for name in ("model", *PLAIN)},
+        preferred={name: getattr(preferred, name) for name in ("model", *RICHER_MODELS_USE)},
     )
 
 

@@ -109,8 +109,8 @@ def _separate_lists(design: Design) -> Iterator[Finding]:
     if (n := count_lists(design)) > 1 and design.participant_counts.max() > 1:
         yield caution(
             "separate_lists",
-            "The ratings fall into {n:,} lists that share no rater and no item. Items in "
-            "different lists can be compared only if raters were given their list at random: the "
-            "data can't tell a list of high items from a list of generous raters.",
+            "The ratings fall into {n:,} lists that share no rater and no item. Comparing items "
+            "across lists assumes that raters were given their list at random, since the data "
+            "can't tell a list of high items from a list of generous raters.",
             n=n,
         )

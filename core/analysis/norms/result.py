@@ -64,6 +64,8 @@ class Norms:
             "model": self.settings.model,
             "link": fit.link,
             "threshold_structure": self.settings.thresholds,
+            "terms": [term.described() for term in fit.spec.terms],
+            "method": fit.method,
             "converged": True,  # a fit that doesn't converge raises FitError
             "iterations": fit.convergence.iterations,
             "correct_decimals": fit.convergence.correct_decimals,
@@ -78,6 +80,7 @@ class Norms:
             "item_sd": None,
             "participant_sd": None,
             **{key: x for name, sd in fit.sds.items() for key, x in sd.plain(name).items()},
+            "coefficients": {name: one.plain() for name, one in fit.coefficients.items()},
             **fit.details(),
             "n_ratings": len(ratings.item),
             "n_items": int(np.count_nonzero(fit.design.item_counts)),

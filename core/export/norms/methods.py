@@ -10,17 +10,9 @@ from ...analysis.norms.design_notes import count_lists
 from ...analysis.norms.result import Norms
 from ...analysis.norms.review import ReviewedNorms
 from ...analysis.norms.verdicts import coefficient, ratings_per_item
-from ...models.ep.summary import APPROXIMATION
-from ...words import counted, listed, signed
+from ...words import counted, signed
 from ..screening import screening_methods
-
-_MODELS = {
-    "equal-variance": "",
-    "unequal-variance": " The latent variance was free to differ as well, with random effects on "
-    "its logarithm.",
-    "person-thresholds": " Each rater had their own thresholds, partially pooled towards the "
-    "population's.",
-}
+from .model_text import model_sentences
 
 
 def methods_paragraph(
@@ -29,7 +21,11 @@ def methods_paragraph(
     comparison: Comparison | None = None,
     spreads: Norms | None = None,
 ) -> str:
-    parts = [screening_methods(norms.screened, "rater", "rating"), _data(norms), _model(norms)]
+    parts = [
+        screening_methods(norms.screened, "rater", "rating"),
+        _data(norms),
+        model_sentences(norms),
+    ]
     parts += [_anchoring(norms), _reliability(norms), _intraclass(norms)]
     if splits:
         parts.append(splits.finding)
@@ -55,38 +51,6 @@ def _data(norms: ReviewedNorms) -> str:
     if (lists := count_lists(design)) > 1:
         text += f" The items fell into {lists:,} sets that shared no rater."
     return text
-
-
-def _model(norms: ReviewedNorms) -> str:
-    fit, settings, ratings = norms.fit, norms.settings, norms.ratings
-    effects = [
-        f"{noun} (SD = {fit.sd(name):.2f})"
-        for noun, name in {"items": "item_sd", "raters": "participant_sd"}.items()
-        if name in fit.sds
-    ]
-    random = f"random effects of {listed(effects)}" if effects else "no random effects"
-    text = (
-        f"Following Taylor et al. (2023), we fitted a cumulative link {'mixed ' if effects else ''}"
-        f"model with a {fit.link} link, {settings.thresholds} thresholds and {random}."
-        + _MODELS[settings.model]
-    )
-    if ratings.group is not None:
-        own = ", with thresholds for each group" if settings.group_thresholds else ""
-        text += f" Items' means could differ by the raters' '{ratings.group.name}'{own}."
-    if ratings.slope is not None:
-        text += f" Each item had a random slope on the raters' '{ratings.slope.name}'."
-    if fit.approximation == APPROXIMATION:
-        how, estimate = f"{APPROXIMATION}, with weak priors on the effects' SDs", "posterior mean"
-    else:
-        how = "maximum likelihood" + (" with the Laplace approximation" if effects else "")
-        estimate = "conditional mode"
-    text += f" It was estimated by {how} (log-likelihood {signed(fit.log_likelihood, 1)})."
-    if fit.items is None:
-        return f"{text} Items have raw means and SDs only."
-    return (
-        f"{text} Each item's latent mean is its {estimate}, given with a "
-        f"{100 * settings.level:g}% interval beside its raw mean and SD."
-    )
 
 
 def _reliability(norms: ReviewedNorms) -> str:

@@ -1,144 +1,240 @@
-"""What a model tells the engine. As it stands, this class is the equal-variance model."""
+"""From a list of terms to blocks of parameters, and from those to each rating's predictors.
+
+The predictors are η, the latent mean less the anchor of the rating's category; t, the log
+precision, if the model has scale effects; and last ω, the log of the category's width.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from ...arrays import Floats, Ints
-from ..contrasts import Coding
+from ..contrasts import RaterContrasts
 from ..design import Design
-from ..likelihood import FAR
 from ..links import LINKS
-from .sites import Role
-from .terms import CONTRAST, ITEM, LOG, PARTICIPANT, Prior, Term
+from ..spec import INTERCEPT, Effect, ModelSpec, Term
+from .blocks import Block, Column, SharedBlock, same_rows
+from .covariance import CovariancePrior
+from .repeats import Repeats
+from .widths import MOST_FREE_CATEGORIES, ThresholdCoding
 
 Values = dict[str, Floats]  # an array for each term, by its name
 
 
-class ThresholdCoding:
-    """Ordered thresholds from free parameters φ: their middle, then the log of each gap."""
+class BlockModel:
+    """A model's terms, sorted by how the engine treats them.
 
-    def __init__(self, n_categories: int):
-        n = n_categories - 1
-        passed = np.tri(n, n - 1, -1)  # the gaps that lie below each threshold
-        self.by_gap = passed - (passed[(n - 1) // 2] + passed[n // 2]) / 2
-        # A category's anchor is its point nearest the scale's middle, which its width doesn't move.
-        category = np.arange(n + 1)
-        under = (1 + np.sign(n - 2 * category)) / 2  # the share of it that lies below its anchor
-        lower, upper = self.by_gap[np.clip([category - 1, category], 0, n - 1)]
-        self.anchor_by_gap = lower + under[:, None] * (upper - lower)
-        self.reach = np.array([-under, 1 - under])
-        self.reach[[0, 1], [0, -1]] = -FAR, FAR
-        self.width_by_phi = np.eye(n + 1, n)
-        self.width_by_phi[0] = 0
-
-    def parameters(self, thresholds: Floats) -> Floats:
-        return np.append(np.median(thresholds), np.log(np.diff(thresholds)))
-
-    def thresholds(self, phi: Floats) -> Floats:
-        return phi[..., :1] + np.exp(phi[..., 1:]) @ self.by_gap.T
-
-    def slopes(self, phi: Floats) -> Floats:
-        """∂τ/∂φ, with a row per threshold."""
-        by_log_gap = np.exp(phi[..., None, 1:]) * self.by_gap
-        return np.concatenate([np.ones((*by_log_gap.shape[:-1], 1)), by_log_gap], axis=-1)
-
-    def place(self, phi: Floats, category: Ints) -> tuple[Floats, Floats]:
-        """For a row of φ per cell: the category's part in η and in ω, and their Jacobian."""
-        by_log_gap = np.exp(phi[:, 1:]) * self.anchor_by_gap[category]
-        width = self.width_by_phi[category]
-        values = np.array([-phi[:, 0] - by_log_gap.sum(axis=1), np.einsum("cd,cd->c", width, phi)])
-        return values, np.array([-np.column_stack([np.ones(len(phi)), by_log_gap]), width])
-
-
-class Model:
-    """Bounds τ_k − u_i − v_p − z_p′(β + d_i), where z_p describes the rater, if anything does.
-
-    Its terms are "item" (u, then d), "participant" (v), "thresholds" (φ, for everyone or for each
-    group) and "covariates" (β). A subclass adds to the random terms.
+    `fixed` has the thresholds and the fixed effects. `random` has the items' and participants'
+    effects, which get sites. `above` has the lists and every other factor.
     """
 
-    role: Role = None
+    def __init__(self, design: Design, spec: ModelSpec):
+        self.design, self.spec, self.link = design, spec, LINKS[spec.link]
+        self.contrasts = RaterContrasts(design)
+        self.coding = ThresholdCoding(design.n_categories, spec.thresholds)
+        self.reach = self.coding.reach.take(design.category, axis=1)
+        self.scaled = any(term.has("log scale") for term in spec.terms)
+        self.n_predictors = 2 + self.scaled
+        self.repeats = Repeats(design) if any(term.in_unit for term in spec.terms) else None
+        self.above = {
+            term.name: _shared_block(design, term)
+            for term in spec.random
+            if term.averaged_within or term.factor not in ("item", "participant", "pair")
+        }
+        self._make_blocks([t for t in spec.terms if not t.in_unit and t.name not in self.above])
+        self.blocks: dict[str, Block | SharedBlock] = {**self.random, **self.fixed, **self.above}
+        items = design.factor("item")
+        features = [
+            name
+            for name, block in self.fixed.items()
+            if name not in (*self.threshold_blocks, "adjust", "covariates")
+            and items.is_constant(block.values[block.cell])
+        ]
+        above_items = [name for name, block in self.above.items() if items.is_constant(block.host)]
+        self.item_parts = ["item", *above_items, *features]  # the terms of an item's latent mean
+        self.gained: list[str] = []  # the terms that a participant's gain multiplies
+        if any(term.has("gain") for term in spec.terms):
+            self.gained = [*self.item_parts, *self.fixed.keys() & {"covariates"}]
+        # How many of the predictors, from the first, have random parts.
+        self.n_random = max(block.rows.stop for block in self.random.values())
+        self.priors = {term.name: self._prior(term) for term in spec.random if not term.in_unit}
 
-    def __init__(self, design: Design, raters: bool, coding: Coding):
-        """`raters` says whether they get effects."""
-        self.design, self.coding = design, coding
-        z, shared = coding.z, coding.shared
-        self.cuts = ThresholdCoding(design.n_categories)
-        category, rater = design.category, design.participant
-        self.reach = self.cuts.reach.take(category, axis=1)
+    def _make_blocks(self, terms: list[Term]) -> None:
+        design, n = self.design, len(self.design.item)
+        columns = {"thresholds": list(self._threshold_columns())}
+        levels: dict[str, tuple[Ints, int]] = {"thresholds": (np.zeros(n, np.intp), 1)}
+        for term in terms:
+            if own := list(self._columns(term)):
+                columns[term.name], levels[term.name] = own, levels["thresholds"]
+            if term.factor:
+                factor = design.factor(term.factor)
+                levels[term.name] = factor.level, factor.n_levels
+        keys = {
+            name: same_rows(levels[name][0], *(column.values for column in own))
+            for name, own in columns.items()
+        }
+        # These terms set the widths, so ratings that share their cells and a category share bounds.
+        self._shaping = [
+            "thresholds",
+            *(
+                t.name
+                for t in terms
+                if t.name in columns
+                and any(column.effect.acts_on == "log width" for column in columns[t.name])
+            ),
+        ]
+        profile = same_rows(design.category, *(keys[name] for name in self._shaping))
+        _, self._profile_first, self._profile = np.unique(profile, True, True)
 
-        profiles, profile = np.unique(z, axis=0, return_inverse=True)
-        kind = profile[rater] if z.shape[1] else None
-        self.terms = {"item": self._item_term(profiles, kind)}
-        if raters:
-            self.terms["participant"] = self._participant_term()
-            self.terms["participant"].n_means = 1 + z.shape[1]
-        self.terms["thresholds"] = self._threshold_term()
-        self.terms["thresholds"].logs[1:] = True
-        if len(shared):
-            term = self.terms["covariates"] = Term(np.zeros_like(rater), 1, len(shared), kind)
-            term.jacobian[0] = profiles[term.variant][:, shared]
+        blocks = {}
+        for name, own in columns.items():
+            targets = {column.effect.acts_on for column in own}
+            scale = "log scale" in targets
+            key, rows = keys[name], slice(0, 1 + scale)
+            if name in self._shaping or "log stretch" in targets:
+                key = same_rows(key, profile)
+                rows = slice(0, self.n_predictors, 2 if self.scaled and not scale else 1)
+            if "gain" in targets:  # its Jacobian holds the item's mean
+                key = np.arange(n)
+            blocks[name] = Block(*levels[name], own, key, rows)
+        self.random = {term.name: blocks.pop(term.name) for term in terms if term.factor}
+        self.fixed = blocks
+        self.threshold_blocks = {name: blocks[name] for name in self._shaping if name in blocks}
 
-    def _item_term(self, profiles: Floats, kind: Ints | None) -> Term:
-        loadings = np.column_stack([np.ones(len(profiles)), profiles])
-        return self._linear_term(self.design.item, self.design.n_items, ITEM, loadings, kind)
+    def _threshold_columns(self) -> Iterator[Column]:
+        ones = np.ones(len(self.design.item))
+        yield Column(INTERCEPT, -ones, np.zeros(self.design.n_categories - 2))
+        for widths in self.coding.basis:
+            yield Column(Effect(None, "log width"), ones, widths)
 
-    def _participant_term(self) -> Term:
-        return self._linear_term(
-            self.design.participant, self.design.n_participants, PARTICIPANT, np.ones((1, 1))
+    def _columns(self, term: Term) -> Iterator[Column]:
+        none = np.zeros((1, self.design.n_categories - 2))
+        for effect in term.effects:
+            basis = none
+            if effect.acts_on in ("log width", "log stretch"):
+                basis = self.coding.basis
+                if (
+                    effect.acts_on == "log stretch"
+                    or self.design.n_categories > MOST_FREE_CATEGORIES
+                ):
+                    # A random stretch multiplies the thresholds, so that each needs no cell.
+                    basis = none if term.factor else none + 1
+                    effect = replace(effect, acts_on="log stretch" if term.factor else "log width")
+            for values in self.contrasts.columns(effect.predictor).T:
+                if not term.factor and effect.predictor in self.design.predictors:
+                    values = (values - values.mean()) / values.std()
+                yield from (Column(effect, values, widths) for widths in basis)
+
+    def _prior(self, term: Term) -> CovariancePrior:
+        block = self.blocks[term.name]
+        if isinstance(block, SharedBlock):
+            return CovariancePrior.of(term, [INTERCEPT], self.link.sd, 1.0)
+        # Fixed effects that are constant within each level take up some of the levels' means.
+        factor = self.design.factor(str(term.factor))
+        n_means = sum(
+            factor.is_constant(values[fixed.cell])
+            for fixed in self.fixed.values()
+            for values in fixed.values.T[fixed.acts_on("location")]
         )
-
-    def _threshold_term(self) -> Term:
-        design = self.design
-        level = self.coding.sets[design.participant]
-        return Term(level, self.coding.sets.max() + 1, design.n_categories - 1, design.category)
-
-    def _linear_term(
-        self, level: Ints, n_levels: int, prior: Prior, loadings: Floats, kind: Ints | None = None
-    ) -> Term:
-        """Effects on the latent mean and then, if the model has one, an effect on its scale."""
-        n, scaled = loadings.shape[1], self.role == "scale"
-        priors = (prior,) + (CONTRAST,) * (n - 1) + (LOG,) * scaled
-        term = Term(level, n_levels, n + scaled, kind, priors)
-        term.jacobian[0, :, :n] = loadings[term.variant]
-        if scaled:
-            term.jacobian[1, :, n] = 1
-            term.centred = n
-        return term
-
-    def sds(self) -> dict[str, tuple[str, int]]:
-        """The SDs that are reported, each with its term and its place there."""
-        return {f"{name}_sd": (name, 0) for name, term in self.terms.items() if term.random}
+        left = max(1 - n_means / np.count_nonzero(block.rated), 0)
+        return CovariancePrior.of(term, block.effects, self.link.sd, left)
 
     def start(self) -> tuple[Values, Values]:
         """Means and covariances Σ to begin with."""
         counts = np.bincount(self.design.category, minlength=self.design.n_categories) + 0.5
         below = np.cumsum(counts)[:-1] / counts.sum()
-        means = {name: np.zeros(term.shape) for name, term in self.terms.items()}
-        means["thresholds"][:] = self.cuts.parameters(1.3 * LINKS["probit"].quantile(below))
+        means = {name: np.zeros(block.shape) for name, block in self.blocks.items()}
+        thresholds = 1.3 * self.link.sd * LINKS["probit"].quantile(below)
+        means["thresholds"][:] = self.coding.parameters(thresholds)
         sigmas = {
-            name: np.diag([0.5] + [0.1] * (term.shape[1] - 1))
-            for name, term in self.terms.items()
-            if term.random
+            name: np.diag([0.5 * self.link.sd**2] + [0.1] * (self.blocks[name].shape[1] - 1))
+            for name in self.priors
         }
         return means, sigmas
 
-    def predictors(self, means: Values, participant_variances: Floats) -> Floats:
-        """η, t and ω for every rating. It also brings the terms' Jacobians up to date."""
-        result = self.participant_part(means, participant_variances)
-        for name in ("item", "covariates"):
-            if term := self.terms.get(name):
-                result[term.rows] += term.to_ratings(means[name])
+    def predictors(self, means: Values, variances: Values) -> Floats:
+        """For every rating. It also brings the blocks' Jacobians up to date.
+
+        Where a random effect reaches η through exp, η takes the posterior mean of that exp, for
+        which it needs the effect's posterior variance.
+        """
+        result = np.zeros((self.n_predictors, len(self.design.item)))
+        result[[0, -1]] = self._threshold_part(means, variances).take(self._profile, axis=1)
+        for name, block in self.random.items():
+            if (stretch := block.acts_on("log stretch")).any():
+                log, variance = (x[name][block.level][:, stretch][:, 0] for x in (means, variances))
+                multiplier = np.exp(log + variance / 2)[block.cell]
+                result[0] *= multiplier
+                result[-1] += log[block.cell]
+                block.jacobian[0][:, stretch] = result[0, block.first, None]
+                block.jacobian[-1][:, stretch] = 1
+                for fixed in self.threshold_blocks.values():
+                    fixed.multiplier = multiplier
+        for name, one in self.blocks.items():
+            if name not in (*self.threshold_blocks, *self.gained):
+                result[one.rows] += one.to_ratings(means[name] * one.linear)
+        if self.gained:
+            self._add_gained(means, result)
         return result
 
-    def participant_part(self, means: Values, participant_variances: Floats) -> Floats:
-        """What the raters and the thresholds add to the predictors."""
-        result = self.threshold_part(means["thresholds"])
-        if raters := self.terms.get("participant"):
-            result[:2] += raters.to_ratings(means["participant"])
-        return result
+    def _add_gained(self, means: Values, predictors: Floats) -> None:
+        """Add the terms that the participants' gains multiply."""
+        raters, gains = self.random["participant"], self.gains(means)[self.design.participant]
+        total = np.zeros_like(predictors)
+        for name in self.gained:
+            block = self.blocks[name]
+            block.multiplier = None
+            total[block.rows] += block.to_ratings(means[name] * block.linear)
+            block.multiplier = gains
+        raters.jacobian[0, :, raters.gain] = total[0, raters.first]
+        total[0] *= gains
+        predictors += total
 
-    def threshold_part(self, phi: Floats) -> Floats:
-        term, result = self.terms["thresholds"], np.zeros((3, len(self.design.item)))
-        values, term.jacobian[:] = self.cuts.place(phi[term.level], term.variant)
-        result[term.rows] = values.take(term.cell, axis=1)
-        return result
+    def gains(self, means: Values) -> Floats:
+        """Each participant's. The median is 1, since a few careless ones don't move that."""
+        block = self.random["participant"]
+        effects = means["participant"][:, block.gain]
+        return 1 + effects - np.median(effects[block.rated])
+
+    def _threshold_part(self, means: Values, variances: Values) -> Floats:
+        """For each profile, minus its anchor, and its ω."""
+        category = self.design.category[self._profile_first]
+        anchor_by_width = self.coding.anchor_by_width[category]
+        own_width = self.coding.own_width[category]
+        shaping = {name: (self.random | self.fixed)[name] for name in self._shaping}
+        eta, log, inflation = np.zeros(len(category)), 0 * own_width, 0 * own_width
+        for name, block in shaping.items():
+            cell = block.cell[self._profile_first]
+            values, level = block.values[cell], block.level[cell]
+            log += (values * means[name][level]) @ block.widths
+            if name in self.random:
+                inflation += (values**2 * variances[name][level] / 2) @ block.widths
+            else:
+                eta += (values * means[name][level]) @ block.acts_on("location")
+        parts = np.exp(log + inflation) * anchor_by_width
+        for block in shaping.values():
+            profile, own = self._profile[block.first], block.acts_on("log width")
+            for row, by_log in ((0, -parts), (-1, own_width)):
+                slopes = (by_log @ block.widths[own].T)[profile]
+                block.jacobian[row][:, own] = slopes * block.values[:, own]
+        return np.array([eta - parts.sum(axis=1), np.einsum("cw,cw->c", log, own_width)])
+
+    def phi_by_fixed(self) -> Floats:
+        """Groups × φ × the fixed parameters: each group's φ is linear in those."""
+        group: Ints = self.contrasts.group[self.design.participant]
+        ratings = np.unique(group, return_index=True)[1]
+        parts = []
+        for name, block in self.fixed.items():
+            to_phi = np.column_stack([-1.0 * block.acts_on("location"), block.widths]).T
+            values = block.values[block.cell[ratings]] * (name in self.threshold_blocks)
+            parts.append(values[:, None] * to_phi)
+        return np.concatenate(parts, axis=2)
+
+
+def _shared_block(design: Design, term: Term) -> SharedBlock:
+    if term.averaged_within:
+        return SharedBlock(design.factor(term.averaged_within).level, design.membership(term))
+    factor = design.factor(str(term.factor))
+    return SharedBlock(factor.level, sparse.eye_array(factor.n_levels, format="csr"))

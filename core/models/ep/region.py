@@ -37,14 +37,17 @@ def item_region(fit: UnequalFit, item: int) -> Region:
     lower, upper = low - others, high - others
 
     mean, covariance = (moment[rater] for moment in fit.participant_moments)
-    raters = covariance[:, [0, 0, 1], [0, 1, 1]].T
-    ratings = MarginalRatings.of(lower, upper, mean[:, 1], raters, np.zeros((2, len(rater))))
+    at = np.array([np.zeros(len(rater)), mean[:, 1], np.zeros(len(rater))])
+    bounds, shift = np.array([lower, upper]), np.zeros((2, len(rater)))
+    ratings = MarginalRatings.of(at, bounds, covariance.transpose(1, 2, 0), shift)
 
     u, a = np.linspace(centre - REACH * sd, centre + REACH * sd, COARSE).T
     logs = [ratings.log_likelihood(slice(None), u[:, None], np.exp(-2 * one)) for one in a]
     spline = RectBivariateSpline(a, u, np.sum(logs, axis=-1))
     u, a = np.linspace(u[0], u[-1], FINE), np.linspace(a[0], a[-1], FINE)
-    log_prior = -((u / fit.sd("item_sd")) ** 2 + (a[:, None] / fit.sd("item_scale_sd")) ** 2) / 2
+    means, item_sd = fit.item_prior
+    z_u, z_a = (u - means[item]) / item_sd, a[:, None] / fit.sd("item_scale_sd")
+    log_prior = -(z_u**2 + z_a**2) / 2
     log = spline(a, u) + log_prior
     density = np.exp(log - log.max())[::-1]
     return Region(u, np.exp(-a[::-1]), density / density.sum())

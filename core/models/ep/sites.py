@@ -1,115 +1,146 @@
-"""What one rating says about the effects behind it.
+"""What one rating says about the effects behind it: the moments of its tilted distribution.
 
-A rating has three predictors: η, its latent mean less its category's anchor; ω, the log of that
-category's width; and t, a second random effect. With r for how far a bound reaches from the anchor,
-in widths, the two bounds are
+With r for how far a bound reaches from its category's anchor, in widths, the two bounds are
 
-    (−η + r · exp(ω)) · exp(t)    where t is a log precision ("scale"), or
-    −η + r · exp(ω + t)           where t widens the category ("width").
+    (−η + r · exp(ω)) · exp(t).
 
-Symmetric 2 × 2 matrices over (η, t) are held as three rows: ηη, ηt and tt.
+A vector over the predictors has a row for each, and a column for each rating. A matrix has two
+axes before the ratings'.
 """
 
-from functools import partial
-from typing import Literal, NamedTuple
+from functools import cache, partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp
 
 from ...arrays import Floats
 from ..likelihood import Likelihood
-from ..links import LINKS
+from ..links import Link, Probit
 from ..normal import normal_nodes
 
-Role = Literal["scale", "width"] | None  # what t does, if the model has one
-
-
-NODES, WEIGHTS = normal_nodes(5)
+COUNTS = (5, 3)  # of nodes, for the first and second random predictors after η
+LINK_NODES, LINK_WEIGHTS = (x[:, None, None] for x in normal_nodes(16))  # for η, unless probit
 MAX_SHIFT = 4.0  # cavity SDs: a longer shift comes from a step that overshot
+
+
+class Quadrature:
+    """A rating's cavity as nodes for t and ω, at each of which η is normal.
+
+    The nodes are centred on the marginal means, which lie `shift` from the cavity's.
+    """
+
+    def __init__(self, marginal: Floats, shift: Floats, cavity: Floats, counts: tuple[int, ...]):
+        self.nodes, weights = _product_rule(counts[: len(cavity) - 1])
+        self.weights, self.loadings = weights[:, None], []
+        self.predictors, offsets = list(marginal[:, None]), []
+        for j, nodes in enumerate(self.nodes[:, :, None], 1):  # a Cholesky factor, with η last
+            sd = np.sqrt(np.maximum(cavity[j, j], 0) + 1e-12)
+            loading, offset = cavity[j] / sd, shift[j] / sd
+            loading[1:j], loading[j] = 0, sd
+            cavity, shift = cavity - loading * loading[:, None], shift - loading * offset
+            for k in (0, *range(j, len(cavity))):
+                self.predictors[k] = self.predictors[k] + loading[k] * nodes
+            self.weights = self.weights * np.exp(-offset * (nodes + offset / 2))
+            self.loadings.append(loading)
+            offsets.append(offset)
+        self.offsets = np.reshape(offsets, (-1, shift.shape[1]))
+        self.predictors[0] = self.predictors[0] - shift[0]
+        self.variance = np.maximum(cavity[0, 0], 0)  # of η, at a node
+        self.noise = np.exp(-2 * self.predictors[1]) if len(marginal) == 3 else np.ones((1, 1))
+
+    def by_predictors(self, derivatives: Floats) -> Floats:
+        """From derivatives by η and the nodes' standard normals, along the first axis."""
+        result = derivatives.copy()
+        for j, loading in reversed(list(enumerate(self.loadings, 1))):
+            for k in (0, *range(j + 1, len(result))):
+                result[j] -= loading[k] * result[k]
+            result[j] /= loading[j]
+        return result
+
+
+@cache
+def _product_rule(counts: tuple[int, ...]) -> tuple[Floats, Floats]:
+    rules = [normal_nodes(count) for count in counts]
+    weights = np.prod(list(product(*(weights for _, weights in rules))), axis=1)
+    grids = np.meshgrid(*(nodes for nodes, _ in rules), indexing="ij")
+    return np.reshape(grids, (len(counts), len(weights))), weights
 
 
 class Tilted(NamedTuple):
     """log Z, a rating's log-likelihood averaged over its cavity, and its derivatives."""
 
     log: Floats
-    gradient: Floats  # g, by the cavity's means of η, t and ω
-    curvature: Floats  # H, minus the Hessian over (η, t); often indefinite
-    weights: Floats  # a positive stand-in for the curvature: ηη, ηt, tt, ηω, tω, ωω
+    gradient: Floats  # g, by the cavity's means of all the predictors
+    curvature: Floats  # H, minus the Hessian over the random predictors; often indefinite
+    weights: Floats  # a positive stand-in for the curvature, over all the predictors
+    by_omega: Floats  # g's last row, as the mean of the likelihood's own derivative
 
 
-def tilt(role: Role, marginal: Floats, shift: Floats, cavity: Floats, reach: Floats) -> Tilted:
-    """Integrate η in closed form, and t by quadrature around its marginal mean.
-
-    The cavity's mean is `marginal` less `shift`.
-    """
-    eta, t, omega = marginal
-    if role is None:
-        z, prior, sd, loading = np.zeros((1, 1)), np.ones((1, 1)), 1.0, np.zeros(1)
-        eta = eta - shift[0]
+def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Floats) -> Tilted:
+    """The cavity covers the random predictors, and its mean is `marginal` less `shift`."""
+    at = Quadrature(marginal, shift, cavity, COUNTS)
+    n_random, probit = len(cavity), isinstance(link, Probit)
+    unit = 1 / np.sqrt(at.noise + at.variance * probit)
+    spans = reach[:, None] * (np.exp(at.predictors[-1]) * unit)
+    bounds = spans - at.predictors[0] * unit
+    if probit:  # η's variance simply adds to the noise
+        one = Likelihood(link, *bounds)
+        log, first = one.log, np.array([one.d_lower, one.d_upper])
+        second = -bounds * first
     else:
-        sd = np.sqrt(cavity[2] + 1e-12)
-        loading, offset = cavity[1] / sd, shift[1] / sd  # η's mean moves by `loading` per SD of t
-        z = NODES[:, None] + offset
-        prior = WEIGHTS[:, None] * np.exp(-offset * (z - offset / 2))
-        eta, t = eta - shift[0] + loading * z, t + sd * NODES[:, None]
-    noise = np.exp(-2 * t) if role == "scale" else np.ones((1, 1))
-    unit = 1 / np.sqrt(noise + np.maximum(cavity[0] - loading**2, 0))
-    spans = reach[:, None] * (np.exp(omega + t if role == "width" else omega) * unit)
-    one = Likelihood(LINKS["probit"], *(spans - eta * unit))
+        log, first, second = _averaged_over_eta(link, bounds, np.sqrt(at.variance) * unit)
 
-    top = one.log.max(axis=0)
-    share = prior * np.exp(one.log - top)
+    top = log.max(axis=0)
+    share = at.weights * np.exp(log - top)
     total = share.sum(axis=0)
     share /= total
-
     average = partial(_dot, share)
-    score = one.score * unit
-    g_eta, g_omega = average(score), average(one.d_lower * spans[0] + one.d_upper * spans[1])
-    # Under the probit link the variance of the score cancels most of the second derivative.
-    h_eta = g_eta**2 + average((one.upper * one.d_upper + one.lower * one.d_lower) * unit**2)
-    g_t = h_cross = h_t = np.zeros_like(g_eta)
-    if role is not None:
-        g_z = average(z)
-        h_z, h_mixed = 1 + g_z**2 - average(z * z), g_z * g_eta - average(z * score)
-        g_t, h_cross = (g_z - loading * g_eta) / sd, (h_mixed - loading * h_eta) / sd
-        h_t = (h_z - loading * h_mixed) / sd**2 - loading * h_cross / sd
 
-    mid = len(z) // 2
-    unit = unit[mid % len(unit)]
-    by_t = noise[mid] * unit**2 if role == "scale" else None
-    weights = _gauss_newton(one, mid, unit, spans[:, mid], by_t)
+    # The derivatives by a node's standard normal z are those of its density: E[z], and 1 − Var(z).
+    score = -(first[0] + first[1]) * unit
+    means = np.vstack([average(score), at.nodes @ share])
+    curvature = means * means[:, None]
+    curvature[0, 0] -= average((second[0] + second[1]) * unit**2)
+    curvature[0, 1:] = curvature[1:, 0] = curvature[0, 1:] - at.nodes @ (share * score)
+    curvature[1:, 1:] += np.eye(n_random - 1)[..., None] - (at.nodes * at.nodes[:, None]) @ share
+    curvature = at.by_predictors(at.by_predictors(curvature).swapaxes(0, 1))
+    means[1:] += at.offsets
+    gradient = at.by_predictors(means)
+    by_omega = average(first[0] * spans[0] + first[1] * spans[1])
+    if n_random < len(marginal):
+        gradient = np.vstack([gradient, by_omega])
+
+    mid = len(share) // 2
+    unit, noise, spans = (x[..., x.shape[-2] // 2, :] for x in (unit, at.noise, spans))
+    by_t = [bounds[:, mid] * (noise * unit**2)] if len(marginal) == 3 else []
+    moves = np.array([np.broadcast_to(-unit, bounds[:, mid].shape), *by_t, spans])
+    weights = _gauss_newton(moves, first[:, mid], second[:, mid] * link.log_concave)
     # The marginal mean includes the rating's own shift, so the curvature by it is larger.
-    weights /= np.maximum(1 - cavity[0] * weights[0], 0.05)
-    if role == "width":  # a wide category's far bound may be felt only at the outer nodes
-        weights[[2, 4, 5]] += np.maximum(h_t - weights[2], 0)
-    return Tilted(
-        top + np.log(total),
-        np.array([g_eta, g_t, g_omega]),
-        np.array([h_eta, h_cross, h_t]),
-        weights,
-    )
+    weights /= np.maximum(1 - cavity[0, 0] * weights[0, 0], 0.05)
+    if n_random == len(marginal):  # a wide category's far bound may be felt only at the outer nodes
+        weights[-1, -1] = np.maximum(weights[-1, -1], curvature[-1, -1])
+    return Tilted(top + np.log(total), gradient, curvature, weights, by_omega)
 
 
-def _gauss_newton(
-    one: Likelihood, at: int, unit: Floats, by_omega: Floats, by_t: Floats | None
-) -> Floats:
-    """The curvature through the two bounds at one node. It is positive, as ℓ is concave in them.
+def _averaged_over_eta(link: Link, bounds: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
+    """log Z, and Z's first and second derivatives by each bound as shares of Z."""
+    moved = bounds[:, None] - LINK_NODES * sd
+    log = logsumexp(link.log_mass(*moved), axis=0, b=LINK_WEIGHTS)
+    density = LINK_WEIGHTS * np.exp(link.log_pdf(moved) - log)
+    density[0] *= -1
+    return log, density.sum(axis=1), (density * link.log_pdf_slope(moved)).sum(axis=1)
 
-    ω moves the bounds by `by_omega`. t multiplies them at the rate `by_t`, or else acts as ω does.
+
+def _gauss_newton(moves: Floats, first: Floats, second: Floats) -> Floats:
+    """The curvature through the two bounds, which each predictor moves at the rates `moves`.
+
+    It is positive where the link is log-concave. The part from `second` has expectation zero, so
+    for other links it can be left out.
     """
-    bounds = np.array([one.lower[at], one.upper[at]])
-    slopes = np.array([one.d_lower[at], one.d_upper[at]])
-    own, both = slopes * (bounds + slopes), slopes[0] * slopes[1]
-    on_omega = own * by_omega + both * by_omega[::-1]
-    eta_eta = (own[0] + 2 * both + own[1]) * unit**2
-    eta_omega, omega_omega = -(on_omega[0] + on_omega[1]) * unit, _dot(on_omega, by_omega)
-    if by_t is None:
-        return np.array([eta_eta, eta_omega, omega_omega, eta_omega, omega_omega, omega_omega])
-    bounds *= by_t
-    on_t = own * bounds + both * bounds[::-1]
-    eta_t = -(on_t[0] + on_t[1]) * unit
-    return np.array(
-        [eta_eta, eta_t, _dot(on_t, bounds), eta_omega, _dot(on_t, by_omega), omega_omega]
-    )
+    gradient, weighted = moves[:, 0] * first[0] + moves[:, 1] * first[1], moves * second
+    return gradient * gradient[:, None] - np.einsum("ibn,jbn->ijn", weighted, moves)
 
 
 def _dot(x: Floats, y: Floats) -> Floats:
@@ -123,23 +154,35 @@ def subtract_precision(a: Floats, b: Floats, most: Floats | float) -> tuple[Floa
     It takes a site out of a marginal, and turns a curvature into a site. Where AB has an eigenvalue
     over `most` the result would be improper or nearly so, and B is scaled down.
     """
-    det_a = a[0] * a[2] - a[1] * a[1]
-    half_trace = (a[0] * b[0] + a[2] * b[2]) / 2 + a[1] * b[1]
-    det = det_a * (b[0] * b[2] - b[1] * b[1])
-    largest = half_trace + np.sqrt(np.maximum(half_trace * half_trace - det, 0))
-    scale = most / np.maximum(largest, most)
-    rest = 1 - scale * (2 * half_trace - scale * det)
-    det_a *= scale
-    return np.array([a[0] - det_a * b[2], a[1] + det_a * b[1], a[2] - det_a * b[0]]) / rest, rest
+    ab = _product(a, b)
+    largest = ab[0, 0].copy()
+    if len(a) > 1:
+        largest = np.sqrt(np.abs(np.einsum("ijn,jin->n", ab, ab)))  # an upper bound
+        doubtful = largest > most
+        largest[doubtful] = np.linalg.eigvals(ab[..., doubtful].T).real.max(axis=1)
+    ab *= most / np.maximum(largest, most)
+    # Gauss–Jordan elimination solves (I − AB)X = A for all the ratings at once.
+    rows = np.concatenate([np.eye(len(a))[..., None] - ab, a], axis=1)
+    determinant = np.ones(a.shape[2])
+    for j, row in enumerate(rows):
+        determinant *= row[j]
+        row[j + 1 :] /= row[j]
+        for other in (*rows[:j], *rows[j + 1 :]):
+            other[j + 1 :] -= other[j] * row[j + 1 :]
+    return rows[:, len(a) :], determinant
+
+
+def _product(a: Floats, b: Floats) -> Floats:
+    return np.einsum("ijn,jkn->ikn", a, b)
 
 
 def mean_shift(cavity: Floats, gradient: Floats) -> Floats:
     """V g: how far a rating draws its predictors from the cavity's mean."""
     shift = times(cavity, gradient)
-    squared = _dot(shift, gradient[:2])  # in SDs of the cavity
+    squared = _dot(shift, gradient)  # in SDs of the cavity
     return shift * (MAX_SHIFT / np.sqrt(np.maximum(squared, MAX_SHIFT**2)))
 
 
 def times(matrix: Floats, vector: Floats) -> Floats:
-    """A symmetric 2 × 2 matrix times a vector, for every rating."""
-    return matrix[:2] * vector[0] + matrix[1:3] * vector[1]
+    """A matrix times a vector, for every rating."""
+    return np.einsum("ijn,jn->in", matrix, vector)

@@ -1,24 +1,29 @@
 """Finds the fixed point of EP's sweeps, by damped iteration with Anderson's acceleration."""
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count, islice
 
 import numpy as np
 
 from ... import progress
+from ...arrays import Floats
 from ...findings import FitError, Remedy
 from ..anderson import Anderson
 from ..fit import Convergence
 from ..matrices import symmetric
 from .grid import refined
-from .model import Model
+from .joint import Joint
+from .model import BlockModel
 from .sweep import Solution, State, Sweep
 
 TOLERANCE = 5e-4  # of the largest change that a sweep makes to any mean or log variance
 MOST_SWEEPS = 150
 ATTEMPTS = 7
+SKETCH_SWEEPS = 4
 
 
-def solve(model: Model) -> Solution:
+def solve(model: BlockModel) -> Solution:
     """The fixed point.
 
     Some ratings, such as exact repeats, can be explained with no noise at all, and the effects
@@ -29,10 +34,10 @@ def solve(model: Model) -> Solution:
         failures = suppress(FloatingPointError, np.linalg.LinAlgError)
         with failures, np.errstate(over="raise", invalid="raise", divide="raise"):
             if solution := _iterate(model, damping=0.5 if attempt else 1.0):
-                return refined(solution) if model.role == "scale" else solution
+                return refined(solution) if model.scaled else solution
         if attempt:  # the first retry only adds damping
-            for term in model.terms.values():
-                term.limits[1:] /= 2
+            for prior in model.priors.values():
+                prior.limits[1:] /= 2
     simplest = {"model": "equal-variance", "group": None, "slope": None, "group_thresholds": False}
     raise FitError(
         "no_convergence",
@@ -41,28 +46,41 @@ def solve(model: Model) -> Solution:
     )
 
 
-def _iterate(model: Model, damping: float) -> Solution | None:
+def sketch(model: BlockModel) -> Floats:
+    """Each rating's gradient by its predictors, after the first few sweeps."""
+    with np.errstate(over="raise", invalid="raise", divide="raise"):
+        sweep, _ = next(islice(_sweeps(model, 1.0), SKETCH_SWEEPS - 1, None))
+    return sweep.gradient
+
+
+def _iterate(model: BlockModel, damping: float) -> Solution | None:
+    done = 0.0
+    for n, (sweep, change) in enumerate(islice(_sweeps(model, damping), MOST_SWEEPS), 1):
+        if change < TOLERANCE:
+            return sweep.solution(Convergence(n, change))
+        done = max(done, float(np.log(change) / np.log(TOLERANCE)))
+        progress.report("Fitting the model", done)
+    return None
+
+
+def _sweeps(model: BlockModel, damping: float) -> Iterator[tuple[Sweep, float]]:
+    """Each sweep, with the largest change that it makes."""
     origin, sigmas = model.start()
-    state = State(model)
+    state, joint = State(model), Joint(model)
     for name, mean in origin.items():
         state.means[name][:] = mean
     for name, sigma in sigmas.items():
         state.log_sigmas[name][:] = symmetric(np.log, sigma)
-        state.sites[name][[0, 2]] = [[0.5], [0.5 * (model.role == "scale")]]  # a typical rating's
+    for name, block in model.random.items():  # a typical rating's site
+        state.sites[name][0, 0] = 0.5 / model.link.sd**2
+        if block.scale is not None:
+            state.sites[name][1, 1] = 0.5
     parts = [*state.means.values(), *state.log_sigmas.values()]
     importance = np.concatenate([np.full(part.size, len(part) ** -0.5) for part in parts])
-    n, anderson, done = len(importance), Anderson(importance, damping), 0.0
-    for count in range(1, MOST_SWEEPS + 1):
-        sweep = Sweep(model, state, origin)
-        change = float(np.abs(sweep.new.vector[:n] - state.vector[:n]).max())
-        if change < TOLERANCE:
-            return sweep.solution(Convergence(count, change))
-        done = max(done, float(np.log(change) / np.log(TOLERANCE)))
-        progress.report("Fitting the model", done)
-        updated = sweep.new.vector
-        del sweep  # its arrays are as long as the data
-        if count == 1:  # the first change says more about the start than about the iteration
-            state = State(model, state.vector + damping * (updated - state.vector))
-        else:
-            state = State(model, anderson.next(state.vector, updated))
-    return None
+    n, anderson = len(importance), Anderson(importance, damping)
+    for done in count():
+        sweep = Sweep(model, state, origin, joint)
+        old, new = state.vector, sweep.new.vector
+        yield sweep, float(np.abs(new[:n] - old[:n]).max())
+        # The first change says more about the start than about the iteration.
+        state = State(model, anderson.next(old, new) if done else old + damping * (new - old))

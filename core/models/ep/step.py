@@ -10,7 +10,10 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from ...arrays import Floats
-from .terms import Term
+from .blocks import Block, SharedBlock
+from .sites import times
+
+AnyBlock = Block | SharedBlock
 
 FORCING = 0.05  # the step is solved until its residual has shrunk to this share
 MOST_ITERATIONS = 50
@@ -19,39 +22,33 @@ MOST_ITERATIONS = 50
 class System:
     """The matrix J′WJ + P, for the ratings' weights W and each level's own precision P."""
 
-    def __init__(self, terms: Sequence[Term], weights: Floats, own: Sequence[Floats]):
-        self.terms, self.weights, self.own = terms, weights, own
+    def __init__(self, blocks: Sequence[AnyBlock], weights: Floats, own: Sequence[Floats]):
+        self.blocks, self.weights, self.own = blocks, weights, own
         self.roots = [
-            _InverseRoot(
-                term, term.precision(weights[:3] if term.random else weights[[0, 3, 5]]) + precision
-            )
-            for term, precision in zip(terms, own, strict=True)
+            _InverseRoot(block, block.precision(weights[block.rows, block.rows]) + precision)
+            for block, precision in zip(blocks, own, strict=True)
         ]
-        self.edges = np.cumsum([0] + [np.prod(term.shape) for term in terms])
+        self.edges = np.cumsum([0] + [np.prod(block.shape) for block in blocks])
 
     def split(self, vector: Floats) -> list[Floats]:
         return [
-            vector[start:stop].reshape(term.shape)
-            for term, start, stop in zip(self.terms, self.edges, self.edges[1:], strict=False)
+            vector[start:stop].reshape(block.shape)
+            for block, start, stop in zip(self.blocks, self.edges, self.edges[1:], strict=False)
         ]
 
-    def hessian_product(self, moves: Sequence[tuple[Term, Floats]]) -> Floats:
+    def hessian_product(self, moves: Sequence[tuple[AnyBlock, Floats]]) -> Floats:
         """WJδ: how much each rating's gradient falls when these parameters move."""
-        w, moved = self.weights, np.zeros((3, self.weights.shape[1]))
-        for term, move in moves:
-            moved[term.rows] += term.to_ratings(move)
-        eta, t, omega = moved
-        decrease = np.empty_like(moved)
-        decrease[:2] = w[:2] * eta + w[1:3] * t + w[3:5] * omega
-        decrease[2] = w[3] * eta + w[4] * t + w[5] * omega
-        return decrease
+        moved = np.zeros(self.weights.shape[1:])
+        for block, move in moves:
+            moved[block.rows] += block.to_ratings(move)
+        return times(self.weights, moved)
 
     def solve(self, gradients: Sequence[Floats]) -> tuple[list[Floats], Floats]:
         """The step δ, and WJδ. It is solved for R⁻¹δ, where RR′ is the preconditioner."""
 
-        def steps(whitened: Floats) -> list[tuple[Term, Floats]]:
-            parts = zip(self.terms, self.roots, self.split(whitened), strict=True)
-            return [(term, root.times(part)) for term, root, part in parts]
+        def steps(whitened: Floats) -> list[tuple[AnyBlock, Floats]]:
+            parts = zip(self.blocks, self.roots, self.split(whitened), strict=True)
+            return [(block, root.times(part)) for block, root, part in parts]
 
         def whiten(parts: Sequence[Floats]) -> Floats:
             pairs = zip(self.roots, parts, strict=True)
@@ -62,8 +59,8 @@ class System:
             decrease = self.hessian_product(moves)
             return whiten(
                 [
-                    term.to_levels(decrease[term.rows]) + _apply(own, move)
-                    for (term, move), own in zip(moves, self.own, strict=True)
+                    block.to_levels(decrease[block.rows]) + _apply(own, move)
+                    for (block, move), own in zip(moves, self.own, strict=True)
                 ]
             )
 
@@ -72,20 +69,20 @@ class System:
         moves = steps(found)
         return [move for _, move in moves], self.hessian_product(moves)
 
-    def solve_alone(self, term: Term, gradient: Floats) -> Floats:
-        """The step of one term if the others stood still."""
-        root = self.roots[self.terms.index(term)]
+    def solve_alone(self, block: AnyBlock, gradient: Floats) -> Floats:
+        """The step of one block if the others stood still."""
+        root = self.roots[self.blocks.index(block)]
         return root.times(root.transpose_times(gradient))
 
 
 class _InverseRoot:
-    """R, where RR′ inverts a term's diagonal blocks among the steps that keep it centred."""
+    """R, where RR′ inverts a block's diagonal blocks among the steps that keep it centred."""
 
-    def __init__(self, term: Term, precision: Floats):
+    def __init__(self, block: AnyBlock, precision: Floats):
         self.blocks = np.linalg.cholesky(np.linalg.inv(precision))
-        self.normal = np.zeros(term.shape)  # to the constraint, in whitened coordinates
-        if term.centred is not None:
-            self.normal = self.blocks[:, term.centred] * term.rated[:, None]
+        self.normal = np.zeros(block.shape)  # to the constraint, in whitened coordinates
+        if block.centred is not None:
+            self.normal = self.blocks[:, block.centred] * block.rated[:, None]
             self.normal /= np.linalg.norm(self.normal)
 
     def _projected(self, vectors: Floats) -> Floats:

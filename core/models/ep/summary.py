@@ -1,64 +1,90 @@
 """From the fixed point to estimates, with the uncertainty that the levels share.
 
-Expectation propagation gives each level's covariance as if the population's parameters, the unit of
-the latent scale and the height of its list were known. Here their uncertainty is added.
+Expectation propagation gives each level's covariance as if the fixed parameters, the unit of the
+latent scale and the height of its list were known. Here their uncertainty is added.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from scipy.special import log_ndtr, ndtri_exp
 
 from ...arrays import Floats
-from ...findings import Finding, caution, phrase
-from ..covariates import Covariates, Groups, Slopes, group_pairs
 from ..estimate import Estimate
-from .covariance import CovarianceUpdate
+from ..spec import Effect
+from .blocks import Block
 from .sweep import Solution
 
 APPROXIMATION = "expectation propagation"
-LEVELS = {"item": "items", "participant": "raters"}
 
 
 class Summary:
+    """The fixed parameters are one vector here, which begins with the thresholds' middle."""
+
     def __init__(self, solution: Solution, level: float):
         self.solution, self.level, self.model = solution, level, solution.model
-        self.terms, self.covariances = self.model.terms, solution.covariances
-        self.means = {name: mean.copy() for name, mean in solution.means.items()}
-        for name in self.covariances:  # the priors leave each mean close to 0; make it so exactly
-            mean, rated = self.means[name][:, 0], self.terms[name].rated
-            self.means["thresholds"][:, 0] -= mean[rated].mean()
-            mean[rated] -= mean[rated].mean()
+        self.random, self.covariances = self.model.random, solution.covariances
+        self.fixed = np.concatenate([solution.means[name][0] for name in self.model.fixed])
+        self.features = self._features()
+        self.means = {name: solution.means[name].copy() for name in self.random}
+        if "item" in self.means:
+            self.means["item"][:, 0] += self.features @ self.fixed
+            ratings = self.model.design.factor("item").representatives
+            for name, shared in self.model.above.items():
+                if name in self.model.item_parts:
+                    shares = (shared.loadings @ solution.means[name][:, 0])[shared.host[ratings]]
+                    self.means["item"][:, 0] += shares * self.random["item"].rated
+        if self.model.gained:  # a rater's share of the items' mean stays with the rater
+            height = self.means["item"][self.random["item"].rated, 0].mean()
+            self.means["participant"][:, 0] += (self.model.gains(self.means) - 1) * height
+        for name, block in self.random.items():  # the priors leave each mean close to 0
+            mean = self.means[name][:, 0]
+            self.fixed[0] -= mean[block.rated].mean()
+            mean[block.rated] -= mean[block.rated].mean()
         self._profile()
 
+    def _features(self) -> Floats:
+        """Items × fixed parameters: the numbers along which items borrow from each other."""
+        design, parts = self.model.design, []
+        for name, block in self.model.fixed.items():
+            parts.append(np.zeros((design.n_items, block.shape[1])))
+            if name in self.model.item_parts:
+                parts[-1][design.item] = block.values[block.cell]
+        return np.hstack(parts)
+
     def _profile(self) -> None:
-        """The covariance of the population's parameters, φ then β, and how the levels follow them.
+        """The covariance of the fixed parameters, and how the levels follow them.
 
         It is the sum of what the ratings leave open, and of what each random term adds when its
         levels alone are free to follow. For balanced designs that is exact.
         """
-        system = self.solution.system
-        fixed = [term for term in system.terms if not term.random]
-        size = sum(int(np.prod(term.shape)) for term in fixed)
-        given = np.zeros((size, size))
-        couplings = {name: np.zeros((size, *self.terms[name].shape)) for name in self.covariances}
-        moves = [(term, place) for term in fixed for place in np.ndindex(term.shape)]
-        for j, (term, place) in enumerate(moves):
-            move = np.zeros(term.shape)
-            move[place] = 1
-            decrease = system.hessian_product([(term, move)])
-            given[j] = np.concatenate([one.to_levels(decrease[one.rows]).ravel() for one in fixed])
-            given[j, j] += system.own[system.terms.index(term)][(*place, place[1])]
+        system, blocks, size = self.solution.system, self.model.blocks, len(self.fixed)
+        fixed, given = self.model.fixed.values(), np.zeros((size, size))
+        couplings = {name: np.zeros((size, *blocks[name].shape)) for name in self.model.priors}
+        moves = [(block, place) for block in fixed for place in range(block.shape[1])]
+        for j, (block, place) in enumerate(moves):
+            decrease = system.hessian_product([(block, np.eye(1, block.shape[1], place))])
+            given[j] = np.concatenate([one.to_levels(decrease[one.rows])[0] for one in fixed])
+            given[j, j] += system.own[system.blocks.index(block)][0, place, place]
             for name, coupling in couplings.items():
-                coupling[j] = self.terms[name].to_levels(decrease[:2])
+                coupling[j] = blocks[name].to_levels(decrease[blocks[name].rows])
         self.own_covariance = np.linalg.inv(given)
         self.sensitivities, self.added = {}, {}
         for name, coupling in couplings.items():
-            sensitivity = -np.array([system.solve_alone(self.terms[name], one) for one in coupling])
-            profiled = given + coupling.reshape(size, -1) @ sensitivity.reshape(size, -1).T
-            self.sensitivities[name] = sensitivity
+            flat = coupling.reshape(size, -1)
+            if name in self.model.above:  # the variance of the regression on the fixed effects
+                slopes = self.own_covariance @ flat
+                self.added[name] = self.solution.sigmas[name] * (slopes @ slopes.T)
+                continue
+            sensitivity = -np.array([system.solve_alone(blocks[name], one) for one in coupling])
+            profiled = given + flat @ sensitivity.reshape(size, -1).T
             self.added[name] = np.linalg.inv(profiled) - self.own_covariance
+            if name == "item":
+                sensitivity[..., 0] += self.features.T
+            rated = blocks[name].rated
+            sensitivity[..., 0] -= sensitivity[:, rated, 0].mean(axis=1, keepdims=True)
+            self.sensitivities[name] = sensitivity
         self.covariance = self.own_covariance + sum(self.added.values())
 
     def explained(self, name: str, dim: int) -> Floats:
@@ -70,13 +96,20 @@ class Summary:
         """Of the log of the latent unit: the fit takes the means of a and b as exactly 0."""
         return sum(
             self.solution.sigmas[name][dim, dim] / max(self.explained(name, dim).sum(), 1)
-            for name, term in self.terms.items()
-            if (dim := term.centred) is not None
+            for name, block in self.random.items()
+            if (dim := block.centred) is not None
         )
+
+    def _shared_variance(self, name: str) -> Floats:
+        """What centring adds to each level's variance, and what the height of its list does."""
+        if self.model.above:
+            return self.solution.joint.extra_variance(name)
+        own, rated = self.covariances[name][:, 0, 0], self.random[name].rated
+        return (own[rated].mean() - 2 * own) / rated.sum() + self._list_variance(name)
 
     def _list_variance(self, name: str) -> Floats:
         """Lists that share no rater can each rise against their raters, which no cavity sees."""
-        if "participant" not in self.terms:
+        if len(self.random) < 2:
             return np.zeros(1)
         labels = dict(zip(("item", "participant"), self.model.design.linked_sets, strict=True))
         n = max(label.max() for label in labels.values()) + 1
@@ -90,146 +123,112 @@ class Summary:
         )
         return variance[labels[name]] * self.explained(name, 0) ** 2
 
-    def latent(self, name: str, u: Floats, z: Floats | None = None) -> Estimate:
-        """u · (centred location) + z′(β + d), for every level: a column for each row of u and z."""
-        rated, n = self.terms[name].rated, self.terms[name].rated.sum()
-        weights = np.zeros((len(u), self.terms[name].shape[1]))
-        weights[:, 0] = u
-        beta = np.zeros((len(u), len(self.covariance)))
-        if z is not None:
-            weights[:, 1 : 1 + z.shape[1]], beta = z, self._on_beta(z)
-        value = self.means[name] @ weights.T + beta @ self._population
-        sensitivity = self.sensitivities[name].copy()
-        sensitivity[..., 0] -= sensitivity[:, rated, 0].mean(axis=1, keepdims=True)
+    def latent(self, name: str, weights: Floats, beta: Floats) -> Estimate:
+        """Combinations of a level's effects and the fixed ones: a column for each row of both."""
+        value = self.means[name] @ weights.T + beta @ self.fixed
         # What the other term adds moves β together with that term's levels, so it passes whole.
         near = self.own_covariance + self.added[name]
         variance = _quadratic(beta, self.covariance - near) + self.unit_variance * value**2
         for k, (weight, direct) in enumerate(zip(weights, beta, strict=True)):
             variance[:, k] += self.covariances[name] @ weight @ weight
-            variance[:, k] += _quadratic((sensitivity @ weight).T + direct, near)
-        own = self.covariances[name][:, 0, 0]
-        centring = (own[rated].mean() - 2 * own) / n + self._list_variance(name)
-        se = np.sqrt(variance + np.outer(centring, u**2))
-        return Estimate.normal(value, se, self.level, self.skew(name, 0)[:, None] * u)
+            variance[:, k] += _quadratic((self.sensitivities[name] @ weight).T + direct, near)
+        se = np.sqrt(variance + np.outer(self._shared_variance(name), weights[:, 0] ** 2))
+        return Estimate.normal(value, se, self.level, self.skew(name, 0)[:, None] * weights[:, 0])
+
+    def intercept(self, name: str) -> Floats:
+        """The weights on a level's effects that give its latent mean."""
+        return np.eye(self.random[name].shape[1])[0]
+
+    def locations(self, name: str) -> Estimate | None:
+        """The items' or the participants' centred latent means."""
+        if name not in self.random:
+            return None
+        weights = self.intercept(name)[None]
+        return self.latent(name, weights, np.zeros((1, len(self.fixed))))[:, 0]
+
+    def noise_sds(self) -> Estimate:
+        """Each participant's noise in the items' unit: 1 over their gain, taken as positive."""
+        place = self.random["participant"].gain
+        sd = np.sqrt(self.covariances["participant"][:, place, place])
+        z = self.model.gains(self.means) / sd
+        tail = (1 - self.level) / 2
+        lower, value, upper = (
+            1 / (sd * (z - ndtri_exp(log_ndtr(z) + np.log(above))))
+            for above in (tail, 0.5, 1 - tail)
+        )
+        return Estimate(value, sd * value**2, lower, upper)
 
     def skew(self, name: str, dim: int) -> Floats:
-        return self.solution.skews.get(name, np.zeros(self.terms[name].shape))[:, dim]
+        return self.solution.skews.get(name, np.zeros(self.random[name].shape))[:, dim]
 
-    @cached_property
-    def _population(self) -> Floats:
-        fixed = [name for name in self.terms if name not in self.covariances]
-        return np.concatenate([self.means[name].ravel() for name in fixed])
+    def _on(self, block: Block, z: Floats) -> Floats:
+        """Rows of the raters' contrasts z, as weights on a block's parameters."""
+        weights = np.zeros((len(z), block.shape[1]))
+        if block not in self.model.threshold_blocks.values():
+            for predictor, places in self.model.contrasts.places.items():
+                if own := [j for j, one in enumerate(block.effects) if one == Effect(predictor)]:
+                    weights[:, own] = z[:, places]
+        return weights
 
-    def _on_beta(self, z: Floats) -> Floats:
-        """Rows of z, as weights on the population's parameters."""
-        before = np.zeros((len(z), self.means["thresholds"].size))
-        return np.hstack([before, z[:, self.model.coding.shared]])
+    def _on_fixed(self, z: Floats) -> Floats:
+        return np.hstack([self._on(block, z) for block in self.model.fixed.values()])
 
-    def _overall(self, z: Floats) -> Estimate:
-        weights = self._on_beta(z)
-        return self._in_units(weights @ self._population, _quadratic(weights, self.covariance))
+    def items(self, u: Floats, z: Floats) -> Estimate:
+        weights = self._on(self.random["item"], z)
+        weights += np.outer(u, self.intercept("item"))
+        return self.latent("item", weights, self._on_fixed(z))
+
+    def overall(self, z: Floats) -> Estimate:
+        weights = self._on_fixed(z)
+        return self._in_units(weights @ self.fixed, _quadratic(weights, self.covariance))
+
+    def coefficients(self) -> Iterator[tuple[str, Estimate]]:
+        """Of the design's predictors, in their own units. They were fitted as z scores."""
+        effects = [effect for block in self.model.fixed.values() for effect in block.effects]
+        for key, predictor in self.model.design.predictors.items():
+            places = [j for j, effect in enumerate(effects) if effect == Effect(key)]
+            for j, name, sd in zip(
+                places, predictor.names, predictor.values.std(axis=0), strict=False
+            ):
+                yield name, self._in_units(self.fixed[j] / sd, self.covariance[j, j] / sd**2)
+
+    def between_items(self, z: Floats) -> Estimate:
+        return self.sd("item", self._on(self.random["item"], z[None])[0])
 
     def _in_units(self, value: Floats, variance: Floats) -> Estimate:
         return Estimate.normal(value, np.sqrt(variance + self.unit_variance * value**2), self.level)
 
+    @cached_property
+    def phi(self) -> Floats:
+        """A row for each group."""
+        return self.model.phi_by_fixed() @ self.fixed
+
     def thresholds(self, shares: Floats) -> Estimate:
-        """Averages of the sets of thresholds: a row for each row of shares."""
-        phi, cuts = self.means["thresholds"], self.model.cuts
-        slopes = np.einsum("as,skd->aksd", shares, cuts.slopes(phi)).reshape(
-            len(shares), -1, phi.size
-        )
-        variance = _quadratic(slopes, self.covariance[: phi.size, : phi.size])
-        return self._in_units(shares @ cuts.thresholds(phi), variance)
+        """Averages of the groups' thresholds: a row for each row of shares."""
+        coding = self.model.coding
+        slopes = np.tensordot(shares, coding.slopes(self.phi) @ self.model.phi_by_fixed(), 1)
+        values = shares @ coding.thresholds(self.phi)
+        return self._in_units(values, _quadratic(slopes, self.covariance))
 
     def sd(self, name: str, weights: Floats) -> Estimate:
         """The SD between levels of a combination of a term's effects."""
-        term, sigma = self.terms[name], self.solution.sigmas[name]
-        weights = np.pad(weights, (0, term.shape[1] - len(weights)))
-        update = CovarianceUpdate(term, sigma, self.means[name], self.covariances[name])
+        solution, centred = self.solution, self.model.blocks[name].centred
+        sigma = solution.sigmas[name]
+        update = solution.joint.update(name, sigma, solution.means, self.covariances)
         variance = update.log_sd_variance(weights)
-        if term.centred is None or weights[term.centred] == 0:  # it is in latent units
+        if centred is None or weights[centred] == 0:  # it is in latent units
             variance += self.unit_variance
         value = float(np.sqrt(weights @ sigma @ weights))
         return Estimate.positive(value, value * np.sqrt(variance), self.level)
 
-    def _groups(self) -> Groups:
-        coding = self.model.coding
-        n = len(coding.names)
-        rows = np.pad(coding.group_rows[:n], ((0, 0), (0, int(coding.design.slope is not None))))
-        contrasts = np.array([rows[g] - rows[h] for g, h in group_pairs(n)])
-        sds = [self.sd("item", np.append(0, contrast)) for contrast in contrasts]
-        own = coding.group_thresholds
-        return Groups(
-            names=coding.names,
-            means=self.latent("item", np.ones(n), rows),
-            differences=self.latent("item", np.zeros(len(contrasts)), contrasts),
-            overall=None if own else self._overall(contrasts),
-            difference_sds=Estimate.stacked(sds),
-            thresholds=self.thresholds(np.eye(n, len(coding.group_rows))) if own else None,
-        )
-
-    def _slopes(self) -> Slopes:
-        coding = self.model.coding
-        row = np.eye(coding.z.shape[1])[-1:] / coding.unit
-        return Slopes(
-            items=self.latent("item", np.zeros(1), row)[:, 0],
-            overall=self._overall(row)[0],
-            sd=self.sd("item", np.append(0, row)),
-            centre=coding.centre,
-        )
-
-    def _covariates(self) -> Covariates | None:
-        coding = self.model.coding
-        if not (n := coding.z.shape[1]):
-            return None
-        own = self.model.cuts.thresholds(self.means["thresholds"])
-        return Covariates(
-            z=coding.z,
-            effects=self.means["item"][:, 1 : 1 + n] + self._on_beta(np.eye(n)) @ self._population,
-            variances=np.einsum("ldd->ld", self.covariances["item"])[:, 1 : 1 + n].copy(),
-            group=coding.group,
-            thresholds=own if coding.group_thresholds else None,
-            groups=self._groups() if coding.names else None,
-            slopes=None if coding.design.slope is None else self._slopes(),
-        )
-
-    def _limit_notes(self) -> Iterator[Finding]:
-        for name, sigma in self.solution.sigmas.items():
-            if np.any(np.sqrt(np.diag(sigma)) > 0.98 * self.terms[name].limits):
-                yield caution(
-                    "sd_at_limit",
-                    "The {levels} differ more than this model can estimate, so an SD of "
-                    "their effects was held at a limit. That happens when many ratings can be "
-                    "predicted exactly, as with repeated rows or raters who use one category, or "
-                    "when there are very few. Read the estimates and their intervals as rough.",
-                    levels=phrase(LEVELS[name]),
-                )
-
-    def fields(self, notes: tuple[Finding, ...]) -> dict[str, Any]:
-        """What every Fit holds."""
-        coding = self.model.coding
-        effects = {name: self.latent(name, np.ones(1))[:, 0] for name in self.covariances}
-        shares = np.bincount(coding.sets[coding.rated]) / coding.rated.sum()
-        in_sigmas = [
-            (len(term.free) + term.shape[1]) // 2 for term in self.terms.values() if term.random
-        ]
-        return {
-            "design": self.model.design,
-            "link": "probit",
-            "thresholds": self.thresholds(shares[None])[0],
-            "items": effects["item"],
-            "participants": effects.get("participant"),
-            "sds": {
-                key: self.sd(name, np.eye(dim + 1)[dim])
-                for key, (name, dim) in self.model.sds().items()
-            },
-            "log_likelihood": self.solution.log_likelihood,
-            "approximation": APPROXIMATION,
-            "n_parameters": len(self.covariance) + sum(in_sigmas),
-            "convergence": self.solution.convergence,
-            "notes": (*notes, *coding.notes(coding.group_thresholds), *self._limit_notes()),
-            "covariates": self._covariates(),
-        }
+    def total_item_sd(self) -> Estimate:
+        """The SD of these items' true latent means, with the error that a sample of them has."""
+        items, own = self.locations("item"), self.sd("item", self.intercept("item"))
+        assert items is not None
+        variances = (items.value**2 + items.se**2)[self.random["item"].rated]
+        sd = np.sqrt(variances.mean())
+        se = max(own.se * own.value / sd, sd / np.sqrt(2 * len(variances)))
+        return Estimate.positive(float(sd), float(se), self.level)
 
 
 def _quadratic(rows: Floats, matrix: Floats) -> Floats:

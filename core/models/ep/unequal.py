@@ -13,7 +13,7 @@ from ..estimate import Estimate
 from ..fit import Fit
 from ..links import LINKS
 from ..normal import normal_nodes
-from .model import Model
+from .person_thresholds import OwnThresholds
 from .summary import Summary
 
 NOT_TOLD_APART = "the data can't tell items' SDs apart"
@@ -21,16 +21,6 @@ NOT_TOLD_APART = "the data can't tell items' SDs apart"
 # their estimates have at least this reliability.
 CRITICAL_RATIO, LEAST_RELIABILITY = 2.71, 0.2
 LEAST_AGREEMENT = 0.9
-
-
-class Unequal(Model):
-    role = "scale"
-
-    def sds(self) -> dict[str, tuple[str, int]]:
-        result: dict[str, tuple[str, int]] = {}
-        for key, (name, _) in super().sds().items():
-            result |= {key: (name, 0), f"{name}_scale_sd": (name, self.terms[name].shape[1] - 1)}
-        return result
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,6 +31,11 @@ class UnequalFit(Fit):
     sd_reliability: float  # the share of the variance of a that the ratings reveal
     item_moments: tuple[Floats, Floats]  # the means and covariances of (u, a)
     participant_moments: tuple[Floats, Floats]  # of (v, b); zeros where raters have no effects
+    item_prior: tuple[Floats, float]  # each item's u before its own ratings: the means, and the SD
+    own: OwnThresholds | None  # the raters', if they have their own widths
+
+    def cuts(self, participant: Ints, item: Ints | None = None) -> Floats:
+        return self.own.unshifted[participant] if self.own else super().cuts(participant)
 
     def _log_precision(self, item: Ints, participant: Ints) -> Floats:
         return self.item_moments[0][item, 1] + self.participant_moments[0][participant, 1]
@@ -50,11 +45,26 @@ class UnequalFit(Fit):
         return super().bounds(item, participant) * scale[:, None]
 
     def _below(self, u: Floats, raters: Ints) -> Floats:
+        if self.own:
+            return self._below_own(self.own, u, raters)
         bounds, below = self.cuts(raters[:1]) - u[:, None], np.zeros(1)
         nodes, weights = normal_nodes(9)
         for b, weight in zip(nodes * self.sd("participant_scale_sd"), weights, strict=True):
             total_sd = np.hypot(self.item_sds.value * np.exp(-b), self.sd("participant_sd"))
             below = below + weight * ndtr(bounds / total_sd[:, None])
+        return below
+
+    def _below_own(self, own: OwnThresholds, u: Floats, raters: Ints) -> Floats:
+        """Averaged over the raters themselves, and interpolated between a few of the items' SDs."""
+        assert self.participants is not None
+        logs = np.log(self.item_sds.value)
+        grid = np.linspace(logs.min(), logs.max() + 1e-9, 2 + int(np.ptp(logs) / 0.25))
+        below = np.zeros(1)
+        for log, hat in zip(grid, np.eye(len(grid)), strict=True):
+            one = own.below(
+                u, raters, self.participants, np.exp(log - self.participant_moments[0][:, 1])
+            )
+            below = below + np.interp(logs, grid, hat)[:, None] * one
         return below
 
     def _log_masses(
@@ -71,6 +81,7 @@ class UnequalFit(Fit):
 
     def participant_columns(self) -> dict[str, Floats]:
         own = _sd_columns(self.participant_sds, self.design.n_participants)
+        own |= self.own.columns(self.design.labels) if self.own else {}
         return super().participant_columns() | own
 
     def details(self) -> dict[str, Any]:
@@ -78,23 +89,34 @@ class UnequalFit(Fit):
         return own | super().details()
 
 
-def unequal_fit(summary: Summary, notes: tuple[Finding, ...]) -> UnequalFit:
+def unequal_fit(summary: Summary, own: OwnThresholds | None, fields: dict[str, Any]) -> UnequalFit:
     n = summary.model.design.n_participants
     moments = {"participant": (np.zeros((n, 2)), np.zeros((n, 2, 2)))}
     sds = {}
-    for name, covariance in summary.covariances.items():
-        mean = summary.means[name][:, [0, -1]]
-        moments[name] = mean, covariance[:, [0, -1]][:, :, [0, -1]]
-        rated, variance = summary.terms[name].rated, covariance[:, -1, -1]
+    for name, block in summary.random.items():
+        assert block.centred is not None
+        places, covariance = [0, block.centred], summary.covariances[name]
+        mean = summary.means[name][:, places]
+        moments[name] = mean, covariance[:, places][:, :, places]
+        rated, variance = block.rated, covariance[:, block.centred, block.centred]
+        if block.gain is not None:  # predictions hold the gain at its estimate
+            noise = sds[name] = summary.noise_sds()
+            mean[:, 1] = -np.log(noise.value)
+            moments[name] = (
+                mean,
+                np.multiply.outer(covariance[:, 0, 0] * noise.value**2, np.diag([1, 0])),
+            )
+            continue
         centred = variance + (variance[rated].mean() - 2 * variance) / rated.sum()
-        skew = -summary.skew(name, -1)
+        skew = -summary.skew(name, block.centred)
         sds[name] = Estimate.normal(-mean[:, 1], np.sqrt(centred), summary.level, skew).exp()
 
     a, variance = moments["item"][0][:, 1], moments["item"][1][:, 1, 1]
-    explained = summary.explained("item", -1)
+    explained = summary.explained("item", summary.random["item"].centred or 0)
     ratio = np.sum(a**2 / variance + np.log(1 - explained))  # twice the log-likelihood over σ_a = 0
-    reliability = max(float(explained[summary.terms["item"].rated].mean()), 0.0)
+    reliability = max(float(explained[summary.random["item"].rated].mean()), 0.0)
     told_apart = bool(ratio > CRITICAL_RATIO and reliability >= LEAST_RELIABILITY)
+    notes = fields["notes"]
     if not told_apart:
         text = (
             "The data can't tell items' SDs apart: either they differ little, or the "
@@ -102,20 +124,26 @@ def unequal_fit(summary: Summary, notes: tuple[Finding, ...]) -> UnequalFit:
             "shouldn't be used to compare items. The latent means are unaffected."
         )
         notes = (*notes, caution("sds_not_told_apart", text))
+    fields["notes"] = (*notes, *_disagreement(summary))
     return UnequalFit(
-        **summary.fields((*notes, *_disagreement(summary))),
+        **fields,
         item_sds=sds["item"],
         participant_sds=sds.get("participant"),
         sds_told_apart=told_apart,
         sd_reliability=reliability,
         item_moments=moments["item"],
         participant_moments=moments["participant"],
+        item_prior=(
+            moments["item"][0][:, 0] - summary.solution.means["item"][:, 0],
+            float(np.sqrt(summary.solution.sigmas["item"][0, 0])),
+        ),
+        own=own,
     )
 
 
 def _disagreement(summary: Summary) -> Iterator[Finding]:
     """A caution where the model has put into items' SDs what the plain ratings put into means."""
-    design, rated = summary.model.design, summary.terms["item"].rated
+    design, rated = summary.model.design, summary.random["item"].rated
     item, rater = design.item, design.participant
     y, u = design.category - design.category.mean(), np.zeros(design.n_items)
     for _ in range(3):  # item means, adjusted for who rated them

@@ -76,7 +76,7 @@ def test_sliders_get_a_shift_and_a_stretch():
     raters = norms.participants.set_index(
         norms.participants["participant"].astype(int)
     ).sort_index()
-    assert norms.fit.stretched
+    assert norms.summary()["rater_thresholds"] == "shift and stretch"
     assert np.corrcoef(np.log(raters["stretch"]), np.log(stretch))[0, 1] > 0.95
     assert np.corrcoef(raters["latent_M"], study.v)[0, 1] > 0.97
     assert norms.fit.sd("participant_stretch_sd") == pytest.approx(np.log(stretch).std(), abs=0.04)

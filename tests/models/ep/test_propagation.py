@@ -8,20 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.special import ndtr
 
 from likertnorms.core.data.study import read_study
 from likertnorms.core.findings import InputError
-from likertnorms.core.models.contrasts import Coding
 from likertnorms.core.models.design import Design
-from likertnorms.core.models.ep.model import Model
+from likertnorms.core.models.ep.fit import fit as fit_by_ep
 from likertnorms.core.models.ep.sites import subtract_precision, tilt
-from likertnorms.core.models.ep.solver import solve
-from likertnorms.core.models.ep.summary import Summary
-from likertnorms.core.models.fit import Fit
 from likertnorms.core.models.fitting import fit_model
+from likertnorms.core.models.links import LINKS
 from likertnorms.core.models.normal import normal_nodes
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.model import MODELS
@@ -40,42 +36,61 @@ def design_of(frame, **covariates):
     )
 
 
-@pytest.mark.parametrize("role", ["scale", "width"])
+COVARIANCE = np.array([[0.2, 0.02, -0.01], [0.02, 0.01, 0.003], [-0.01, 0.003, 0.01]])
+
+
+@pytest.mark.parametrize(
+    ("link", "rows", "n_random"),
+    [
+        ("probit", [0, 1, 2], 2),
+        ("probit", [0, 2], 2),
+        ("probit", [0, 1, 2], 3),
+        *((link, [0, 2], 1) for link in LINKS),
+    ],
+)
+@settings(max_examples=8)
 @given(
     mean=st.tuples(st.floats(-2, 2), st.floats(-0.5, 0.5), st.floats(-2, 0.5)),
     reach=st.sampled_from([(-1e100, 0), (-1, 0), (-0.5, 0.5), (0, 1), (0, 1e100)]),
-    cross=st.floats(-0.02, 0.02),
 )
-def test_a_ratings_derivatives_match_brute_force(role, mean, reach, cross):
-    nodes, weights = normal_nodes(30)
-    moves = np.linalg.cholesky([[0.2, cross], [cross, 0.01]]) @ np.reshape(
-        np.meshgrid(nodes, nodes), (2, -1)
+def test_a_ratings_derivatives_match_brute_force(link, rows, n_random, mean, reach):
+    cavity = COVARIANCE[np.ix_(rows[:n_random], rows[:n_random])]
+    nodes, weights = (
+        np.reshape(np.meshgrid(*[x] * n_random), (n_random, -1)) for x in normal_nodes(14)
     )
+    moves = np.zeros((3, nodes.shape[1]))
+    moves[rows[:n_random]] = np.linalg.cholesky(cavity) @ nodes
 
     def log_z(at):
-        eta, t = at[:2, None] + moves
-        width, scale = (np.exp(at[2] + t), 1) if role == "width" else (np.exp(at[2]), np.exp(t))
-        lower, upper = ((r * width - eta) * scale for r in reach)
-        return np.log(np.outer(weights, weights).ravel() @ (ndtr(upper) - ndtr(lower)))
+        eta, t, omega = (np.eye(3)[:, rows] @ at)[:, None] + moves
+        lower, upper = (LINKS[link].cdf((r * np.exp(omega) - eta) * np.exp(t)) for r in reach)
+        return np.log(weights.prod(axis=0) @ (upper - lower))
 
-    mean, steps, shift = np.array(mean), 1e-3 * np.eye(3), np.array([0.1, -0.02, 0])
-    columns = (np.reshape(x, (-1, 1)) for x in (mean + shift, shift[:2], [0.2, cross, 0.01], reach))
-    ours = tilt(role, *columns)
-    gradient = [(log_z(mean + d) - log_z(mean - d)) / 2e-3 for d in steps]
+    mean, steps = np.array(mean)[rows], 1e-2 * np.eye(len(rows))
+    gradient = [(log_z(mean + d) - log_z(mean - d)) / 2e-2 for d in steps]
+    shift = 0.9 * cavity @ gradient[:n_random]  # near the fixed point's
+    marginal = mean + np.pad(shift, (0, len(rows) - n_random))
+    ours = tilt(LINKS[link], *(np.array(x)[..., None] for x in (marginal, shift, cavity, reach)))
     curvature = [
-        -sum(s * r * log_z(mean + s * steps[j] + r * steps[k]) for s in (1, -1) for r in (1, -1))
-        for j, k in ((0, 0), (0, 1), (1, 1))
+        [
+            -sum(s * r * log_z(mean + s * a + r * b) for s in (1, -1) for r in (1, -1))
+            for a in steps[:n_random]
+        ]
+        for b in steps[:n_random]
     ]
-    assert ours.log[0] == pytest.approx(log_z(mean), abs=1e-4)
-    assert ours.gradient[:, 0] == pytest.approx(gradient, abs=2e-3)
-    assert ours.curvature[:, 0] == pytest.approx(np.array(curvature) / 4e-6, abs=0.05)
+    assert ours.log[0] == pytest.approx(log_z(mean), abs=1e-3)
+    assert ours.gradient[:, 0] == pytest.approx(gradient, abs=5e-3, rel=5e-3)
+    assert ours.curvature[..., 0] == pytest.approx(np.array(curvature) / 4e-4, abs=0.05, rel=0.02)
 
 
-def test_taking_out_a_site():
-    a, b = np.array([[0.3, 0.1], [0.1, 0.2]]), np.array([[1.0, -2.0], [-2.0, -0.5]])
-    ours, determinant = subtract_precision(*(m[np.triu_indices(2)][:, None] for m in (a, b)), 0.99)
-    assert ours[:, 0] == pytest.approx(np.linalg.inv(np.linalg.inv(a) - b)[np.triu_indices(2)])
-    assert determinant[0] == pytest.approx(np.linalg.det(np.eye(2) - a @ b))
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_taking_out_a_site(size):
+    a, b = COVARIANCE[:size, :size], np.array([[1, -2, 3], [-2, -5, 1], [3, 1, 9.0]])[:size, :size]
+    ours, determinant = subtract_precision(a[..., None], b[..., None], 0.99)
+    assert ours[..., 0] == pytest.approx(np.linalg.inv(np.linalg.inv(a) - b))
+    assert determinant[0] == pytest.approx(np.linalg.det(np.eye(size) - a @ b))
+    too_large = subtract_precision(a[..., None], 50 * b[..., None], 0.9)[0][..., 0]
+    assert np.linalg.eigvals(np.linalg.solve(a, too_large)).max() == pytest.approx(10)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -199,7 +214,7 @@ def test_awkward_designs_fit_unless_they_lack_what_the_model_needs(seed):
 def test_agrees_with_laplace_where_both_are_accurate(seed):
     design = design_of(simulate_ratings(150, 80, 25, seed=seed).frame)
     laplace = fit_model(design, Settings())
-    ours = Fit(**Summary(solve(Model(design, True, Coding(design, False))), 0.95).fields(()))
+    ours = fit_by_ep(design, laplace.spec, 0.95)
     assert ours.log_likelihood == pytest.approx(laplace.log_likelihood, abs=1.5)
     assert ours.items.value == pytest.approx(laplace.items.value, abs=0.05)
     assert ours.items.se == pytest.approx(laplace.items.se, rel=0.1)
