@@ -17,7 +17,7 @@ from .ep.diagnostics import own_widths_p
 from .ep.fit import fit as fit_by_ep
 from .fit import Fit
 from .identification import identified
-from .laplace.diagnostics import laplace_errors, list_test, pair_test
+from .laplace.diagnostics import laplace_errors, list_test, pair_test, spacing_test
 from .laplace.fit import norms, solve_identified
 from .laplace.solution import Solution
 from .published import check_possible, extended, location_terms
@@ -81,6 +81,7 @@ def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:
     needed = {
         LIST: list_test(pilot).p < (LEVEL_FOR_LINKED_LISTS if linked else LEVEL),
         PAIR: pair_test(pilot).p < LEVEL,
+        GROUP_SPACING: not settings.group_thresholds and spacing_test(pilot).p < LEVEL,
     }
     return [term for term, is_needed in needed.items() if is_needed]
 

@@ -11,8 +11,6 @@ Several = str | float | Iterable[str | float]  # an option that repeats in the c
 
 class SharedOptions(TypedDict, total=False):
     settings: str | Path
-    carry: Several
-    shared_ids: str | None
     plain: bool
     exclude: Several
     exclude_participant: Several
@@ -36,26 +34,17 @@ class SharedOptions(TypedDict, total=False):
     scale: Several
     labels: Several
     duplicates: str | None
-    group: str | None
+    trust: Several
+    rename: Several
     time: str | None
     level: float
     figures: Several
     keep_ids: bool
+    carry: Several
+    shared_ids: str | None
 
 
 class NormsOptions(SharedOptions, total=False):
-    item: Several
-    rating: Several
-    dimension: str | None
-    wide: str | None
-    raters: str | None
-    columns: str | None
-    ignore: Several
-    trust: Several
-    reverse: Several
-    slope: str | None
-    blank_ids: str | None
-    skip_files: bool
     model: str
     link: str
     thresholds: str
@@ -66,6 +55,18 @@ class NormsOptions(SharedOptions, total=False):
     target_reliability: float
     splits: int
     item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
+    group: Several
+    item: Several
+    rating: Several
+    dimension: str | None
+    wide: Several
+    raters: Several
+    columns: Several
+    ignore: Several
+    reverse: Several
+    slope: Several
+    blank_ids: str | None
+    skip_files: bool
 
 
 class ScoreOptions(SharedOptions, total=False):
@@ -73,3 +74,4 @@ class ScoreOptions(SharedOptions, total=False):
     reverse_scored: str | None
     group_value: Several
     predictor: Several
+    group: str | None

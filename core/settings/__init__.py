@@ -19,7 +19,7 @@ class RunSettings(Results, Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Showing, RunSettings, Extending, Screening, Model, Layout):
+class Settings(Showing, Layout, RunSettings, Extending, Screening, Model):
     """Everything that decides a set of norms."""
 
     command = "norms"

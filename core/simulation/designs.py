@@ -114,7 +114,9 @@ def repeated(study: Study, times: int = 4, share: float = 1.0, stable: float = 0
     counts = np.where(study.rng.random(len(study.item)) < share, times, 1)
     rows = np.repeat(np.arange(len(counts)), counts)
     noise = stable * study.noise[rows] + study.rng.normal(0, np.sqrt(1 - stable**2), len(rows))
-    return replace(study, item=study.item[rows], participant=study.participant[rows], noise=noise).rated()
+    return replace(
+        study, item=study.item[rows], participant=study.participant[rows], noise=noise
+    ).rated()
 
 
 def with_missing(study: Study) -> Truth:

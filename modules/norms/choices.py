@@ -26,6 +26,10 @@ MODELS = {
         "Person thresholds",
         "Each rater gets their own thresholds, for when they use the scale differently.",
     ),
+    "item-thresholds": (
+        "Item thresholds",
+        "Each item gets its own category widths, for items that polarise or unite raters.",
+    ),
 }
 # A setting's label, its explanation, and its values with their names.
 SWITCHES: dict[str, tuple[str, str, Mapping[Any, str]]] = {

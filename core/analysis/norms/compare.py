@@ -14,6 +14,7 @@ from ...data.ratings import Ratings
 from ...findings import InputError, UserError
 from ...models.design import Design
 from ...models.fitting import RICH_COST, fit_model
+from ...models.predictors import design_for
 from ...settings import Settings
 from ...settings.model import LINKS, MODELS, RICHER_MODELS_USE
 from ...words import counted
@@ -75,7 +76,7 @@ def compare_models(ratings: Ratings, settings: Settings) -> Comparison:
     >>> compare_models(norms.ratings, norms.settings).preferred["model"]
     'unequal-variance'
     """
-    design = Design.of(ratings, settings.thresholds)
+    design = design_for(ratings, settings)
     folds = held_out_folds(design)
     scored = np.concatenate([np.flatnonzero(fold) for fold in folds])
     if len(scored) < FEWEST:
@@ -168,7 +169,7 @@ def _try_all(
 
 def _try(ratings: Ratings, settings: Settings, held: Bools) -> Trial | UserError:
     try:
-        design = Design.of(ratings, settings.thresholds)
+        design = design_for(ratings, settings)
         fit = fit_model(design.subset(~held), settings)
     except UserError as error:
         return error

@@ -16,6 +16,7 @@ from ...models.design import Design
 from ...models.estimate import Estimate
 from ...models.fit import Fit
 from ...models.fitting import fit_model
+from ...models.predictors import design_for
 from ...settings import Settings
 from ...words import counted
 from .design_notes import design_notes
@@ -94,7 +95,7 @@ class Norms:
 
 def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
     """Fit the model that the settings name, and tabulate it beside the raw statistics."""
-    fit = fit_model(Design.of(ratings, settings.thresholds), settings)
+    fit = fit_model(design_for(ratings, settings), settings)
     items = _table(
         ratings.items,
         raw_statistics(ratings.item, ratings.value, len(ratings.items)),

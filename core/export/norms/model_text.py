@@ -72,7 +72,7 @@ def _about(term: Term, norms: Norms) -> Iterator[str]:
         if group is not None and Effect("group") in term.effects:
             yield f"Items' means could differ by the raters' '{group.name}'."
         if Effect("slope") in term.effects:
-            slopes = f"'{norms.settings.slope}'"
+            slopes = listed([f"'{name}'" for name in norms.settings.slope], most=20)
             yield f"Each item had a random slope on the raters' {slopes}."
 
 

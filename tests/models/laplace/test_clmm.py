@@ -19,7 +19,7 @@ OPTIONS = ("link", "thresholds", "effects")
 @pytest.mark.parametrize("r", CASES, ids=lambda r: "-".join(r[k] for k in ("design", *OPTIONS)))
 def test_simulated_designs(r):
     frame = DESIGNS[DESIGNS.design == r["design"]].drop(columns="design")
-    norms = fit_norms(frame, **{name: r[name] for name in OPTIONS})
+    norms = fit_norms(frame, plain=True, **{name: r[name] for name in OPTIONS})
     fit = norms.fit
     assert fit.log_likelihood == pytest.approx(r["log_likelihood"], abs=1e-3)
     assert fit.aic == pytest.approx(r["aic"], abs=2e-3)
@@ -49,7 +49,7 @@ def test_simulated_designs(r):
 def test_real_files(shared, name, participant, item):
     r = json.loads((shared / "reference" / f"{name}_clmm.json").read_text())
     path = shared / "data" / f"{name}.csv"
-    norms = fit_norms(path, participant=participant, item=item, rating="rating")
+    norms = fit_norms(path, participant=participant, item=item, rating="rating", plain=True)
     fit, rows = norms.fit, norms.items.set_index(item).loc[r["items"]]
     assert fit.log_likelihood == pytest.approx(r["log_likelihood"], abs=1e-3)
     ours = np.hstack([fit.thresholds.value, fit.sd("item_sd"), fit.sd("participant_sd")])
