@@ -30,8 +30,10 @@ LEVEL = 0.05
 # Lists that share raters or items can be mistaken for their raters only if they differ clearly.
 LEVEL_FOR_LINKED_LISTS = 0.005
 # Laplace's method serves while its modes lie within this many standard errors of the posterior
-# means, and exact integration would change no SD by more than this share.
-MOST_SHIFT, MOST_SD_ERROR = 0.1, 0.007
+# means, which costs an interval under half a point of coverage,
+MOST_SHIFT = 0.2
+# and while exact integration would change no SD by over 1%, and over a fifth of its standard error.
+MOST_SD_ERROR, MOST_SD_ERROR_IN_SES = 0.01, 0.2
 
 _ADDITIONS = {
     LIST.name: "an effect of lists, since items that share raters are alike",
@@ -87,8 +89,12 @@ def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:
 
 
 def _laplace_serves(pilot: Solution) -> bool:
-    errors = laplace_errors(pilot).values()
-    return all(error.shift < MOST_SHIFT and abs(error.sd) < MOST_SD_ERROR for error in errors)
+    for name, error in laplace_errors(pilot).items():
+        relative_se = 1 / np.sqrt(2 * len(pilot.random[name].modes))  # of an SD, at best
+        allowed = max(MOST_SD_ERROR, MOST_SD_ERROR_IN_SES * relative_se)
+        if error.shift > MOST_SHIFT or abs(error.sd) > allowed:
+            return False
+    return True
 
 
 def _by_ep(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
