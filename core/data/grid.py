@@ -19,6 +19,7 @@ from ..arrays import Bools, Ints
 from ..findings import InputError
 
 EMPTY = 0  # the number of the empty text
+PIECE = 2**17  # cells that are worked on at a time, so that the memory is used again
 TEXT = pa.large_string()
 # Zero-width spaces and byte-order marks come with pasted text, and are as invisible as a space.
 SPACES = "".join(c for c in map(chr, range(0x3001)) if c.isspace()) + "\u200b\ufeff"
@@ -47,25 +48,72 @@ def check_size(rows: int, columns: int) -> None:
 def pool_texts(lists: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     """The distinct trimmed texts of several lists, and where each list's texts are among them."""
     kind = lists[0].type if lists else TEXT
-    pooled = pa.chunked_array([pa.array([""], kind), *lists]).dictionary_encode().combine_chunks()
-    texts, codes = pooled.dictionary.cast(TEXT), pooled.indices.to_numpy()[1:]
-    # An accent may be stored with its letter or after it, and both look the same.
-    if not (trimmed := pc.utf8_normalize(pc.utf8_trim(texts, SPACES), "NFC")).equals(texts):
-        pooled = trimmed.dictionary_encode()
-        texts, codes = pooled.dictionary, pooled.indices.to_numpy()[codes]
-    return texts, np.split(codes, np.cumsum([len(one) for one in lists], dtype=int))[:-1]
+    texts = pa.concat_arrays([pa.array([""], kind), *map(_trimmed, lists)])
+    codes, distinct, n = np.zeros(len(texts), np.int32), [], 0
+    for places in _partition(texts):
+        encoded = texts.take(places).dictionary_encode()
+        codes[places] = n + encoded.indices.to_numpy()
+        distinct.append(encoded.dictionary.cast(TEXT))
+        n += len(encoded.dictionary)
+    ends = np.cumsum([len(one) for one in lists], dtype=int)
+    return pa.concat_arrays(distinct), np.split(codes[1:], ends)[:-1]
+
+
+def _trimmed(texts: pa.Array) -> pa.Array:
+    """An accent may be stored with its letter or after it, so that is made uniform too."""
+    trimmed = pc.utf8_normalize(pc.utf8_trim(texts, SPACES), "NFC")
+    return texts if trimmed.equals(texts) else trimmed
+
+
+def _partition(texts: pa.Array) -> list[Ints]:
+    """Sets of places with no text in common, the empty text's first. Millions of response times
+    are hashed in a third of the time, and far less memory, in tables that fit the cache."""
+    if len(texts) < 2**17:
+        return [np.arange(len(texts))]
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, np.int64 if texts.type == TEXT else np.int32)[: len(texts) + 1]
+    letters, last = np.frombuffer(data, np.uint8), ends[1:] - 1
+    key = (letters[last] * 11 + letters[last - 1]) * (np.diff(ends) > 1)
+    return np.split(
+        np.argsort(key, kind="stable").astype(np.int32), np.cumsum(np.bincount(key))[:-1]
+    )
 
 
 def grid_of_blocks(blocks: Iterable[Sequence[pa.Array]]) -> Grid:
     """Blocks of rows, each a list of columns. They come singly, so that a limit stops early."""
-    lists, height, width = [], 0, 0
+    pieces, height, width = [], 0, 0
     for columns in blocks:
-        height, width = height + len(columns[0]), len(columns)
+        rows = slice(height, height + len(columns[0]))
+        height, width = rows.stop, len(columns)
         check_size(height, width)
-        lists.append(pa.concat_arrays(columns).fill_null(""))
-    texts, codes = pool_texts(lists)
-    parts = [block.reshape(width, -1) for block in codes] or [np.zeros((0, 0), np.int32)]
-    return Grid(texts, np.concatenate(parts, axis=1).T)
+        # Long columns are encoded singly, and short ones several at a time.
+        step = 1 + PIECE // (1 + len(columns[0]))
+        for n in range(0, width, step):
+            piece = pa.concat_arrays(columns[n : n + step]) if step > 1 else columns[n]
+            pieces.append(((slice(n, n + step), rows), *_encoded(piece)))
+    texts, codes = pool_texts([texts for *_, texts in pieces])
+    cells = np.zeros((width, height), np.int32)
+    for (place, filled, index, _), own in zip(pieces, codes, strict=True):
+        if filled is None:
+            cells[place] = own[index].reshape(cells[place].shape)
+        else:
+            cells[place][np.divmod(filled, cells[place].shape[1])] = own[index]
+    return Grid(texts, cells.T)
+
+
+def _encoded(cells: pa.Array) -> tuple[Ints | None, Ints | slice, pa.Array]:
+    """Which cells are filled, unless all are; their places in a list of texts; and that list."""
+    filled = (
+        pc.indices_nonzero(cells.is_valid()).cast(pa.int32()).to_numpy()
+        if cells.null_count
+        else None
+    )
+    texts = cells.drop_null()
+    if len(texts) > 10_000 and len(texts[:2000].unique()) > 1950:  # nothing would be saved
+        return filled, slice(None), texts
+    encoded = texts.dictionary_encode()
+    index = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+    return filled, index, encoded.dictionary
 
 
 def as_text(value: Any) -> str:

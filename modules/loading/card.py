@@ -39,6 +39,7 @@ class Loading:
     has_file: Callable[[], bool]
     by_hand: Callable[[], bool]  # the user is choosing columns, and may not have finished
     upload: Upload
+    is_reading: Callable[[], bool]
 
 
 @module.ui
@@ -117,6 +118,7 @@ def loading_server(
         has_file=upload.has_file,
         by_hand=by_hand.get,
         upload=upload,
+        is_reading=job.running,
     )
 
 

@@ -44,8 +44,9 @@ def contents(table: Table, column: str) -> Contents:
     known, meanings = _known.setdefault(table, ({}, {}))
     if column not in known:
         filled = (codes := table.codes(column))[codes != EMPTY]
-        spread = np.linspace(0, len(filled) - 1, min(len(filled), SAMPLE)).astype(int)
-        counts = Counter(filled[spread].tolist())
+        if len(filled) > SAMPLE:
+            filled = filled[np.linspace(0, len(filled) - 1, SAMPLE).astype(int)]
+        counts = Counter(filled.tolist())
         if new := [code for code in counts if code not in meanings]:
             meanings.update(zip(new, map(_meaning, table.words(new)), strict=True))
         known[column] = _contents([(meanings[code], n) for code, n in counts.items()])

@@ -1,22 +1,27 @@
 """CSV, TSV and their kin. DuckDB finds the separator and splits the rows."""
 
 import codecs
-import io
 import re
+import warnings
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from fsspec.implementations.memory import MemoryFile, MemoryFileSystem
 
 from ... import limits
 from ...findings import InputError, Remedy
 from ...settings.reading import SEPARATORS, Reading
-from ..grid import Grid, grid_of_blocks
+from ..grid import PIECE, Grid, grid_of_blocks
 
 # DuckDB skips empty lines, which would change the row numbers that users see and give. This
 # invisible character holds their places.
 BLANK_LINE = "\ufeff"
+# Every cell as written; short rows, such as titles, are filled out.
+OPTIONS = """header=false, all_varchar=true, null_padding=true, parallel=false, quote='"',
+    escape='"', comment='', max_line_size=16777216"""
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -42,7 +47,8 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             asks="encoding",
             encoding=encoding,
         )
-    text = str(best).lstrip("\ufeff").encode(errors="replace")
+    is_utf8 = best.encoding == "utf_8" and not best.bom
+    text = data if is_utf8 else str(best).lstrip("\ufeff").encode(errors="replace")
     if b"\0" in text:
         raise InputError(
             "not_text",
@@ -72,43 +78,43 @@ def read_delimited(data: bytes, settings: Reading) -> Grid:
     """The cells of some text in UTF-8."""
     import duckdb
 
-    data = re.sub(rb"\r\r?\n|\r", b"\n", data).rstrip(b"\n\x1a")  # 0x1a ends a file from DOS
-    limits.ROWS.check(data.count(b"\n"))
+    if b"\r" in data:
+        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if not data.endswith(b"\n") or data.endswith(b"\n\n"):
+        data = data.rstrip(b"\n\x1a") + b"\n"  # 0x1a ends a file from DOS
     # DuckDB takes minutes over a row that is far too wide, so that is refused first.
-    first_line = io.BytesIO(data).readline()
-    limits.COLUMNS.check(max(map(first_line.count, b",;\t|")) + 1)
-    data = re.sub(rb"\n(?=\n)", f"\n{BLANK_LINE}".encode(), b"\n" + data + b"\n")[1:]
+    limits.COLUMNS.check(max(map(data[: data.index(b"\n")].count, b",;\t|")) + 1)
+    if has_blank_lines := data.startswith(b"\n") or b"\n\n" in data:
+        data = re.sub(rb"(?m)^\n", f"{BLANK_LINE}\n".encode(), data)
+    separator = f", sep='{SEPARATORS[settings.separator]}'" if settings.separator else ""
+    database, memory = _database()
+    path = f"/{uuid4().hex}"
+    memory.store[path] = MemoryFile(memory, path, data)
     try:
-        with _database().cursor() as cursor:
-            rows = cursor.read_csv(
-                io.BytesIO(data),
-                sep=SEPARATORS.get(settings.separator or ""),
-                header=False,
-                all_varchar=True,
-                null_padding=True,
-                parallel=False,
-                quotechar='"',
-                escapechar='"',
-                comment="",
-                sample_size=2048,
-                max_line_size=2**24,
-            )
-            grid = grid_of_blocks(batch.columns for batch in rows.to_arrow_reader(2**17))
+        # `execute` finds the separator once, where `sql` would do so twice. It warns of a copy.
+        with database.cursor() as cursor, warnings.catch_warnings(action="ignore"):
+            rows = cursor.execute(f"FROM read_csv('memory://{path}', {OPTIONS}{separator})")
+            grid = grid_of_blocks(batch.columns for batch in rows.to_arrow_reader(PIECE))
     except (duckdb.Error, OSError, pa.ArrowException) as error:
         raise _cannot_split() from error
-    if grid.cells.shape[1] == 1 and not settings.separator and re.search(rb"[,;\t| ]", data[:200]):
+    finally:
+        del memory.store[path]
+    if grid.cells.shape[1] == 1 and not separator and re.search(rb"[,;\t| ]", data[:200]):
         raise _cannot_split()
-    has_blank_records = re.search(rb"\n[,;\t|]+\n", data) is not None
+    if not has_blank_lines:
+        return grid
     texts = pc.replace_substring(grid.texts, BLANK_LINE, "")
-    return Grid(texts, grid.cells, empty_lines=not has_blank_records)
+    return Grid(texts, grid.cells, empty_lines=not re.search(rb"\n[,;\t|]+\n", data))
 
 
 @cache
-def _database() -> Any:
-    """It is kept, since opening one takes longer than reading a participant's file."""
+def _database() -> tuple[Any, Any]:
+    """They are kept, since opening them takes longer than reading a participant's file."""
     import duckdb
 
-    return duckdb.connect(config={"threads": 1, "temp_directory": ""})
+    database = duckdb.connect(config={"threads": 1, "temp_directory": ""})
+    database.register_filesystem(memory := MemoryFileSystem())
+    return database, memory
 
 
 def _cannot_split() -> InputError:

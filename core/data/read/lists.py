@@ -9,19 +9,18 @@ from ...findings import caution
 from ..layout.headings import columns_named_for
 from ..table import Table
 
+MOST_COLUMNS = 50
 LIST = re.compile(r"[\[(]?(-?\d{1,3}(\.\d+)?((\s*[,;|]\s*|\s+)-?\d{1,3}(\.\d+)?)*)[\])]?")
 
 
 def with_lists_split(table: Table) -> Table:
     """A row for each rating. A place in a list is no rater, so each has its own ID."""
-    for column in table.columns if len(table.columns) <= 50 else ():
+    if len(table.columns) > MOST_COLUMNS or columns_named_for(table.columns, "participant"):
+        return table
+    for column in chain.from_iterable(columns_named_for(table.columns, "rating")):
         first = [word for word in table.words(table.codes(column)[:20]) if word]
         # Two numbers around a comma may be one with decimals.
         if not first or 2 * sum(len(_parts(word)) > 2 for word in first) <= len(first):
-            continue
-        if columns_named_for(table.columns, "participant") or not columns_named_for(
-            [column], "rating"
-        ):
             continue
         index, words = table.factor(column)
         lists = [_parts(word) for word in words]
