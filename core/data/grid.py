@@ -71,7 +71,7 @@ def _partition(texts: pa.Array) -> list[Ints]:
     if len(texts) < 2**17:
         return [np.arange(len(texts))]
     _, offsets, data = texts.buffers()
-    ends = np.frombuffer(offsets, np.int64 if texts.type == TEXT else np.int32)[: len(texts) + 1]
+    ends: Ints = np.frombuffer(offsets, "i8" if texts.type == TEXT else "i4")[: len(texts) + 1]
     letters, last = np.frombuffer(data, np.uint8), ends[1:] - 1
     key = (letters[last] * 11 + letters[last - 1]) * (np.diff(ends) > 1)
     return np.split(

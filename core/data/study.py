@@ -234,7 +234,8 @@ def _assumptions(
         yield NUMBERED
     yield from lookalikes(facts.items, () if settings.participant == BY_ROW else facts.ids)
     yield from shared_headers(table, {use.name for use in uses if use.role})
-    yield from left_out_columns(uses, is_wide=bool(header_role(settings)))
+    if header_role(settings) or not settings.estimates_effects:
+        yield from left_out_columns(uses, is_wide=bool(header_role(settings)))
 
 
 def _dimensions(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.data.ratings import Ratings, Study
 from likertnorms.core.data.read.files import File
+from likertnorms.core.data.table import Table
 from likertnorms.core.data.values import written
 from likertnorms.core.settings import Settings
 from likertnorms.core.simulation.example import EXAMPLE_ABOUT, EXAMPLE_NAME, example_csv
@@ -39,17 +40,28 @@ class Loading:
     has_file: Callable[[], bool]
     by_hand: Callable[[], bool]  # the user is choosing columns, and may not have finished
     upload: Upload
+    table: Callable[[], Table | None]
     is_reading: Callable[[], bool]
 
 
+@dataclass(frozen=True)
+class Example:
+    name: str
+    about: str
+    csv: Callable[[], bytes]
+
+
+NORMS = Example(EXAMPLE_NAME, EXAMPLE_ABOUT, example_csv)
+
+
 @module.ui
-def start_ui() -> Tag:
-    example = actions(
+def start_ui(example: Example = NORMS) -> Tag:
+    buttons = actions(
         event_button("example", "", "Try the example", class_=PRIMARY),
         download_ui("template", "Download it as a template", class_="btn btn-link"),
     )
-    about = tags.p(EXAMPLE_ABOUT, class_="hint")
-    return tags.div(upload_ui("source"), tags.div(example, about), class_="starting")
+    about = tags.p(example.about, class_="hint")
+    return tags.div(upload_ui("source"), tags.div(buttons, about), class_="starting")
 
 
 @module.ui
@@ -67,7 +79,11 @@ def loading_ui() -> Tag:
 
 @module.server
 def loading_server(
-    input: Inputs, output: Outputs, session: Session, settings: Editable[Settings]
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    settings: Editable[Settings],
+    example: Example = NORMS,
 ) -> Loading:
     by_hand = reactive.value(False, name="by_hand")
     # The controls keep showing the last reading of a table while the next one runs.
@@ -111,20 +127,16 @@ def loading_server(
     columns_server("columns", table, last.get, settings, choose)
     filters_server("filters", table, settings)
     scale_server("scale", lambda: now.tallies if (now := last()) else (), settings)
-    download_server("template", EXAMPLE_NAME, lambda: partial(example_csv))
-    on(input.example, lambda _: upload.load([_example_file()]))
+    download_server("template", example.name, lambda: partial(example.csv))
+    on(input.example, lambda _: upload.load([File(example.name, example.csv())]))
     return Loading(
         study=reactive.calc(lambda: now.study if (now := job.value()) else None),
         has_file=upload.has_file,
         by_hand=by_hand.get,
         upload=upload,
+        table=table,
         is_reading=job.running,
     )
-
-
-@cache
-def _example_file() -> File:
-    return File(EXAMPLE_NAME, example_csv())
 
 
 def _as_read(study: Study) -> Tag:

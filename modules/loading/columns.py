@@ -93,7 +93,8 @@ def columns_server(
         if (seen := last()) is None:
             return None
         label, n = "Make the ticked columns", len(ticked())
-        roles = {x or LEFT_OUT: ROLE_NAMES[x] for x in GIVEN[_header_role(seen.guessed)]}
+        offered = [x for x in GIVEN[_header_role(seen.guessed)] if x not in seen.given.not_offered]
+        roles = {x or LEFT_OUT: ROLE_NAMES[x] for x in offered}
         prompt = f"{counted(n, 'column')} ticked…" if n else "Tick some first"
         menu = form.select(label, {"": prompt} | (roles if n else {}), "", give)
         find = form.text("Find columns", search(), "such as Q1_ or left out", search.set)

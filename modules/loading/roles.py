@@ -10,7 +10,7 @@ from likertnorms.core.data.layout.proposals import LONG, NO_ROLES
 from likertnorms.core.data.layout.roles import given_roles
 from likertnorms.core.findings import Remedy
 from likertnorms.core.settings import Settings
-from likertnorms.core.settings.reading import BY_FILE, BY_ROW
+from likertnorms.core.settings.reading import BY_FILE, BY_ROW, NO_ITEM
 from likertnorms.core.words import listed
 
 from ..form import Action, Form, adding, field, fields, render_form, setting
@@ -89,7 +89,7 @@ class _Roles:
 
     def more(self) -> Tag:
         now, form, controls = self.now, self.form, []
-        if self.shape != "raters":
+        if self.shape != "raters" and "group" not in now.not_offered:
             controls += [
                 self._several(
                     "group",
@@ -106,7 +106,7 @@ class _Roles:
             controls += [self._one("time", now.time, "Response time", "To flag raters who rush.")]
         about = "A column that says what each row rates."
         controls += [self._one("dimension", now.dimension, "Dimension", about)]
-        if self.shape != "wide":
+        if self.shape != "wide" and "carry" not in now.not_offered:
             controls += [self._several("carry", now.carry, "Copy into the norms", "and another…")]
         # Answers to questions are shown once given, so that they can be taken back.
         for name, answer, label, options in (
@@ -146,7 +146,8 @@ class _Roles:
     def _several(
         self, role: str, chosen: Sequence[str], label: str, more: str, hint: str = ""
     ) -> Tag:
-        menus = self.form.selects(label, self.columns, chosen, more, self._set(role))
+        stand_ins = [NO_ITEM] if role == "item" and self.now.estimates_effects else []
+        menus = self.form.selects(label, [*self.columns, *stand_ins], chosen, more, self._set(role))
         return field(label, menus, hint=hint, mark=self._mark(role))
 
     def _participant(self) -> Tag:

@@ -39,6 +39,8 @@ def without_copies(
     if settings.participant == BY_ROW and len(answers) < LEAST_ITEMS and not settings.duplicates:
         return table  # with few items, different people give the same answers
     columns = (*ids, *answers, settings.time, *getattr(settings, "modelled_columns", ()))
+    if getattr(settings, "estimates_effects", False):  # any column may be a condition
+        columns = tuple(column for column in table.columns if column not in table.unnamed)
     keys = [table.codes(c) for c in columns if c and c in table.places]
     keys += [table.file] if settings.participant == BY_FILE else []
     # Most tables are cleared by their first row.
