@@ -1,0 +1,1 @@
+"""What moves the ratings: conditions, features of items and raters, and order."""
