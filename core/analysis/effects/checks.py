@@ -69,11 +69,28 @@ def check_fixed(model: CodedModel, settings: EffectsSettings) -> None:
         if values[0] < 1e-10:
             others = _terms_in(vectors[:, 0], variables, model.fixed[:place])
             raise _confounded(model.formula, block.term, others, settings)
-    for block in model.fixed:
-        _check_not_extreme(model, block.term, settings)
     if n <= width + model.responses.n_categories:
         template = "The model has {n:count coefficient}, which {ratings:,} ratings can't support."
         raise InputError("too_few_ratings", template, n=width, ratings=n)
+
+
+def check_extremes(model: CodedModel, settings: EffectsSettings) -> None:
+    """The usual kind of separation: a condition that is wholly at the floor or the ceiling."""
+    variables, responses = model.variables, model.responses
+    for term in (x for x in model.formula.fixed if variables.categories(x) == x):
+        cells = variables.cells(term)
+        for end, category in ("lowest", 0), ("highest", responses.n_categories - 1):
+            for cell in np.flatnonzero(np.bincount(cells, responses.category != category) == 0):
+                raise InputError(
+                    "separation",
+                    "Every rating with {cell:name} is the " + end + " response. That is perfect "
+                    "separation: the condition's latent mean could be any distance beyond the "
+                    "thresholds, so {term:name} has no estimate.",
+                    remedies=_leaving_out(model, term, cell, settings)
+                    + _without(term, settings, model.formula),
+                    cell=variables.cell_name(term, cell),
+                    term=label(term),
+                )
 
 
 def check_random(model: CodedModel) -> None:
@@ -156,25 +173,6 @@ def _check_filled(model: CodedModel, term: Product, settings: EffectsSettings) -
             cells=[variables.cell_name(categories, cell) for cell in empty],
             term=label(term),
         )
-
-
-def _check_not_extreme(model: CodedModel, term: Product, settings: EffectsSettings) -> None:
-    variables, responses = model.variables, model.responses
-    if variables.categories(term) != term:
-        return
-    cells = variables.cells(term)
-    for end, category in ("lowest", 0), ("highest", responses.n_categories - 1):
-        for cell in np.flatnonzero(np.bincount(cells, responses.category != category) == 0):
-            raise InputError(
-                "separation",
-                "Every rating with {cell:name} is the " + end + " response. That is perfect "
-                "separation: the condition's latent mean could be any distance beyond the last "
-                "threshold, so {term:name} has no estimate.",
-                remedies=_leaving_out(model, term, cell, settings)
-                + _without(term, settings, model.formula),
-                cell=variables.cell_name(term, cell),
-                term=label(term),
-            )
 
 
 def _leaving_out(

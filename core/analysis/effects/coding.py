@@ -4,7 +4,7 @@ Categories are sum-coded, as by R's contr.sum. R's rule holds for a term whose m
 lacks, such as b within a in a + a:b: the category that the margin lacks gets an indicator a level.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -71,6 +71,13 @@ class Variables:
         codes, levels = pd.factorize(column, sort=True)
         self.values[variable] = codes
         self.levels[variable] = tuple(x if isinstance(x, str) else f"{x:.10g}" for x in levels)
+
+    def copied(self, rows: Ints, groupings: Mapping[str, Ints]) -> "Variables":
+        """These rows, coded as they are here, with new levels for some groupings."""
+        result = Variables(self.frame.iloc[rows].reset_index(drop=True).assign(**groupings), ())
+        result.values = {variable: values[rows] for variable, values in self.values.items()}
+        result.levels = self.levels
+        return result
 
     def factor(self, columns: tuple[str, ...]) -> Factor:
         if columns not in self._factors:

@@ -33,7 +33,7 @@ def random_parts(
     for columns in groupings:
         factor = variables.factor(columns)
         earlier = [variables.factor(part.factor) for part in parts]
-        if factor.n_levels == 1 or any(_coincide(factor, other) for other in earlier):
+        if factor.n_levels == 1 or any(coincide(factor, other) for other in earlier):
             continue
         if problem := _no_intercept(":".join(columns), factor, x):
             notes.append(problem)
@@ -124,5 +124,5 @@ def _slopes(
         )
 
 
-def _coincide(first: Factor, second: Factor) -> bool:
+def coincide(first: Factor, second: Factor) -> bool:
     return first.is_constant(second.level) and second.is_constant(first.level)

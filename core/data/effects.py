@@ -1,0 +1,64 @@
+"""Reading an experiment: its ratings, and the columns that may move them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ..findings import InputError
+from ..settings.effects import EffectsSettings
+from ..settings.effects_formula import parse_formula
+from .layout.headings import columns_named_for
+from .ratings import Ratings, Study
+from .study import Source, read_study
+from .values import NO_ANSWER, fold
+
+
+def read_experiment(source: Source, settings: EffectsSettings) -> Study:
+    return read_study(source, with_formula_roles(settings))
+
+
+def with_formula_roles(settings: EffectsSettings) -> EffectsSettings:
+    """A formula names the column of ratings, and may name those of the raters and the items."""
+    if not settings.formula or settings.wide or settings.raters or settings.columns:
+        return settings
+    formula = parse_formula(settings.formula)
+    roles = {"rating": formula.response}
+    for role in ("participant", "item"):
+        free = [x for x in formula.factors if x not in (*roles.values(), settings.participant)]
+        if tiers := columns_named_for([x for x in free if x not in settings.item], role):
+            roles[role] = tiers[0][0]
+    return settings.changed(**{role: x for role, x in roles.items() if not getattr(settings, role)})
+
+
+def with_columns(ratings: Ratings, study: Study, settings: EffectsSettings) -> Ratings:
+    """The ratings with every modelled column, from the file, the items' names or a joined table."""
+    own = dict(() if ratings.columns is None else ratings.columns.items())
+    about_items = dict(ratings.item_details.items()) | dict(ratings.items.items())
+    for name in settings.modelled_columns:
+        if name not in own and name in about_items:
+            own[name] = _typed(about_items[name], name in ratings.items).take(ratings.item)
+        elif name not in own and name != ratings.participants.columns[0]:
+            known = [*(use.name for use in study.columns if not use.role), *about_items]
+            raise InputError(
+                "no_such_column",
+                "There is no column {column:name}. The predictors could be {columns:names 12 or}.",
+                asks="formula" if settings.formula else "predictor",
+                column=name,
+                columns=known,
+            )
+    return replace(ratings, columns=pd.DataFrame(own, pd.RangeIndex(len(ratings.item))))
+
+
+def _typed(column: pd.Series, is_name: bool) -> np.ndarray | pd.Categorical:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    given = column.fillna("").map(lambda text: is_name or fold(text) not in NO_ANSWER)
+    return pd.Categorical(column.where(given))
+
+
+def model_frame(ratings: Ratings) -> pd.DataFrame:
+    """What a formula may name, with a row for each rating. Raters are numbers, and not their IDs."""
+    names = {name: pd.factorize(column)[0][ratings.item] for name, column in ratings.items.items()}
+    names[ratings.participants.columns[0]] = ratings.participant
+    return pd.DataFrame(names | dict(() if ratings.columns is None else ratings.columns.items()))
