@@ -71,7 +71,9 @@ class Power(Options):
         self.check_range("power_share", 0, 10)
         for name in ("power_raters", "power_items"):
             sizes = getattr(self, name)
-            if len(sizes) > MOST_POWER_SIZES or not all(n.isdecimal() and int(n) > 1 for n in sizes):
+            if len(sizes) > MOST_POWER_SIZES or not all(
+                n.isdecimal() and int(n) > 1 for n in sizes
+            ):
                 raise InputError(
                     "out_of_range",
                     "{setting:options} takes up to {most} whole numbers above 1, not {given:list}.",

@@ -24,7 +24,9 @@ class Variable(NamedTuple):
     @property
     def label(self) -> str:
         """Its name in results, which gives the function only if that changes the unit."""
-        return f"{self.function}({self.column})" if self.function in ("scale", "log") else self.column
+        return (
+            f"{self.function}({self.column})" if self.function in ("scale", "log") else self.column
+        )
 
     def __str__(self) -> str:
         name = backquoted(self.column)

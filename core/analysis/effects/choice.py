@@ -14,8 +14,22 @@ from ...data.ratings import Ratings
 from ...findings import Finding, InputError, caution, note
 from ...models.design import Design
 from ...settings.effects import NO_INTERACTIONS, EffectsSettings
-from ...settings.effects_formula import Formula, Product, RandomPart, Variable, ordered, parse_formula
-from .checks import COEFFICIENTS, PREDICTORS, check_extremes, check_fixed, check_predictors, check_random
+from ...settings.effects_formula import (
+    Formula,
+    Product,
+    RandomPart,
+    Variable,
+    ordered,
+    parse_formula,
+)
+from .checks import (
+    COEFFICIENTS,
+    PREDICTORS,
+    check_extremes,
+    check_fixed,
+    check_predictors,
+    check_random,
+)
 from .coding import CodedModel, Variables
 from .slopes import coincide, random_parts
 

@@ -54,7 +54,9 @@ class FittedModel:
     def tests(self) -> pd.DataFrame:
         """Each term given all the others, as in a type III analysis of variance."""
         blocks = self.model.fixed
-        table = pd.DataFrame([self.inference.test(self.rows(x)) for x in blocks], None, Test._fields)
+        table = pd.DataFrame(
+            [self.inference.test(self.rows(x)) for x in blocks], None, Test._fields
+        )
         table.insert(0, "term", [label(block.term) for block in blocks])
         return table
 

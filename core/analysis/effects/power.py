@@ -66,9 +66,15 @@ class Truth:
         return replace(model, responses=responses)
 
 
-def simulate_power(effects: Effects, settings: EffectsSettings | None = None) -> pd.DataFrame:
+def with_power(effects: Effects) -> Effects:
+    """The effects with their table of power, if their settings ask for one."""
+    settings = effects.settings
+    asked = settings.power or settings.power_raters or settings.power_items
+    return replace(effects, power=simulate_power(effects, settings)) if asked else effects
+
+
+def simulate_power(effects: Effects, settings: EffectsSettings) -> pd.DataFrame:
     """A row for each size of study and each term. A study that can't be fitted finds nothing."""
-    settings = settings or effects.settings
     repeats, rows = settings.power or DEFAULT_REPEATS, []
     ratings = effects.ratings
     raters = sorted({int(n) for n in settings.power_raters}) or [len(set(ratings.participant))]

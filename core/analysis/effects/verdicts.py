@@ -53,10 +53,16 @@ def effect_verdicts(effects: Tables) -> Iterator[Verdict]:
     for term, test in tests.items():
         names, is_clear = [x.label for x in term], term in clear
         if len(term) == 1:
-            headline = "{names:names} moves" if is_clear else "No clear sign that {names:names} moves"
+            headline = (
+                "{names:names} moves" if is_clear else "No clear sign that {names:names} moves"
+            )
             headline += " the ratings."
         else:
-            headline = "{names:names} interact." if is_clear else "No clear sign that {names:names} interact."
+            headline = (
+                "{names:names} interact."
+                if is_clear
+                else "No clear sign that {names:names} interact."
+            )
         above = [label(other) for other in clear if set(term) < set(other)]
         told = _contrasts(effects, term, is_clear)
         yield verdict(
@@ -89,7 +95,7 @@ def _contrasts(effects: Tables, term: Product, is_clear: bool) -> list[Phrase]:
     rows = table[(table["term"] == own.label) & table["within"].isin(within)]
     if len(rows) > MOST_TOLD:
         n = int(np.sum(rows["p_adjusted"] < 1 - effects.settings.level))
-        template = "Of its {total:,} contrasts, {n:,} {n:is/are} clear after adjustment."
+        template = "Of its {total:,} contrasts, {n:,} {n:was/were} significant after adjustment."
         return [phrase(template, total=len(rows), n=n)]
     return [_contrast(row, effects.settings.level, len(rows) > 1) for row in rows.itertuples()]
 
@@ -101,9 +107,9 @@ def _contrast(row: Any, level: float, adjusted: bool) -> Phrase:
         ends, value, first, second = [-row.upper, -row.lower], -value, second, first
     digits = int(np.clip(1 - np.floor(np.log10((ends[1] - ends[0]) / 2)), 2, 8))
     numbers = [signed(x, digits) for x in (value, *ends)]
-    template = "{first:name} is {x[0]} above {second:name} on the latent scale"
+    template = "{first:name} was {x[0]} above {second:name} on the latent scale"
     if not first:
-        template = "The latent mean changes by {x[0]} for each unit of {term:name}"
+        template = "The latent mean changed by {x[0]} for each unit of {term:name}"
     template += " where {within}" if row.within else ""
     template += " ({level:g}% CI {x[1]} to {x[2]}" + ("; adjusted {p})." if adjusted else ").")
     return phrase(

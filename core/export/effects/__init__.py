@@ -1,0 +1,1 @@
+"""The files and the report of an analysis of effects."""
