@@ -58,7 +58,7 @@ def _typed(column: pd.Series, is_name: bool) -> np.ndarray | pd.Categorical:
 
 
 def model_frame(ratings: Ratings) -> pd.DataFrame:
-    """What a formula may name, with a row for each rating. Raters are numbers, and not their IDs."""
+    """What a formula may name, with a row for each rating. Raters are numbered."""
     names = {name: pd.factorize(column)[0][ratings.item] for name, column in ratings.items.items()}
     names[ratings.participants.columns[0]] = ratings.participant
     return pd.DataFrame(names | dict(() if ratings.columns is None else ratings.columns.items()))

@@ -1,4 +1,4 @@
-"""Model formulas in lme4's syntax. A formula is parsed into terms, and no part of it is ever run."""
+"""Model formulas in lme4's syntax. A formula is parsed into terms, and none of it is ever run."""
 
 import re
 from collections.abc import Iterable, Iterator

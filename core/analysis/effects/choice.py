@@ -108,7 +108,7 @@ def interactions(categories: Sequence[str], settings: EffectsSettings) -> list[t
 
 
 def _fixed_terms(frame: pd.DataFrame, settings: EffectsSettings) -> tuple[Product, ...]:
-    """Numbers are centred, so that the other effects and the intercepts are those at their means."""
+    """Numbers are centred, so that the other effects are those at their means."""
     names = list(dict.fromkeys(settings.predictor))
     PREDICTORS.check(len(names))
     if stray := [name for name in settings.category if name not in names]:

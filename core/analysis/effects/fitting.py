@@ -62,7 +62,7 @@ class FittedModel:
 
 
 def fit_model(model: CodedModel, settings: EffectsSettings) -> FittedModel:
-    """Under `auto`, unequal spread is allowed for where it shows, unless the user gave a formula."""
+    """Under `auto`, it allows for unequal spread where that shows, unless given a formula."""
     equal = fitted(model, settings)
     if settings.spread == "equal" or (settings.plain and settings.spread == "auto"):
         return equal
@@ -89,7 +89,7 @@ def fitted(
     except FitError as error:
         check_separation(model, settings)
         raise _failure(model) from error
-    fit = FittedModel(model, solution, Inference(solution, settings.level, wald=settings.plain))
+    fit = FittedModel(model, solution, Inference(model, solution, settings.level, settings.plain))
     for block in model.fixed:
         rows, sds = fit.rows(block), model.design.predictors[block.key].values.std(axis=0)
         errors = np.sqrt(np.sum(rows @ fit.inference.covariance * rows, axis=1))
@@ -116,7 +116,7 @@ def spread_terms(model: CodedModel) -> tuple[Product, ...]:
 
 
 def _spread_test(model: CodedModel, solution: Solution) -> Test:
-    fit = FittedModel(model, solution, Inference(solution, wald=True))
+    fit = FittedModel(model, solution, Inference(model, solution, wald=True))
     return fit.inference.test(np.vstack([fit.rows(block, True) for block in model.scale]))
 
 

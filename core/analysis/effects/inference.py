@@ -1,16 +1,17 @@
 """Tests and intervals that hold their level with few raters or items.
 
-Wald's z errs in two ways there. Maximum likelihood makes the variances too small, since it ignores
-what the coefficients use up, and z takes the variances as known. So:
+Wald's z errs in three ways there. Maximum likelihood makes the variances too small, since it
+ignores what the coefficients use up. Variances that can't go below zero are too large on average
+where the truth is near zero. And z takes them as known. So:
 
-- One Newton step goes from the maximum-likelihood variances towards those of restricted maximum
-  likelihood. If it adds a share r to an estimate's variance, that variance is divided by 1 − r.
-- The degrees of freedom are Satterthwaite's (1946, Biometrics Bulletin 2, 110–114), times 1 − r.
-  Several contrasts at once are referred to Hotelling's T², with the degrees of freedom of the
-  Wishart distribution that has their covariance's total variance.
+- The variances take one Fisher scoring step on the restricted likelihood, with no bound at zero.
+  That is Rao's minimum norm quadratic unbiased estimator, with the fit as its prior value.
+- The degrees of freedom are Satterthwaite's (1946, Biometrics Bulletin 2, 110–114), from the
+  expected information at the fit. Several contrasts at once are referred to Hotelling's T², with
+  the degrees of freedom of the Wishart distribution that has their covariance's total variance.
 
-In a balanced linear model with one error term for the effect, that gives the exact t and T².
-docs/effects.md has the formulas.
+In a balanced linear model that gives the analysis of variance's own error terms. docs/effects.md
+has the formulas.
 """
 
 from typing import NamedTuple
@@ -21,8 +22,10 @@ from scipy import special
 
 from ...arrays import Floats
 from ...models.laplace.solution import Solution
+from .coding import CodedModel
+from .restricted import variance_information
 
-MOST_LOST = 0.75  # the cap on r, which keeps a test finite where next to nothing is left for error
+LEAST_RATIO = 0.25  # of an adjusted variance to Wald's, since the step could take it below zero
 LARGE = 1e7  # degrees of freedom that stand for a normal distribution
 
 
@@ -34,31 +37,38 @@ class Test(NamedTuple):
 
 
 class Inference:
-    """For linear functions of the thresholds and coefficients. Under `wald`, nothing is adjusted."""
+    """For linear functions of the thresholds and coefficients. `wald` leaves them unadjusted."""
 
-    def __init__(self, solution: Solution, level: float = 0.95, wald: bool = False):
+    def __init__(
+        self, model: CodedModel, solution: Solution, level: float = 0.95, wald: bool = False
+    ):
         variances = solution.variance_parameters
-        n = variances.start
-        self.level, self.wald, self.size = level, wald, n
+        self.level, self.size = level, (n := variances.start)
         self.estimates, self.covariance = solution.estimates[:n], solution.covariance[:n, :n]
-        self.among_variances = solution.covariance[variances, variances]
-        self.slopes = np.zeros((len(self.among_variances), n, n))
-        if len(self.slopes) and not wald:
-            self.slopes = solution.covariance_slopes
+        # By each variance parameter: the change in `covariance`, and the step to take
+        self.slopes, self.step = np.zeros((0, n, n)), np.zeros(0)
+        self.among_variances = np.zeros((0, 0))
+        if wald or not model.random:
+            return
+        self.slopes = solution.covariance_slopes
         # The restricted likelihood adds half the log determinant of the estimates' covariance.
-        unit = np.sqrt(np.outer(*[np.diagonal(self.covariance)] * 2))
-        precision = np.linalg.pinv(self.covariance / unit, 1e-11, hermitian=True) / unit
-        self.step = self.among_variances @ np.tensordot(self.slopes, precision) / 2
+        score = np.tensordot(self.slopes, _inverse(self.covariance)) / 2
+        if (information := variance_information(model, solution)) is None:
+            self.among_variances = solution.covariance[variances, variances]
+        else:
+            self.among_variances, point = _inverse(information), solution.point
+            score -= (point.gradient + point.information @ solution.optimum.step)[-len(score) :]
+        self.step = self.among_variances @ score
 
     def table(self, rows: Floats) -> pd.DataFrame:
         """Each row's estimate. `se` is Wald's; the interval and the test use `se_adjusted`."""
         estimate = rows @ self.estimates
         variance = np.sum(rows @ self.covariance * rows, axis=1)
         slopes = np.sum(rows @ self.slopes * rows, axis=2).T / variance[:, None]
-        kept = 1 - np.clip(slopes @ self.step, 0, MOST_LOST)
+        ratio = np.maximum(1 + slopes @ self.step, LEAST_RATIO)
         spread = np.sum(slopes @ self.among_variances * slopes, axis=1)
-        df = np.maximum(2 * kept / np.maximum(spread, 1 / LARGE), 1)
-        se = np.sqrt(variance / kept)
+        df = np.maximum(2 / np.maximum(spread, 1 / LARGE), 1)
+        se = np.sqrt(variance * ratio)
         margin = se * special.stdtrit(df, (1 + self.level) / 2)
         columns = {
             "estimate": estimate,
@@ -77,14 +87,20 @@ class Inference:
         q = len(rows)
         rows = np.linalg.solve(np.linalg.cholesky(rows @ self.covariance @ rows.T), rows)
         slopes = rows @ self.slopes @ rows.T
-        lost, axes = np.linalg.eigh(np.tensordot(self.step, slopes, 1))
-        kept = 1 - np.clip(lost, 0, MOST_LOST)
-        t_squared = float(kept @ (axes.T @ rows @ self.estimates) ** 2)
-        spread = np.einsum("kl,kab,lab->", self.among_variances, slopes, slopes, optimize=True)
-        wishart = max(q * (q + 1) * kept.mean() / max(spread, 1 / LARGE), q)
+        change, axes = np.linalg.eigh(np.tensordot(self.step, slopes, 1))
+        ratios = np.maximum(1 + change, LEAST_RATIO)
+        t_squared = float(np.sum((axes.T @ rows @ self.estimates) ** 2 / ratios))
+        spread = np.sum(np.tensordot(self.among_variances, slopes, 1) * slopes)
+        wishart = max(q * (q + 1) / max(spread, 1 / LARGE), q)
         df = wishart - q + 1
         f = t_squared * df / (wishart * q)
         return Test(f, q, df if wishart < LARGE else np.nan, float(special.fdtrc(q, df, f)))
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """A generalised inverse that doesn't depend on the parameters' units."""
+    unit = np.sqrt(np.outer(np.diagonal(matrix), np.diagonal(matrix))) + 1e-300
+    return np.linalg.pinv(matrix / unit, 1e-10, hermitian=True) / unit
 
 
 def holm(p: Floats) -> Floats:

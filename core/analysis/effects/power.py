@@ -1,4 +1,4 @@
-"""Power by simulation: the fitted model makes new studies, which are analysed as the real one was."""
+"""Power by simulation: the fitted model makes new studies, and each is fitted and tested."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -109,7 +109,7 @@ def _p_values(truth: Truth, seeds: range, settings: EffectsSettings) -> Floats:
             solution = solve(model.design, model.spec)
         except UserError:
             continue
-        fit = FittedModel(model, solution, Inference(solution, wald=settings.plain))
+        fit = FittedModel(model, solution, Inference(model, solution, wald=settings.plain))
         p[row] = fit.tests["p"]
     return p
 

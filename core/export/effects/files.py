@@ -36,7 +36,7 @@ _COEFFICIENTS = _ESTIMATE | {
     "meaning": "What it compares. With two levels, their difference is twice the estimate.",
 }
 _CONDITIONS = _RAW | {
-    "latent_M": "The latent mean, with any numbers at their means. 0 is the mean of the thresholds.",
+    "latent_M": "The latent mean, with numbers at their means. 0 is the mean of the thresholds.",
     "latent_SD": "The SD of the noise, relative to the average condition's.",
     "expected_rating": "The mean rating to expect from raters and items drawn at random.",
     "typical_rating": "The same from an average rater and item, as emmeans's mean.class has it.",

@@ -22,7 +22,8 @@ from .text import methods_paragraph, results_paragraph
 MOST_ROWS = 60  # of a table in the report's page; its file has them all
 REFERENCES = (
     "Barr, D. J., Levy, R., Scheepers, C., & Tily, H. J. (2013). Random effects structure for "
-    "confirmatory hypothesis testing: Keep it maximal. Journal of Memory and Language, 68, 255–278.",
+    "confirmatory hypothesis testing: Keep it maximal. Journal of Memory and Language, 68, "
+    "255–278.",
     "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
     "Journal of Statistics, 6, 65–70.",
     "Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance "

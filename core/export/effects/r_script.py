@@ -26,7 +26,7 @@ def trial_table(effects: Effects) -> pd.DataFrame:
 
 
 def r_script(effects: Effects, file: str) -> str:
-    """Users' text stands only in strings. Columns are read by place, and get names that R allows."""
+    """Users' text stands only in strings. Columns are read by place, and get plain names."""
     model, columns = effects.fit.model, list(trial_table(effects))
     taken: set[str] = set()
 
