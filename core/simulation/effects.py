@@ -1,7 +1,12 @@
 """Simulated experiments with known effects, and the bundled example."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
 
 EXAMPLE_NAME = "simulated_sentences.csv"
 EXAMPLE_ABOUT = (
@@ -23,6 +28,14 @@ def latin_square(raters: int, items: int, **factors: tuple[str, ...]) -> pd.Data
     return pd.DataFrame(ids | {name: np.array(levels)[place] for (name, levels), place in pairs})
 
 
+def varying(
+    rng: np.random.Generator, level: ArrayLike, columns: Floats, sds: Sequence[float]
+) -> Floats:
+    """What independent random effects on these columns add to each rating, at its level."""
+    index, levels = pd.factorize(np.asarray(level))
+    return np.sum(columns * rng.normal(0, sds, (len(levels), columns.shape[1]))[index], axis=1)
+
+
 def example_frame() -> pd.DataFrame:
     """Two effects that add on the latent scale, but seem to interact near the scale's ceiling."""
     rng = np.random.default_rng(3)
@@ -31,9 +44,8 @@ def example_frame() -> pd.DataFrame:
     fits = np.where(frame["context"] == "fits", 1, -1)
     columns = np.column_stack([np.ones(len(frame)), common, fits, common * fits])
     latent = 1.1 + 0.5 * common + 0.7 * fits + rng.normal(size=len(frame))
-    for name, sds in ("participant", (0.6, 0.2, 0.25, 0.1)), ("item", (0.4, 0.15, 0.2, 0.1)):
-        level, names = pd.factorize(frame[name])
-        latent += np.sum(columns * rng.normal(0, sds, (len(names), 4))[level], axis=1)
+    latent += varying(rng, frame["participant"], columns, (0.6, 0.2, 0.25, 0.1))
+    latent += varying(rng, frame["item"], columns, (0.4, 0.15, 0.2, 0.1))
     frame["order"] = rng.permuted(np.tile(np.arange(1, 25), (48, 1)), axis=1).ravel()
     latent += 0.012 * (frame["order"].to_numpy() - 12.5)
     frame["rating"] = np.searchsorted([-1.9, -1.2, -0.6, -0.1, 0.45, 1.1], latent) + 1
