@@ -35,6 +35,8 @@ DESIGNS = {
     "heavy-tails": (20, 12, (2,), "heavy tails"),
     "unequal-spread": (20, 12, (2,), "unequal spread"),
     "once-a-cell": (20, 4, (2, 2), "no items"),
+    "binary-thrice": (40, 6, (2,), "no items, binary"),
+    "paired": (30, 2, (2,), "no items"),
     "one-rating": (40, 1, (2, 2), "no items"),
 }
 
@@ -45,7 +47,7 @@ def layout(raters, items, levels, kind):
     if kind == "between":  # a is a property of raters, and b of items
         for name, role in ("a", "participant"), ("b", "item"):
             frame[name] = np.array(["x", "y"])[pd.factorize(frame[role])[0] % 2]
-    return frame.drop(columns="item") if kind == "no items" else frame, list(factors)
+    return frame.drop(columns="item") if "no items" in kind else frame, list(factors)
 
 
 def null_ratings(frame, names, kind, slope_sd, rng):
@@ -64,7 +66,7 @@ def null_ratings(frame, names, kind, slope_sd, rng):
     for role, sd in ("participant", 0.6), ("item", 0.4):
         if role in frame:
             latent += varying(rng, frame[role], columns, [sd, *slopes])
-    return np.searchsorted([0.2] if kind == "binary" else SEVEN, latent)
+    return np.searchsorted([0.2] if "binary" in kind else SEVEN, latent)
 
 
 def p_values(design, n):

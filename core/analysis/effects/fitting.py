@@ -7,20 +7,25 @@ from math import prod
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ... import progress
 from ...arrays import Floats
 from ...findings import FitError, Remedy
 from ...models.laplace.solution import Solution, solve
+from ...models.links import LINKS
 from ...models.spec import Effect
 from ...settings.effects import EffectsSettings
-from ...settings.effects_formula import Product, label
+from ...settings.effects_formula import Formula, Product, label
 from .checks import check_separation
 from .coding import Block, CodedModel, Values
 from .inference import Inference, Test
 
 SPREAD_LEVEL = 0.01  # stricter than usual, since a needless scale effect costs precision
 MOST_SCALE_EFFECTS = 24
+FEWEST_FOR_SPREAD = 20  # ratings in each condition
+RATINGS_PER_EFFECT = 1.5  # with fewer, noise is too hard to tell from the random effects
+NOISELESS = 4  # times the noise's SD
 SUSPECT_SE = 3  # for a predictor's SD; so vague an estimate may be on its way to infinity
 
 
@@ -32,6 +37,7 @@ class FittedModel:
     solution: Solution
     inference: Inference
     spread_test: Test | None = None  # of equal spread, where that was checked
+    given_up: Formula | None = None  # the fuller formula that the design called for, if it failed
 
     def rows(self, block: Block, acts_on_scale: bool = False) -> Floats:
         """The linear functions that are a block's coefficients."""
@@ -50,6 +56,15 @@ class FittedModel:
         rows = [np.zeros((0, self.inference.size)), *(self.rows(x, acts_on_scale) for x in blocks)]
         return self.model.variables.columns(blocks, values) @ np.vstack(rows)
 
+    @property
+    def is_noiseless(self) -> bool:
+        """Whether the random effects dwarf the noise, so that Laplace's approximation is poor."""
+        variance = 0.0
+        for group in self.model.random:
+            z = self.model.variables.columns(group.blocks)
+            variance += np.sum(z.T @ z * self.solution.random[group.name].covariance) / len(z)
+        return bool(np.sqrt(variance) > NOISELESS * LINKS[self.model.link].sd)
+
     @cached_property
     def tests(self) -> pd.DataFrame:
         """Each term given all the others, as in a type III analysis of variance."""
@@ -63,7 +78,8 @@ class FittedModel:
 
 def fit_model(model: CodedModel, settings: EffectsSettings) -> FittedModel:
     """Under `auto`, it allows for unequal spread where that shows, unless given a formula."""
-    equal = fitted(model, settings)
+    equal = _first_that_fits(model, settings)
+    model = equal.model
     if settings.spread == "equal" or (settings.plain and settings.spread == "auto"):
         return equal
     if not (terms := spread_terms(model)):
@@ -71,21 +87,41 @@ def fit_model(model: CodedModel, settings: EffectsSettings) -> FittedModel:
     progress.report("Checking the conditions' spread")
     wider = replace(model, spread=terms)
     with suppress(FitError), progress.listening(None):
-        rough = solve(wider.design, wider.spec, equal.solution, effects_only=True)
-        test = _spread_test(wider, rough)
-        shows = test.p < SPREAD_LEVEL and not settings.formula
-        if not shows and settings.spread == "auto":
+        if settings.spread == "auto" and (test := _quick_test(wider, equal.solution)):
             return replace(equal, spread_test=test)
-        unequal = fitted(wider, settings, equal.solution)
-        return replace(unequal, spread_test=_spread_test(wider, unequal.solution))
+        solution = solve(wider.design, wider.spec, equal.solution)
+        test = _likelihood_ratio(solution, equal.solution)
+        if settings.spread == "unequal" or (test.p < SPREAD_LEVEL and not settings.formula):
+            inference = Inference(wider, solution, settings.level, settings.plain)
+            return replace(
+                equal, model=wider, solution=solution, inference=inference, spread_test=test
+            )
+        return replace(equal, spread_test=test)
     return equal
 
 
-def fitted(
-    model: CodedModel, settings: EffectsSettings, start: Solution | None = None
-) -> FittedModel:
+def _first_that_fits(model: CodedModel, settings: EffectsSettings) -> FittedModel:
+    """With few ratings a rater, the slopes can swallow all the noise, and the fit runs off.
+
+    Unless the user wrote the formula, the correlations are then given up, and then the slopes.
+    """
+    full = model.formula
+    apart = [replace(x, correlated=len(x.terms) == 1) for x in full.random]
+    level = [replace(x, terms=((),), correlated=True) for x in full.random]
+    simpler = [] if settings.formula else [replace(full, random=tuple(x)) for x in (apart, level)]
+    *first, last = dict.fromkeys([full, *simpler])
+    for formula in first:
+        with suppress(FitError):
+            fit = _fitted(replace(model, formula=formula), settings)
+            if not fit.is_noiseless:
+                return replace(fit, given_up=None if formula == full else full)
+    fit = _fitted(replace(model, formula=last), settings)
+    return replace(fit, given_up=full if first else None)
+
+
+def _fitted(model: CodedModel, settings: EffectsSettings) -> FittedModel:
     try:
-        solution = solve(model.design, model.spec, start)
+        solution = solve(model.design, model.spec)
     except FitError as error:
         check_separation(model, settings)
         raise _failure(model) from error
@@ -104,10 +140,18 @@ def spread_terms(model: CodedModel) -> tuple[Product, ...]:
     variables, category = model.variables, model.responses.category
 
     def varied(term: Product) -> bool:
-        used = np.zeros((prod(variables.shape(term)), model.responses.n_categories), bool)
-        used[variables.cells(term), category] = True
-        return bool(used.sum(axis=1).min() >= 3)
+        counts = np.zeros((prod(variables.shape(term)), model.responses.n_categories))
+        np.add.at(counts, (variables.cells(term), category), 1)
+        used = np.count_nonzero(counts, axis=1)
+        return bool(used.min() >= 3 and counts.sum(axis=1).min() >= FEWEST_FOR_SPREAD)
 
+    effects = sum(
+        variables.width(block) * variables.factor(group.part.factor).n_levels
+        for group in model.random
+        for block in group.blocks
+    )
+    if len(category) < RATINGS_PER_EFFECT * effects:
+        return ()
     terms = [x for x in model.formula.fixed if variables.categories(x) == x and varied(x)]
     for own in terms, [term for term in terms if len(term) == 1]:
         if sum(map(variables.width, variables.blocks([(), *own])[1:])) <= MOST_SCALE_EFFECTS:
@@ -115,9 +159,20 @@ def spread_terms(model: CodedModel) -> tuple[Product, ...]:
     return ()
 
 
-def _spread_test(model: CodedModel, solution: Solution) -> Test:
-    fit = FittedModel(model, solution, Inference(model, solution, wald=True))
-    return fit.inference.test(np.vstack([fit.rows(block, True) for block in model.scale]))
+def _quick_test(wider: CodedModel, equal: Solution) -> Test | None:
+    """The test from a fit that stops a little short, if that is enough to show no difference."""
+    if equal.point.problem.pattern.large:  # its rough objective isn't comparable with the exact one
+        return None
+    rough = solve(wider.design, wider.spec, equal, effects_only=True)
+    test = _likelihood_ratio(rough, equal)
+    is_near = rough.convergence.last_step < 0.1 and test.F > 0
+    return test if is_near and test.p > 5 * SPREAD_LEVEL else None
+
+
+def _likelihood_ratio(wider: Solution, equal: Solution) -> Test:
+    df = wider.n_parameters - equal.n_parameters
+    statistic = max(2 * (wider.log_likelihood - equal.log_likelihood), 0)
+    return Test(statistic / df, df, np.nan, float(special.chdtrc(df, statistic)))
 
 
 def _failure(model: CodedModel) -> FitError:

@@ -72,7 +72,7 @@ def effect_verdicts(effects: Tables) -> Iterator[Verdict]:
             headline,
             "{test}.",
             " ".join("{told[" + str(n) + "]}" for n in range(len(told))),
-            "That is an average, and the interaction {above:names} qualifies it." if above else "",
+            "That is an average, qualified by {above:names}." if above else "",
             names=names,
             test=statistic(test),
             told=told,
@@ -161,7 +161,26 @@ def model_verdicts(effects: Tables) -> Iterator[Verdict]:
             "spread_unchecked",
             "caution" if effects.settings.spread == "unequal" else "info",
             "The conditions are taken to be equal in spread, which couldn't be checked.",
-            "That takes at least three different responses in each, and enough ratings.",
+            "That takes three different responses in each, and more ratings than a small study has.",
+        )
+    if fit.given_up:
+        yield verdict(
+            "Random effects",
+            "simplified",
+            "info" if any(len(x.terms) > 1 for x in fit.model.formula.random) else "caution",
+            "The model has fewer random effects than the design calls for.",
+            "These ratings are too few to tell all of {formula} from noise. If the effects that "
+            "were left out do differ, the p values may be too small.",
+            formula=str(fit.given_up),
+        )
+    if fit.is_noiseless:
+        yield verdict(
+            "Random effects",
+            "little_noise",
+            "caution",
+            "The ratings leave almost no noise beside the differences between raters or items.",
+            "The approximation that this model uses is poor there, and tends to stretch the latent "
+            "scale. Rely on the effects' directions, and not on their sizes or p values.",
         )
     groups = fit.model.random
     if singular := [x.part.name for x in groups if fit.solution.random[x.name].singular]:

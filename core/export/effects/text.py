@@ -57,12 +57,14 @@ def _model(effects: Effects) -> Iterator[str]:
     has_slopes = any(len(part.terms) > 1 for part in model.formula.random)
     if has_slopes and not settings.formula:
         yield "The random slopes were chosen from the design, following Barr et al. (2013)."
+    if fit.given_up:
+        yield f"The fuller model {fit.given_up} could not be fitted."
     if any(fit.solution.random[group.name].singular for group in model.random):
         yield "The fit was singular, and we kept it."
     if test := fit.spread_test:
         allowed = "allowed for unequal spread" if model.spread else "took their spread to be equal"
         yield (
-            f"A Wald test of whether the conditions differed in latent SD gave {statistic(test)}, "
+            f"A likelihood-ratio test of whether the conditions differed in latent SD gave {statistic(test)}, "
             f"and the model {allowed}."
         )
 
