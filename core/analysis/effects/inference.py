@@ -48,17 +48,8 @@ class Inference:
         # By each variance parameter: the change in `covariance`, and the step to take
         self.slopes, self.step = np.zeros((0, n, n)), np.zeros(0)
         self.among_variances = np.zeros((0, 0))
-        if wald or not model.random:
-            return
-        self.slopes = solution.covariance_slopes
-        # The restricted likelihood adds half the log determinant of the estimates' covariance.
-        score = np.tensordot(self.slopes, _inverse(self.covariance)) / 2
-        if (information := variance_information(model, solution)) is None:
-            self.among_variances = solution.covariance[variances, variances]
-        else:
-            self.among_variances, point = _inverse(information), solution.point
-            score -= (point.gradient + point.information @ solution.optimum.step)[-len(score) :]
-        self.step = self.among_variances @ score
+        if not wald:
+            self.slopes, self.among_variances, self.step = _scoring_step(model, solution)
 
     def table(self, rows: Floats) -> pd.DataFrame:
         """Each row's estimate. `se` is Wald's; the interval and the test use `se_adjusted`."""
@@ -95,6 +86,27 @@ class Inference:
         df = wishart - q + 1
         f = t_squared * df / (wishart * q)
         return Test(f, q, df if wishart < LARGE else np.nan, float(special.fdtrc(q, df, f)))
+
+
+def _scoring_step(model: CodedModel, solution: Solution) -> tuple[Floats, Floats, Floats]:
+    """The covariance's derivatives by the variance parameters, their covariance, and their step."""
+    variances, point = solution.variance_parameters, solution.point
+    covariance = solution.covariance[: variances.start, : variances.start]
+    slopes = solution.covariance_slopes
+    # The restricted likelihood adds half the log determinant of the estimates' covariance.
+    score = np.tensordot(slopes, _inverse(covariance)) / 2
+    if (information := variance_information(model, solution)) is None:
+        inverse = solution.covariance[variances, variances]
+        return slopes, inverse, inverse @ score
+    gradient = point.gradient + point.information @ solution.optimum.step
+    score -= gradient[len(gradient) - len(score) :]
+    if model.responses.n_categories == 2:
+        information = information[:-1, :-1]
+    else:  # the gaps between thresholds estimate the noise, as residuals do in a linear model
+        slopes = np.concatenate([slopes, [covariance]])
+        score = np.append(score, (1 + sum(map(model.variables.width, model.fixed))) / 2)
+    inverse = _inverse(information)
+    return slopes, inverse, inverse @ score
 
 
 def _inverse(matrix: Floats) -> Floats:

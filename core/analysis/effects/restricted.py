@@ -45,7 +45,10 @@ class _Grouping:
 
 
 def variance_information(model: CodedModel, solution: Solution) -> Floats | None:
-    """None where it would take too long."""
+    """None where it would take too long. A last parameter multiplies all of V, noise included."""
+    residual = len(model.variables.frame) - sum(map(model.variables.width, model.fixed)) - 1
+    if not model.random:
+        return np.array([[residual / 2]])
     first, *rest = groupings = _groupings(model, solution)
     edges = [0, *accumulate(grouping.size for grouping in rest)]
     if first.size * first.shape[1] * edges[-1] ** 2 > MOST_WORK:
@@ -78,6 +81,7 @@ def variance_information(model: CodedModel, solution: Solution) -> Floats | None
     )
 
     information = _contracted(first, first, _largest_sums(own, low))
+    traces = np.tensordot(first.slopes, own.sum(axis=0) - np.tensordot(low, low, [(0, 2), (0, 2)]))
     for a, b in combinations_with_replacement(range(len(groupings)), 2):
         if b:
             rows = between[1][edges[a - 1] : edges[a]] if a else between[0]
@@ -87,7 +91,9 @@ def variance_information(model: CodedModel, solution: Solution) -> Floats | None
             sums = np.tensordot(block, block, [(0, 2), (0, 2)])
             part = _contracted(groupings[a], groupings[b], sums)
             information += part if a == b else part + part.T
-    return information
+            if a == b:
+                traces += np.tensordot(groupings[a].slopes, np.einsum("papb->ab", block))
+    return np.block([[information, traces[:, None] / 2], [traces / 2, residual / 2]])
 
 
 def _largest_sums(own: Floats, low: Floats) -> Floats:

@@ -70,7 +70,7 @@ def _model(effects: Effects) -> Iterator[str]:
 
 
 def _inference(effects: Effects) -> Iterator[str]:
-    if effects.settings.plain or not effects.fit.model.random:
+    if effects.tests["df_error"].isna().all():
         yield "Each term was tested given all the others, by Wald's test."
     else:
         yield (
