@@ -7,6 +7,7 @@ the tests. The true SD of every slope, for raters and for items, takes each of S
 """
 
 import sys
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,6 @@ from scipy import stats
 
 from likertnorms.core.analysis.effects.choice import coded_model
 from likertnorms.core.analysis.effects.fitting import fit_model
-from likertnorms.core.analysis.effects.inference import Inference
 from likertnorms.core.data.effects import read_experiment
 from likertnorms.core.findings import UserError
 from likertnorms.core.settings.effects import EffectsSettings
@@ -84,7 +84,8 @@ def p_values(design, n):
             fit = fit_model(model, study.settings)
         except UserError:
             continue
-        wald = replace(fit, inference=Inference(fit.model, fit.solution, wald=True))
+        wald = replace(fit, inference=copy(fit.inference))
+        wald.inference.slopes = 0 * fit.inference.slopes  # as if the variances were known
         p[seed] = np.column_stack([fit.tests["p"], wald.tests["p"]])
     return p
 

@@ -55,8 +55,8 @@ def fit_effects(source: Source, **options: Any) -> Effects:
     >>> effects.tests["term"].tolist()
     ['language']
     """
-    options, tables = named_tables(options)
-    study = _study(source, library_settings(EffectsSettings, options), tables)
+    named, tables = named_tables(options)
+    study = _study(source, library_settings(EffectsSettings, named), tables)
     if len(study.dimensions) > 1:
         raise InputError(
             "several_dimensions",

@@ -157,8 +157,9 @@ def _terms(node: Any, start: list[Product], random: list[RandomPart] | None) -> 
         if _symbol(part) in ("|", "||") and random is not None and sign == "+":
             random += _random_parts(part)
             continue
+        found: list[Product] = [()]
         if str(part) == "0":
-            sign, found = "-" if sign == "+" else "+", [()]
+            sign = "-" if sign == "+" else "+"
         else:
             found = _terms(part, [], random) if _symbol(part) in ("+", "-") else _product(part)
         gone = {frozenset(term) for term in found}
@@ -223,6 +224,6 @@ def _variable(token: Any) -> Variable:
     return Variable(call[2] or call[3], call[1])
 
 
-def _refusal(cause: str, **fields: Any) -> InputError:
+def _refusal(cause: str, /, **fields: Any) -> InputError:
     template = "The formula can't be read: " + cause + "."
     return InputError("bad_formula", template, asks="formula", **fields)

@@ -50,3 +50,7 @@ def example_frame() -> pd.DataFrame:
     latent += 0.012 * (frame["order"].to_numpy() - 12.5)
     frame["rating"] = np.searchsorted([-1.9, -1.2, -0.6, -0.1, 0.45, 1.1], latent) + 1
     return frame.sort_values(["participant", "order"], ignore_index=True)
+
+
+def example_csv() -> bytes:
+    return example_frame().to_csv(index=False, lineterminator="\n").encode()

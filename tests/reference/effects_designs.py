@@ -49,9 +49,10 @@ parts$se <- tryCatch(unname(sqrt(diag(vcov(fit)))[length(fit$alpha) + seq_along(
   error = function(e) NULL)
 parts$log_sd <- unname(fit$zeta)
 if (!is.null(parts$se) && is.null(fit$zeta)) {
-  means <- emmeans(fit, rev(categories), mode = "latent")
+  means <- emmeans(fit, rev(categories), mode = "latent", nesting = NULL)
   parts$latent <- summary(means)[c("emmean", "SE")]
-  parts$typical <- summary(emmeans(fit, rev(categories), mode = "mean.class"))$mean.class
+  typical <- emmeans(fit, rev(categories), mode = "mean.class", nesting = NULL)
+  parts$typical <- summary(typical)$mean.class
   first <- categories[1]
   kept <- c("estimate", "SE", "p.value")
   parts$overall <- summary(pairs(emmeans(means, first)), adjust = "holm")[kept]

@@ -80,7 +80,9 @@ def check_extremes(model: CodedModel, settings: EffectsSettings) -> None:
     for term in (x for x in model.formula.fixed if variables.categories(x) == x):
         cells = variables.cells(term)
         for end, category in ("lowest", 0), ("highest", responses.n_categories - 1):
-            for cell in np.flatnonzero(np.bincount(cells, responses.category != category) == 0):
+            for cell in np.flatnonzero(
+                np.bincount(cells, responses.category != category) == 0
+            ).tolist():
                 raise InputError(
                     "separation",
                     "Every rating with {cell:name} is the " + end + " response. That is perfect "
@@ -170,7 +172,7 @@ def _check_filled(model: CodedModel, term: Product, settings: EffectsSettings) -
             "empty_cell",
             "No rating has {cells:names 3 or}, so the interaction {term:name} can't be estimated.",
             remedies=_without(term, settings, model.formula),
-            cells=[variables.cell_name(categories, cell) for cell in empty],
+            cells=[variables.cell_name(categories, cell) for cell in empty.tolist()],
             term=label(term),
         )
 

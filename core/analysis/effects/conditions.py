@@ -37,7 +37,7 @@ def grid(model: CodedModel, at: Mapping[Variable, float] | None = None) -> Value
 
 def latent_means(fit: FittedModel, values: Values) -> Floats:
     """The linear functions that are latent means, whose zero is the mean of the thresholds."""
-    rows, k = fit.location(values), len(fit.solution.thresholds)
+    rows, k = fit.location(values), len(fit.thresholds)
     rows[:, :k] -= 1 / k
     return rows
 
@@ -80,27 +80,26 @@ def population_probabilities(fit: FittedModel, values: Values) -> Floats:
     size = min(max(MOST_PREDICTIONS // n_conditions, 20), n, 200) if others else 1
     # Evenly spaced ranks of the numbers' joint effect stand for them better than a random sample.
     own = {x: variables.values[x] if x in others else np.zeros(n, int) for x in variables.values}
-    effect = variables.columns(model.fixed, own) if others else np.zeros((n, 0))
-    order = np.argsort(effect @ fit.solution.coefficients[: effect.shape[1]], kind="stable")
+    order = np.argsort(fit.location(own) @ fit.inference.estimates, kind="stable")
     sample = order[((np.arange(size) + 0.5) * n / size).astype(int)]
     every = {x: np.repeat(values[x], size) for x in model.categories}
     every |= {x: np.tile(variables.values[x][sample], n_conditions) for x in others}
     variance = np.zeros(n_conditions * size)
     for group in model.random:
         z = variables.columns(group.blocks, every)
-        variance += np.sum(z @ fit.solution.random[group.name].covariance * z, axis=1)
+        variance += np.sum(z @ fit.random[group.name].covariance * z, axis=1)
     return _probabilities(fit, every, variance).reshape(n_conditions, size, -1).mean(axis=1)
 
 
 def _probabilities(fit: FittedModel, values: Values, variance: Floats) -> Floats:
     """With normal random effects of this variance integrated out."""
     estimates, link = fit.inference.estimates, LINKS[fit.model.link]
-    bounds = fit.solution.thresholds - (fit.location(values) @ estimates)[:, None]
+    bounds = fit.thresholds - (fit.location(values) @ estimates)[:, None]
     noise, sd = np.exp(fit.log_sd(values) @ estimates)[:, None], np.sqrt(variance)[:, None]
     nodes = np.linspace(-6, 6, NODES if variance.any() else 1)
     weights = np.exp(-(nodes**2) / 2) / np.exp(-(nodes**2) / 2).sum()
     pairs = zip(nodes, weights, strict=True)
-    return between(sum(w * link.cdf((bounds - sd * node) / noise) for node, w in pairs))
+    return between(np.sum([w * link.cdf((bounds - sd * node) / noise) for node, w in pairs], 0))
 
 
 def contrasts_table(fit: FittedModel) -> pd.DataFrame:

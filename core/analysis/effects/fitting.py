@@ -1,9 +1,11 @@
 """Fitting a formula, and checking whether its conditions differ in spread."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +14,7 @@ from scipy import special
 from ... import progress
 from ...arrays import Floats
 from ...findings import FitError, Remedy
-from ...models.laplace.solution import Solution, solve
+from ...models.laplace.solution import RandomEffects, Solution, solve
 from ...models.links import LINKS
 from ...models.spec import Effect
 from ...settings.effects import EffectsSettings
@@ -26,23 +28,44 @@ MOST_SCALE_EFFECTS = 24
 FEWEST_FOR_SPREAD = 20  # ratings in each condition
 RATINGS_PER_EFFECT = 1.5  # with fewer, noise is too hard to tell from the random effects
 NOISELESS = 4  # times the noise's SD
-SUSPECT_SE = 3  # for a predictor's SD; so vague an estimate may be on its way to infinity
+VAGUE = 3  # a standard error, for one SD of the predictor
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FittedModel:
-    """The parameters are in the order of `Solution.estimates`: the thresholds come first."""
+    """What is kept of a solution, whose working matrices are too large to pass between processes.
+
+    Linear functions are of the thresholds and then the coefficients, as in `Solution.estimates`.
+    """
 
     model: CodedModel
-    solution: Solution
     inference: Inference
+    thresholds: Floats
+    places: Mapping[Effect, slice]
+    random: Mapping[str, RandomEffects]
+    log_likelihood: float
+    approximation: str
+    n_parameters: int
     spread_test: Test | None = None  # of equal spread, where that was checked
     given_up: Formula | None = None  # the fuller formula that the design called for, if it failed
+
+    @classmethod
+    def of(cls, model: CodedModel, solution: Solution, settings: EffectsSettings) -> Self:
+        return cls(
+            model=model,
+            inference=Inference(model, solution, settings.level, wald=settings.plain),
+            thresholds=solution.thresholds,
+            places=solution.places,
+            random=solution.random,
+            log_likelihood=solution.log_likelihood,
+            approximation=solution.approximation,
+            n_parameters=solution.n_parameters,
+        )
 
     def rows(self, block: Block, acts_on_scale: bool = False) -> Floats:
         """The linear functions that are a block's coefficients."""
         effect = Effect(block.key, "log scale") if acts_on_scale else block.effect()
-        return np.eye(self.inference.size)[self.solution.places[effect]]
+        return np.eye(self.inference.size)[self.places[effect]]
 
     def location(self, values: Values) -> Floats:
         """The linear functions that are the fixed part of the latent mean at these values."""
@@ -62,7 +85,7 @@ class FittedModel:
         variance = 0.0
         for group in self.model.random:
             z = self.model.variables.columns(group.blocks)
-            variance += np.sum(z.T @ z * self.solution.random[group.name].covariance) / len(z)
+            variance += np.sum(z.T @ z * self.random[group.name].covariance) / len(z)
         return bool(np.sqrt(variance) > NOISELESS * LINKS[self.model.link].sd)
 
     @cached_property
@@ -78,29 +101,24 @@ class FittedModel:
 
 def fit_model(model: CodedModel, settings: EffectsSettings) -> FittedModel:
     """Under `auto`, it allows for unequal spread where that shows, unless given a formula."""
-    equal = _first_that_fits(model, settings)
-    model = equal.model
-    if settings.spread == "equal" or (settings.plain and settings.spread == "auto"):
-        return equal
-    if not (terms := spread_terms(model)):
-        return equal
+    fit, equal = _first_that_fits(model, settings)
+    unchecked = settings.spread == "equal" or (settings.plain and settings.spread == "auto")
+    if unchecked or not (terms := spread_terms(fit.model)):
+        return fit
     progress.report("Checking the conditions' spread")
-    wider = replace(model, spread=terms)
+    wider = replace(fit.model, spread=terms)
     with suppress(FitError), progress.listening(None):
-        if settings.spread == "auto" and (test := _quick_test(wider, equal.solution)):
-            return replace(equal, spread_test=test)
-        solution = solve(wider.design, wider.spec, equal.solution)
-        test = _likelihood_ratio(solution, equal.solution)
+        if settings.spread == "auto" and (test := _quick_test(wider, equal)):
+            return replace(fit, spread_test=test)
+        unequal = solve(wider.design, wider.spec, equal)
+        test = _likelihood_ratio(unequal, equal)
         if settings.spread == "unequal" or (test.p < SPREAD_LEVEL and not settings.formula):
-            inference = Inference(wider, solution, settings.level, settings.plain)
-            return replace(
-                equal, model=wider, solution=solution, inference=inference, spread_test=test
-            )
-        return replace(equal, spread_test=test)
-    return equal
+            fit = replace(FittedModel.of(wider, unequal, settings), given_up=fit.given_up)
+        return replace(fit, spread_test=test)
+    return fit
 
 
-def _first_that_fits(model: CodedModel, settings: EffectsSettings) -> FittedModel:
+def _first_that_fits(model: CodedModel, settings: EffectsSettings) -> tuple[FittedModel, Solution]:
     """With few ratings a rater, the slopes can swallow all the noise, and the fit runs off.
 
     Unless the user wrote the formula, the correlations are then given up, and then the slopes.
@@ -109,30 +127,27 @@ def _first_that_fits(model: CodedModel, settings: EffectsSettings) -> FittedMode
     apart = [replace(x, correlated=len(x.terms) == 1) for x in full.random]
     level = [replace(x, terms=((),), correlated=True) for x in full.random]
     simpler = [] if settings.formula else [replace(full, random=tuple(x)) for x in (apart, level)]
-    *first, last = dict.fromkeys([full, *simpler])
-    for formula in first:
-        with suppress(FitError):
-            fit = _fitted(replace(model, formula=formula), settings)
-            if not fit.is_noiseless:
-                return replace(fit, given_up=None if formula == full else full)
-    fit = _fitted(replace(model, formula=last), settings)
-    return replace(fit, given_up=full if first else None)
-
-
-def _fitted(model: CodedModel, settings: EffectsSettings) -> FittedModel:
-    try:
-        solution = solve(model.design, model.spec)
-    except FitError as error:
-        check_separation(model, settings)
-        raise _failure(model) from error
-    fit = FittedModel(model, solution, Inference(model, solution, settings.level, settings.plain))
-    for block in model.fixed:
-        rows, sds = fit.rows(block), model.design.predictors[block.key].values.std(axis=0)
-        errors = np.sqrt(np.sum(rows @ fit.inference.covariance * rows, axis=1))
-        if np.any(errors * sds > SUSPECT_SE):
+    formulas = list(dict.fromkeys([full, *simpler]))
+    for formula in formulas:
+        tried = model if formula == full else replace(model, formula=formula)
+        try:
+            solution = solve(tried.design, tried.spec)
+        except FitError:
             check_separation(model, settings)
-            break
-    return fit
+            continue
+        fit = FittedModel.of(tried, solution, settings)
+        if _is_vague(fit):
+            check_separation(model, settings)
+        if formula == formulas[-1] or not fit.is_noiseless:
+            return replace(fit, given_up=None if formula == full else full), solution
+    raise _failure(model)
+
+
+def _is_vague(fit: FittedModel) -> bool:
+    """Whether some coefficient is so uncertain that it may be on its way to infinity."""
+    rows = np.vstack([fit.rows(block) for block in fit.model.fixed])
+    errors = np.sqrt(np.sum(rows @ fit.inference.covariance * rows, axis=1))
+    return bool(np.any(errors * fit.model.variables.columns(fit.model.fixed).std(axis=0) > VAGUE))
 
 
 def spread_terms(model: CodedModel) -> tuple[Product, ...]:

@@ -42,14 +42,16 @@ class Inference:
     def __init__(
         self, model: CodedModel, solution: Solution, level: float = 0.95, wald: bool = False
     ):
-        variances = solution.variance_parameters
-        self.level, self.size = level, (n := variances.start)
+        self.level, self.size = level, (n := solution.variance_parameters.start)
         self.estimates, self.covariance = solution.estimates[:n], solution.covariance[:n, :n]
-        # By each variance parameter: the change in `covariance`, and the step to take
-        self.slopes, self.step = np.zeros((0, n, n)), np.zeros(0)
-        self.among_variances = np.zeros((0, 0))
-        if not wald:
-            self.slopes, self.among_variances, self.step = _scoring_step(model, solution)
+        unadjusted: tuple[Floats, Floats, Floats] = (
+            np.zeros((0, n, n)),
+            np.zeros((0, 0)),
+            np.zeros(0),
+        )
+        self.slopes, self.among_variances, self.step = (
+            unadjusted if wald else _scoring_step(model, solution)
+        )
 
     def table(self, rows: Floats) -> pd.DataFrame:
         """Each row's estimate. `se` is Wald's; the interval and the test use `se_adjusted`."""

@@ -20,7 +20,6 @@ from ..parallel import run_each, workers_for
 from .checks import check_extremes, check_fixed, check_random
 from .coding import CodedModel
 from .fitting import FittedModel
-from .inference import Inference
 from .result import Effects
 
 DEFAULT_REPEATS = 200
@@ -47,8 +46,8 @@ class Truth:
             model,
             mean.mean() + share * (mean - mean.mean()),
             np.exp(fit.log_sd(values) @ estimates),
-            fit.solution.thresholds,
-            tuple(fit.solution.random[group.name].covariance for group in model.random),
+            fit.thresholds,
+            tuple(fit.random[group.name].covariance for group in model.random),
         )
 
     def drawn(self, rng: np.random.Generator) -> CodedModel:
@@ -109,8 +108,7 @@ def _p_values(truth: Truth, seeds: range, settings: EffectsSettings) -> Floats:
             solution = solve(model.design, model.spec)
         except UserError:
             continue
-        fit = FittedModel(model, solution, Inference(model, solution, wald=settings.plain))
-        p[row] = fit.tests["p"]
+        p[row] = FittedModel.of(model, solution, settings).tests["p"]
     return p
 
 

@@ -81,7 +81,8 @@ def _line(effects: Effects, along: Variable, held: dict[Variable, _Slice]) -> Li
     raw = [effects.ratings.value[step.ratings & mine].mean() for step in steps]
     x = np.array([step.value for step in steps])
     if along not in variables.levels:
-        x = np.linspace(*np.quantile(variables.values[along], [0.01, 0.99]), POINTS)
+        low, high = np.quantile(variables.values[along], [0.01, 0.99])
+        x = np.linspace(low, high, POINTS)
     rows = []
     for value in x:
         at = {variable: one.value for variable, one in held.items()} | {along: value}
@@ -132,4 +133,5 @@ def response_shares(effects: Effects) -> tuple[list[str], Floats, Floats]:
     n = counts.sum(axis=1)
     names = [" · ".join(x) or "All" for x in product(*(variables.levels[v] for v in kept))]
     rated = np.flatnonzero(n)
-    return [names[row] for row in rated], *(x[rated] / n[rated, None] for x in (counts, expected))
+    observed, predicted = (x[rated] / n[rated, None] for x in (counts, expected))
+    return [names[row] for row in rated], observed, predicted

@@ -81,14 +81,14 @@ def variance_information(model: CodedModel, solution: Solution) -> Floats | None
     )
 
     information = _contracted(first, first, _largest_sums(own, low))
-    traces = np.tensordot(first.slopes, own.sum(axis=0) - np.tensordot(low, low, [(0, 2), (0, 2)]))
+    traces = np.tensordot(first.slopes, own.sum(axis=0) - np.tensordot(low, low, ((0, 2), (0, 2))))
     for a, b in combinations_with_replacement(range(len(groupings)), 2):
         if b:
             rows = between[1][edges[a - 1] : edges[a]] if a else between[0]
             block = rows[:, edges[b - 1] : edges[b]].reshape(
                 *groupings[a].shape, *groupings[b].shape
             )
-            sums = np.tensordot(block, block, [(0, 2), (0, 2)])
+            sums = np.tensordot(block, block, ((0, 2), (0, 2)))
             part = _contracted(groupings[a], groupings[b], sums)
             information += part if a == b else part + part.T
             if a == b:
@@ -102,12 +102,12 @@ def _largest_sums(own: Floats, low: Floats) -> Floats:
     sums = np.tensordot(own - diagonal, own - diagonal, (0, 0))
     sums -= np.tensordot(diagonal, diagonal, (0, 0))
     grams = np.tensordot(low, low, (0, 0))
-    return sums + np.tensordot(grams, grams, [(1, 3), (1, 3)]).transpose(0, 2, 1, 3)
+    return sums + np.tensordot(grams, grams, ((1, 3), (1, 3))).transpose(0, 2, 1, 3)
 
 
 def _contracted(first: _Grouping, second: _Grouping, sums: Floats) -> Floats:
-    by_first = np.tensordot(first.slopes, sums, [(1, 2), (0, 2)])
-    return np.tensordot(by_first, second.slopes, [(1, 2), (1, 2)]) / 2
+    by_first = np.tensordot(first.slopes, sums, ((1, 2), (0, 2)))
+    return np.tensordot(by_first, second.slopes, ((1, 2), (1, 2))) / 2
 
 
 def _groupings(model: CodedModel, solution: Solution) -> list[_Grouping]:

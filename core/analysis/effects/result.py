@@ -16,6 +16,7 @@ from ...data.effects import with_columns
 from ...data.layout.headings import rename_clashes
 from ...data.ratings import Ratings, Study
 from ...findings import Finding, InputError, caution, note
+from ...models.laplace.solution import RandomEffects
 from ...settings.effects import EffectsSettings
 from ...words import counted
 from ..norms.result import raw_statistics
@@ -97,7 +98,7 @@ class Effects(Tables):
 
     def summary(self) -> dict[str, Any]:
         """What model_<rating>.json holds."""
-        fit, ratings, solution = self.fit, self.ratings, self.fit.solution
+        fit, ratings = self.fit, self.ratings
         sds: dict[str, dict[str, float]] = {}
         correlations: dict[str, dict[str, dict[str, float]]] = {}
         for factor, parameter, term, other, value in self.random_effects.itertuples(index=False):
@@ -119,16 +120,16 @@ class Effects(Tables):
             "link": self.settings.link,
             "threshold_structure": self.settings.thresholds,
             "converged": True,  # a fit that doesn't converge raises FitError
-            "log_likelihood": solution.log_likelihood,
-            "log_likelihood_approximation": solution.approximation,
-            "n_parameters": solution.n_parameters,
-            "aic": 2 * (solution.n_parameters - solution.log_likelihood),
+            "log_likelihood": fit.log_likelihood,
+            "log_likelihood_approximation": fit.approximation,
+            "n_parameters": fit.n_parameters,
+            "aic": 2 * (fit.n_parameters - fit.log_likelihood),
             "tests": "Wald" if self.settings.plain else "small-sample",
             "level": self.settings.level,
             "scale": list(ratings.scale.labels),
             "levels": {x.label: list(names) for x, names in fit.model.variables.levels.items()},
             "threshold_names": self.thresholds["threshold"].tolist(),
-            "thresholds": solution.thresholds.tolist(),
+            "thresholds": fit.thresholds.tolist(),
             "coefficients": self.coefficients.set_index("term")["estimate"].to_dict(),
             "standard_errors": self.coefficients.set_index("term")["se"].to_dict(),
             "sds": sds,
@@ -145,10 +146,10 @@ class Effects(Tables):
             "version": version("likertnorms"),
         }
 
-    def _random(self) -> Iterator[tuple[str, list[str], Any]]:
+    def _random(self) -> Iterator[tuple[str, list[str], RandomEffects]]:
         for group in self.fit.model.random:
             names = [name for x in group.blocks for name, _ in self.fit.model.variables.names(x)]
-            yield group.part.name, names, self.fit.solution.random[group.name]
+            yield group.part.name, names, self.fit.random[group.name]
 
     def _own_effects(self, names: pd.DataFrame, level: Ints) -> pd.DataFrame:
         """Each rater's or item's own intercept and slopes: the coefficient plus its deviation."""

@@ -161,7 +161,7 @@ def model_verdicts(effects: Tables) -> Iterator[Verdict]:
             "spread_unchecked",
             "caution" if effects.settings.spread == "unequal" else "info",
             "The conditions are taken to be equal in spread, which couldn't be checked.",
-            "That takes three different responses in each, and more ratings than a small study has.",
+            "That takes three different responses in each, and a fair number of ratings.",
         )
     if fit.given_up:
         yield verdict(
@@ -183,7 +183,7 @@ def model_verdicts(effects: Tables) -> Iterator[Verdict]:
             "scale. Rely on the effects' directions, and not on their sizes or p values.",
         )
     groups = fit.model.random
-    if singular := [x.part.name for x in groups if fit.solution.random[x.name].singular]:
+    if singular := [x.part.name for x in groups if fit.random[x.name].singular]:
         yield verdict(
             "Random effects",
             "singular_fit",

@@ -50,7 +50,7 @@ def _model(effects: Effects) -> Iterator[str]:
         f"We fitted a cumulative link {'mixed ' if model.random else ''}model with a {model.link} "
         f"link and {model.thresholds} thresholds, by maximum likelihood"
         f"{' with the Laplace approximation' if model.random else ''} (log-likelihood "
-        f"{signed(fit.solution.log_likelihood, 1)}). In lme4's notation it was {effects.formula}."
+        f"{signed(fit.log_likelihood, 1)}). In lme4's notation it was {effects.formula}."
     )
     if model.categories:
         yield "Categories were sum-coded."
@@ -59,13 +59,13 @@ def _model(effects: Effects) -> Iterator[str]:
         yield "The random slopes were chosen from the design, following Barr et al. (2013)."
     if fit.given_up:
         yield f"The fuller model {fit.given_up} could not be fitted."
-    if any(fit.solution.random[group.name].singular for group in model.random):
+    if any(fit.random[group.name].singular for group in model.random):
         yield "The fit was singular, and we kept it."
     if test := fit.spread_test:
         allowed = "allowed for unequal spread" if model.spread else "took their spread to be equal"
         yield (
-            f"A likelihood-ratio test of whether the conditions differed in latent SD gave {statistic(test)}, "
-            f"and the model {allowed}."
+            f"A likelihood-ratio test of whether the conditions differed in latent SD gave "
+            f"{statistic(test)}, and the model {allowed}."
         )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 from math import ceil
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,6 +18,7 @@ from ..style import MUTED, PALETTE, SMALL, Figure, category_colours, heading, ne
 from ..view import View
 
 MOST_ROWS, MOST_KEYS = 6, 11
+SLANTED: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
 MARKERS = "osD^vPX"
 
 
@@ -37,7 +39,9 @@ def responses(effects: Effects, view: View) -> Figure:
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     keys = np.unique(np.linspace(0, len(labels) - 1, MOST_KEYS).round().astype(int))
-    key_below(figure, [Patch(color=colours[k]) for k in keys], [short(labels[k]) for k in keys])
+    key_below(
+        figure, [Patch(color=tuple(colours[k])) for k in keys], [short(labels[k]) for k in keys]
+    )
     return figure
 
 
@@ -71,7 +75,12 @@ def _raw_beside_latent(effects: Effects, terms: Sequence[Product], view: View) -
 
 def _profile(profile: Profile, raw: Axes, latent: Axes) -> None:
     for n, line in enumerate(profile.lines):
-        style = {"color": PALETTE[n], "marker": MARKERS[n], "markersize": 4.5, "linewidth": 1.3}
+        style: dict[str, Any] = {
+            "color": PALETTE[n],
+            "marker": MARKERS[n],
+            "markersize": 4.5,
+            "linewidth": 1.3,
+        }
         mean, lower, upper = (line.latent[name] for name in ("estimate", "lower", "upper"))
         dodge = 0.05 * (n - (len(profile.lines) - 1) / 2) if profile.ticks else 0
         raw.plot(line.raw_x + dodge, line.raw, **style)
@@ -90,6 +99,6 @@ def _profile(profile: Profile, raw: Axes, latent: Axes) -> None:
         ax.margins(y=0.12)
         if n := len(profile.ticks):
             places, crowded = range(0, n, ceil(n / 20)), sum(map(len, profile.ticks)) > 36
-            slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+            slant = SLANTED if crowded else {}
             ax.set_xticks(places, [short(profile.ticks[k], 18) for k in places], **slant)
             ax.set_xlim(-0.35, n - 0.65)
