@@ -8,31 +8,27 @@ import tempfile
 import time
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 from common import alone, print_table
-from questionnaire_study import REVERSED, population
+from questionnaire_designs import STYLES, study
 
 from likertnorms.core.export.outputs import write_outputs
 from likertnorms.core.runs.scores import run
 from likertnorms.core.settings import ScoreSettings
 
-SIZES = (1_000, 20_000, 1_000_000)
+SIZES = (1_000, 10_000, 1_000_000)
 AT_A_TIME = 20_000
 
 
 def write_study(folder: Path, n_participants: int) -> None:
-    rng, people = np.random.default_rng(1), population(0.2)
-    scale, place = np.divmod(np.arange(50), 10)
-    back = (place < REVERSED[scale]).astype(int)
-    items = [f"trait{j + 1}_{n + 1}" for j, n in zip(scale, place, strict=True)]
-    key = {"item": items, "scale": [item.split("_")[0] for item in items], "reversed": back}
-    pd.DataFrame(key).to_csv(folder / "key.csv", index=False)
-    for start in range(0, n_participants, AT_A_TIME):
-        n = min(AT_A_TIME, n_participants - start)
-        bounds = people.model.bounds(people.sample(rng, n))[:, scale, back]
-        answers = 1 + (rng.standard_normal((n, 50, 1)) > bounds).sum(axis=2)
-        frame = pd.DataFrame(answers, pd.RangeIndex(start, start + n, name="id"), items)
+    """Every block of people is the same 20,000 again, which makes no difference to the time."""
+    people = min(n_participants, AT_A_TIME)
+    data = study(
+        1, people, scales=5, items=10, correlation=0.2, loading_sd=0.2, level=0.4, **STYLES
+    )
+    data.key.to_csv(folder / "key.csv", index=False)
+    for start in range(0, n_participants, people):
+        frame = data.answers.drop(columns="group").head(n_participants - start)
+        frame = frame.set_axis(frame.index + start).rename_axis("id")
         frame.to_csv(folder / "answers.csv", mode="a", header=start == 0)
 
 

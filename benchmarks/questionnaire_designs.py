@@ -72,7 +72,10 @@ def study(
             felt = (-1) ** back * (0.9 * loading * traits[:, j] + level + offset)
             felt += noise * rng.normal(size=people)
             answer = pd.Series(1 + (felt[:, None] > cuts).sum(axis=1), dtype="Int8")
-            if common_items is not None and abs(step) >= np.sort(np.abs(steps))[common_items] - 1e-9:
+            if (
+                common_items is not None
+                and abs(step) >= np.sort(np.abs(steps))[common_items] - 1e-9
+            ):
                 answer = answer.mask(b == (step > 0))
             answers[f"s{j}_{i}"] = answer
             key.append((f"s{j}_{i}", f"s{j}", int(back), offset, loading))

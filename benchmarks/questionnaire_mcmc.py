@@ -38,7 +38,9 @@ class Chain:
         self.logs = self.log_likelihood(self.theta, self.items, self.exponents)
         self.roots = np.tile(0.1 * np.eye(size), (self.n, 1, 1))  # of each person's proposal
 
-    def log_likelihood(self, theta: np.ndarray, items: np.ndarray, exponents: np.ndarray) -> np.ndarray:
+    def log_likelihood(
+        self, theta: np.ndarray, items: np.ndarray, exponents: np.ndarray
+    ) -> np.ndarray:
         """People × items, with σ₀ = 1."""
         traits, log_sigma, location, gaps = np.split(theta, self.n_scales + np.arange(3), axis=1)
         central = (self.n_categories - 1) // 2 - 1
@@ -47,7 +49,9 @@ class Chain:
         edges = np.pad(cuts, [(0, 0), (1, 1)], constant_values=(-np.inf, np.inf))
         of_item, of_trait = np.exp((exponents[:, None, None] - 1) * log_sigma)
         eta = self.sign * (items[1] * (traits * of_trait)[:, self.scale] - items[0] * of_item)
-        lower, upper = (np.take_along_axis(edges, self.category.clip(0) + k, 1) - eta for k in (0, 1))
+        lower, upper = (
+            np.take_along_axis(edges, self.category.clip(0) + k, 1) - eta for k in (0, 1)
+        )
         mass = special.ndtr(np.minimum(upper, -lower)) - special.ndtr(np.minimum(lower, -upper))
         return np.log(mass.clip(1e-300)) * (self.category >= 0)
 
@@ -71,7 +75,9 @@ class Chain:
         """The priors alone fix each scale's origin and size, which no correlation depends on."""
         proposed = self.items + self.rng.normal(0, 1.6 / np.sqrt(self.n), self.items.shape)
         logs, centre = self.log_likelihood(self.theta, proposed, self.exponents), [[0], [1]]
-        squares = ((proposed - centre) ** 2 - (self.items - centre) ** 2) / self.item_sds[:, None] ** 2
+        squares = ((proposed - centre) ** 2 - (self.items - centre) ** 2) / self.item_sds[
+            :, None
+        ] ** 2
         taken = self.accepted((logs - self.logs).sum(axis=0) - squares.sum(axis=0) / 2)
         self.items[:, taken], self.logs[:, taken] = proposed[:, taken], logs[:, taken]
         squares = ((self.items - centre) ** 2).sum(axis=1) + 0.1
@@ -142,7 +148,9 @@ def compare(answers: pd.DataFrame, key: pd.DataFrame, sweeps: int, plain: bool) 
     if not plain:
         loading = pd.Series(items[:, 1].mean(axis=0))
         loading /= loading.groupby(scale).transform("mean")
-        print(f"Loadings are within {(loading - scores.item_parameters['loading']).abs().max():.3f}.")
+        print(
+            f"Loadings are within {(loading - scores.item_parameters['loading']).abs().max():.3f}."
+        )
         ours = f"{scores.unit_exponent:.2f} ± {scores.unit_exponent_se:.2f}"
         print(f"γ is {ours}, and by MCMC {exponent.mean():.2f} ± {exponent.std():.2f}.")
     sizes = scores.correlations[["sum", "latent", "spearman_sum", "spearman_scores"]].abs().mean()

@@ -108,7 +108,9 @@ def on_the_ipip(folder: Path) -> list[object]:
     logs["mirt"] = graded_logs(theirs, scale, seen, hidden)
     each = pd.DataFrame(logs) / len(scores.scales)
     behind = each.rsub(each["default"], axis=0)
-    rows = [[x, f"{each[x].mean():.3f}", behind[x].mean(), behind[x].sem(), seconds[x]] for x in each]
+    rows = [
+        [x, f"{each[x].mean():.3f}", behind[x].mean(), behind[x].sem(), seconds[x]] for x in each
+    ]
     print_table(["Model", "Log probability", "Behind the default", "SE", "CPU seconds"], rows)
     print(f"\nmirt {theirs['version']}, converged: {theirs['converged']}\n")
     return agreement("IPIP", scores, theirs, key)

@@ -20,12 +20,16 @@ TESTED = ("unequal forms", "neighbouring scales", "b avoids the midpoint", "b us
 
 def judge(data: Study, **options: Any) -> dict[str, float]:
     """One study's figures, averaged over its scales."""
-    scores = score_questionnaire(data.answers, data.key, group="group", reverse_scored="no", **options)
+    scores = score_questionnaire(
+        data.answers, data.key, group="group", reverse_scored="no", **options
+    )
     b, null = (data.answers["group"] == "b").to_numpy(), data.d == 0
     latent, sums, truth = (
         pd.DataFrame(x) for x in (scores.columns("latent"), scores.columns("sum"), data.traits)
     )
-    exported = (latent[b].mean() - latent[~b].mean()) / np.sqrt((latent[b].var() + latent[~b].var()) / 2)
+    exported = (latent[b].mean() - latent[~b].mean()) / np.sqrt(
+        (latent[b].var() + latent[~b].var()) / 2
+    )
     groups, pairs = scores.group_differences, scores.correlations
     first, second = np.triu_indices(len(data.d), 1)
     variance = 1 + data.d**2 / 4
@@ -56,7 +60,11 @@ def rows(names: list[str], seeds: int, columns: list[str], **changes: Any) -> It
         repeats = seeds * (5 if DESIGNS[name].keywords.get("people", 1000) < 100 else 1)
         table = pd.DataFrame([judge(DESIGNS[name](seed, **changes)) for seed in range(repeats)])
         means = table.mean()[columns or table.columns]
-        yield [name, *("" if np.isnan(x) else f"{x:z.3f}" for x in means), str(table["steps"].max())]
+        yield [
+            name,
+            *("" if np.isnan(x) else f"{x:z.3f}" for x in means),
+            str(table["steps"].max()),
+        ]
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from .population import set_suffix
 from .styles import name_styles, response_shares
 
 DECIMALS = 4  # the integration is good to about two
+EXCLUDED = "excluded"
 NO_ANSWERS = "no answers"
 ONE_ANSWER = "one answer throughout"
 ODD = "odd pattern, so scores are rough"
@@ -80,7 +81,8 @@ def persons_table(
     shares = response_shares(fit.population, people.thresholds, people.sigma)
     style = pd.Series(name_styles(shares @ spread, average_shares @ spread)).where(n > 0)
     flags = {
-        NO_ANSWERS: n == 0,
+        EXCLUDED: responses.excluded,
+        NO_ANSWERS: (n == 0) & ~responses.excluded,
         ONE_ANSWER: (n > 1) & one_answer(fit.layout, category),
         ODD: people.effective_draws < FEWEST_EFFECTIVE_DRAWS,
     }

@@ -31,6 +31,7 @@ from .covariates import Covariates
 from .differences import differences
 from .groups import group_means
 from .invariance import item_differences
+from .items import item_notes, item_table, scale_table
 from .notes import sample_notes, score_notes
 from .persons import persons_table, sum_scores
 from .population import style_parameters, trait_correlations
@@ -55,6 +56,7 @@ class Scores(Calibration):
     style_differences: pd.DataFrame | None  # the same two, for each parameter of style
     style_coefficients: pd.DataFrame | None
     item_differences: pd.DataFrame | None  # a row per item: do groups answer it differently?
+    items: pd.DataFrame  # a row per item
     notes: tuple[Finding, ...]
 
     def __repr__(self) -> str:
@@ -72,6 +74,15 @@ class Scores(Calibration):
     @property
     def spec(self) -> ModelSpec:
         return self.fit.spec
+
+    @property
+    def plain(self) -> bool:
+        """Whether the model is the paper's, as it is when anchored to results that were."""
+        return self.spec == terms.PAPER
+
+    @cached_property
+    def scale_table(self) -> pd.DataFrame:
+        return scale_table(self.responses, self.reliability)
 
     @property
     def anchored(self) -> bool:
@@ -212,6 +223,7 @@ def compute_scores(
         by_item = item_differences(fit.population, sample, covariates.group, key, level)
     persons = persons_table(responses, sample.category, fit, sums, positions, shares)
     groups = None if group is None else group_means(persons, key.scales, group)
+    items = item_table(responses, calibration.item_parameters, by_item)
     unused = [
         label
         for scale, kept in zip(responses.response_scales, positions, strict=True)
@@ -224,6 +236,7 @@ def compute_scores(
         *covariate_notes(covariates, group, unlinked, in_model=bool(estimate)),
         *(correction_notes(found, correlations) if fit.own_prior and not anchor else ()),
         *style_notes(found, level),
+        *item_notes(items),
         *invariance_notes(by_item),
         *score_notes(key, fit, persons, correlations, groups, calibration, level),
     ]
@@ -241,6 +254,7 @@ def compute_scores(
         style_differences=found.style_groups,
         style_coefficients=found.style_coefficients,
         item_differences=by_item,
+        items=items,
         notes=tuple(notes),
     )
 
