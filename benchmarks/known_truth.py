@@ -23,6 +23,7 @@ HEADER = [
     "r: default",
     "Coverage: plain",
     "Coverage: default",
+    "In the fit's unit",
     "Top tenth",
     "Item SD / true",
     "Reliability − r²",
@@ -44,7 +45,10 @@ def row(name: str, seeds: int, **options: Any) -> list[str]:
     return [
         name,
         *(f"{r:.3f}" for r in (new.r_raw, old.r_latent, new.r_latent)),
-        *(f"{share:.1%}" for share in (old.coverage, new.coverage, new.top_coverage)),
+        *(
+            f"{share:.1%}"
+            for share in (old.coverage, *new[["coverage", "rescaled_coverage", "top_coverage"]])
+        ),
         f"{new.item_sd_ratio:.2f}",
         f"{new.reliability_error:+.3f}",
         ", ".join(f"{what} {n}" for what, n in added.items()),

@@ -95,7 +95,7 @@ def test_a_failed_fit_exits_1_and_spares_earlier_results(frame, tmp_path, monkey
     main(["norms", "ratings.csv", "--out", "out"])
     before = contents(tmp_path / "out")
     monkeypatch.setattr(newton, "MOST_ITERATIONS", 1)
-    assert main(["norms", "ratings.csv", "--out", "out", "--link", "logit"]) == 1
+    assert main(["norms", "ratings.csv", "--out", "out", "--link", "logit", "--plain"]) == 1
     assert contents(tmp_path / "out") == before
 
 

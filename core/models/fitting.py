@@ -27,8 +27,9 @@ RICH_COST = 8  # a richer model takes about this many times as long as the defau
 
 # A term is added if its score test rejects at this level.
 LEVEL = 0.05
-# Lists that share raters or items can be mistaken for their raters only if they differ clearly.
-LEVEL_FOR_LINKED_LISTS = 0.005
+# The list term is tested at other levels. Between lists that share nothing, missing a small
+# difference costs more than fitting one that isn't there. Linked lists give the test more power.
+LEVEL_FOR_SEPARATE_LISTS, LEVEL_FOR_LINKED_LISTS = 0.25, 0.01
 # Laplace's method serves while its modes lie within this many standard errors of the posterior
 # means, which costs an interval under half a point of coverage,
 MOST_SHIFT = 0.2
@@ -81,7 +82,7 @@ def fit_model(design: Design, settings: Settings) -> Fit:
 def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:
     linked = np.ptp(pilot.design.linked_sets[0][pilot.design.item_counts > 0]) == 0
     needed = {
-        LIST: list_test(pilot).p < (LEVEL_FOR_LINKED_LISTS if linked else LEVEL),
+        LIST: list_test(pilot).p < (LEVEL_FOR_LINKED_LISTS if linked else LEVEL_FOR_SEPARATE_LISTS),
         PAIR: pair_test(pilot).p < LEVEL,
         GROUP_SPACING: not settings.group_thresholds and spacing_test(pilot).p < LEVEL,
     }

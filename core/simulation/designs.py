@@ -174,6 +174,7 @@ LIST_DESIGNS: dict[str, Simulator] = {
     "Lists differ a little": lambda rng: lists(rng, 0.3).rated(),
     "Lists differ": lambda rng: lists(rng).rated(),
     "Lists with 5 calibrators": lambda rng: lists(rng, calibrators=5).rated(),
+    "Small differences, 5 calibrators": lambda rng: lists(rng, 0.3, 5).rated(),
     "Ragged lists": lambda rng: lists(rng, ragged=True).rated(),
     "Second wave": lambda rng: second_wave(rng).rated(),
     "Overlapping batches": lambda rng: batches(rng).rated(),

@@ -16,10 +16,12 @@ from ...models.design import Design
 from ...models.fitting import RICH_COST, fit_model
 from ...models.predictors import design_for
 from ...settings import Settings
-from ...settings.model import LINKS, MODELS, RICHER_MODELS_USE
+from ...settings.model import LINKS, RICHER_MODELS_USE
 from ...words import counted
 from ..parallel import run_each, workers_for
 
+# Unequal variance can give raters their own thresholds too, so it is richer than person-thresholds.
+RICHER = ("person-thresholds", "unequal-variance", "item-thresholds")
 FOLDS = 5
 ENOUGH = 50_000  # held-out ratings; a large study reaches this in fewer folds
 FEWEST = 20
@@ -146,10 +148,10 @@ def held_out_folds(design: Design) -> list[Bools]:
 
 def _candidates(settings: Settings, design: Design) -> list[Settings]:
     """From simple to rich; among the links, the chosen one comes first."""
-    plain = design.group is None and design.slope is None
-    links = dict.fromkeys([settings.link, *(LINKS if plain else ())])
+    shared_by_all = design.group is None and design.slope is None  # or each link takes far longer
+    links = dict.fromkeys([settings.link, *(LINKS if shared_by_all else ())])
     simple = [settings.changed(model="equal-variance", link=link) for link in links]
-    return simple + [settings.for_model(model) for model in MODELS[1:]]
+    return simple + [settings.for_model(model) for model in RICHER]
 
 
 def _try_all(

@@ -1,6 +1,6 @@
 """What a design can and can't tell, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -100,7 +100,7 @@ def _repeated_pairs(design: Design) -> Iterator[Finding]:
         yield note(
             "repeated_pairs",
             "In {n:count case} a rater rated the same item more than once. "
-            "These repeats are kept, and each counts as a rating.",
+            "These repeats are kept, and each counts in N.",
             n=n,
         )
 
@@ -113,4 +113,15 @@ def _separate_lists(design: Design) -> Iterator[Finding]:
             "across lists assumes that raters were given their list at random, since the data "
             "can't tell a list of high items from a list of generous raters.",
             n=n,
+        )
+
+
+def borrowing_notes(columns: Sequence[str]) -> Iterator[Finding]:
+    if columns:
+        yield caution(
+            "borrowed",
+            "These norms borrowed strength along {columns:names}, which draws like items together. "
+            "So they can't be used to test whether ratings depend on {n:it/those}.",
+            columns=list(columns),
+            n=len(columns),
         )

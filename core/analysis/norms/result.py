@@ -19,7 +19,7 @@ from ...models.fitting import fit_model
 from ...models.predictors import design_for
 from ...settings import Settings
 from ...words import counted
-from .design_notes import design_notes
+from .design_notes import borrowing_notes, design_notes
 from .item_flags import item_flags
 
 
@@ -111,7 +111,12 @@ def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
         pd.DataFrame({one.name: one for one in about_raters}),
         {},
     )
-    notes = (*ratings.notes, *design_notes(ratings, fit.design), *fit.notes)
+    notes = (
+        *ratings.notes,
+        *design_notes(ratings, fit.design),
+        *fit.notes,
+        *borrowing_notes(settings.borrow),
+    )
     return Norms(
         ratings=ratings,
         settings=settings,

@@ -32,7 +32,7 @@ def test_prefers_the_true_model(model, truth):
     assert (result.preferred["model"], result.preferred["link"]) == (model, "probit")
     assert result.verdict.startswith(f"Prefer the {model} model")
     assert "the norms" in result.verdict
-    assert len(table) == 7
+    assert len(table) == 8
     assert table["held_out_log_likelihood"].is_monotonic_decreasing
     assert table.loc[("equal-variance", "probit"), "aic"] == fit_norms(frame).fit.aic
     assert table.loc[["unequal-variance", "person-thresholds"], "aic"].isna().all()
@@ -43,7 +43,7 @@ def test_is_deterministic_and_says_what_was_not_fitted():
     first, second = compare(frame, link="logit"), compare(frame, link="logit")
     pd.testing.assert_frame_equal(first.table, second.table, check_exact=True)
     assert first.preferred["link"] == "logit"
-    assert first.table["note"].tail(2).str.contains("three or more categories").all()
+    assert first.table["note"].tail(3).str.contains("three or more categories").all()
 
 
 def test_worker_processes_give_the_same_table(monkeypatch):
@@ -56,7 +56,7 @@ def test_worker_processes_give_the_same_table(monkeypatch):
 def test_keeps_the_groups():
     frame = simulate_ratings(20, 16, 16).frame
     table = compare(frame.assign(site=frame["participant"] % 2), group="site").table
-    assert list(table["link"]) == ["probit"] * 3
+    assert list(table["link"]) == ["probit"] * 4
     assert table["held_out_log_likelihood"].notna().all()
 
 
