@@ -17,6 +17,7 @@ from likertnorms.core.export.command import as_typed, shell_line
 from likertnorms.core.findings import FitError, UserError
 from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
+from likertnorms.core.settings.effects import EffectsSettings
 from likertnorms.core.settings.option import Options, arguments, flag
 from likertnorms.core.settings.saved import SETTINGS_HELP, load_settings
 
@@ -24,6 +25,7 @@ from likertnorms.core.settings.saved import SETTINGS_HELP, load_settings
 COMMANDS: dict[str, tuple[str, type[Options], str]] = {
     "norms": ("norms", Settings, "fit norms to a file of ratings"),
     "score": ("scores", ScoreSettings, "score a questionnaire free of response style"),
+    "effects": ("effects", EffectsSettings, "estimate what moves the ratings"),
     "simulate": ("simulation", SimulationSettings, "repeat a simulated norming study"),
 }
 

@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -50,5 +49,7 @@ def test_links_lead_somewhere(title):
 
 
 def test_every_option_is_in_the_manual():
-    options = {flag(spec.name) for _, settings, _ in COMMANDS.values() for spec in fields(settings)}
+    options = {
+        flag(spec.name) for _, settings, _ in COMMANDS.values() for spec in settings.offered()
+    }
     assert options - set(re.findall(r"--[a-z-]+", " ".join(TEXT.values()))) == set()

@@ -9,6 +9,7 @@ from likertnorms import core
 from likertnorms.core.runs import keywords
 from likertnorms.core.runs.library import keywords_of
 from likertnorms.core.settings import ScoreSettings, Settings
+from likertnorms.core.settings.effects import EffectsSettings
 from likertnorms.core.simulation.example import example_csv, example_frame
 from likertnorms.core.simulation.example_questionnaire import example_answers, example_key
 
@@ -32,6 +33,7 @@ def test_every_public_name_has_parameters_and_an_example_that_runs(name, tmp_pat
     [
         (core.fit_norms, Settings, keywords.NormsOptions),
         (core.score_questionnaire, ScoreSettings, keywords.ScoreOptions),
+        (core.fit_effects, EffectsSettings, keywords.EffectsOptions),
     ],
 )
 def test_help_and_editors_know_every_keyword(function, settings, typed):

@@ -47,36 +47,49 @@ _ADDITIONS = {
 
 def fit_model(design: Design, settings: Settings) -> Fit:
     """Raises InputError for a model that the design can't support, and FitError if it fails."""
-    requested = location_terms(design, settings)
-    check_possible(design, settings, identified(design, requested)[0])
-    laplace_can = settings.model == "equal-variance" and not settings.group_thresholds
-    if settings.plain and not laplace_can:
-        return _by_ep(design, requested, settings)
-    try:
-        pilot = solve_identified(design, requested)
-    except FitError as failure:
-        if settings.plain or "item" not in requested:
-            raise
-        # Laplace's method can fail where ratings are rare, but so it does where they have no noise.
-        fit = _by_ep(design, requested, settings)
-        if laplace_can and any(finding.code == "sd_at_limit" for finding in fit.notes):
-            raise failure
-        return _with_additions(fit, settings, laplace_can)
-    if settings.plain or "item" not in pilot.spec:
-        return norms(pilot, settings.level)
+    spec = location_terms(design, settings)
+    identifiable = identified(design, spec)[0]
+    check_possible(design, settings, identifiable)
+    if not settings.plain and "item" in identifiable:
+        return _with_additions(_adapted(design, spec, settings), settings)
+    if _published_by_laplace(settings):
+        return norms(solve_identified(design, spec), settings.level)
+    return _by_ep(design, spec, settings)
 
-    needed = _needed_terms(pilot, settings)
-    spec = requested.with_terms(*needed)
-    if not laplace_can:
-        return _with_additions(_by_ep(design, spec, settings), settings, laplace_can)
-    if GROUP_SPACING in needed or not _laplace_serves(pilot):
-        with suppress(
-            FitError
-        ):  # as under the cauchit link, where Laplace's fit is the best at hand
-            return _with_additions(_by_ep(design, spec, settings), settings, laplace_can)
-    spec = spec.without(GROUP_SPACING.name)
-    solution = pilot if spec == requested else solve_identified(design, spec, pilot)
-    return _with_additions(norms(solution, settings.level), settings, laplace_can)
+
+def _published_by_laplace(settings: Settings) -> bool:
+    return settings.model == "equal-variance" and not settings.group_thresholds
+
+
+def _adapted(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
+    try:
+        pilot = solve_identified(design, spec)
+    except FitError:
+        # Laplace's method can fail where high ratings are rare, which needs only the other engine.
+        # It also fails where the ratings have no noise, and then an SD runs to its limit there.
+        fit = _by_ep(design, spec, settings)
+        if _published_by_laplace(settings) and any(x.code == "sd_at_limit" for x in fit.notes):
+            raise
+        return fit
+    if "item" not in pilot.spec and _published_by_laplace(settings):
+        return norms(pilot, settings.level)
+    needed = spec.with_terms(*_needed_terms(pilot, settings))
+
+    def by_ep() -> Fit:
+        return _by_ep(design, needed, settings)
+
+    def by_laplace() -> Fit:
+        fitted = needed.without(GROUP_SPACING.name)
+        return norms(pilot if fitted == spec else solve_identified(design, fitted), settings.level)
+
+    if not _published_by_laplace(settings):
+        return by_ep()
+    serves = GROUP_SPACING.name not in needed and _laplace_serves(pilot)
+    first, second = (by_laplace, by_ep) if serves else (by_ep, by_laplace)
+    # Laplace's method fails on repeats that agree exactly, and EP may under the cauchit link.
+    with suppress(FitError):
+        return first()
+    return second()
 
 
 def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:
@@ -109,12 +122,12 @@ def _by_ep(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
     return replace(fit, notes=(*notes, *fit.notes))
 
 
-def _with_additions(fit: Fit, settings: Settings, published_by_laplace: bool) -> Fit:
+def _with_additions(fit: Fit, settings: Settings) -> Fit:
     """The fit, with one line on how it departs from the published model."""
     added = [term.name for term in fit.spec.terms if term.name in _ADDITIONS]
     if GAIN in fit.spec.effects():
         added.append("gain")
-    if published_by_laplace and fit.method == "expectation propagation":
+    if _published_by_laplace(settings) and fit.method == "expectation propagation":
         added.append("method")
     if not added:
         return fit

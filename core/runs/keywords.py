@@ -20,7 +20,6 @@ class SharedOptions(TypedDict, total=False):
     drop_item_if: Several
     check_item: Several
     check_misses: int | None
-    anchor: str | Path | None
     encoding: str | None
     separator: str | None
     sheet: str | None
@@ -40,7 +39,6 @@ class SharedOptions(TypedDict, total=False):
     level: float
     figures: Several
     keep_ids: bool
-    carry: Several
     shared_ids: str | None
 
 
@@ -54,6 +52,7 @@ class NormsOptions(SharedOptions, total=False):
     adjust: Several
     target_reliability: float
     splits: int
+    anchor: str | Path | None
     item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
     group: Several
     item: Several
@@ -64,6 +63,7 @@ class NormsOptions(SharedOptions, total=False):
     columns: Several
     ignore: Several
     reverse: Several
+    carry: Several
     slope: Several
     blank_ids: str | None
     skip_files: bool
@@ -74,4 +74,32 @@ class ScoreOptions(SharedOptions, total=False):
     reverse_scored: str | None
     group_value: Several
     predictor: Several
+    carry: Several
+    anchor: str | Path | None
     group: str | None
+
+
+class EffectsOptions(SharedOptions, total=False):
+    link: str
+    thresholds: str
+    item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
+    item: Several
+    rating: Several
+    dimension: str | None
+    wide: Several
+    raters: Several
+    columns: Several
+    ignore: Several
+    reverse: Several
+    blank_ids: str | None
+    skip_files: bool
+    predictor: Several
+    interact: Several
+    category: Several
+    cluster: Several
+    formula: str | None
+    spread: str
+    power: int
+    power_raters: Several
+    power_items: Several
+    power_share: float

@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 INSTEAD = {
     "compare": "call compare_models",
     "check_model": "call check_model",
-    "report": "call norms_report or scores_report",
+    "report": "call norms_report, scores_report or effects_report",
     "show_item": "give `items` to plot_norms",
     "show_participant": "give `participants` to plot_norms",
     "held_out": "call held_out_check",

@@ -146,3 +146,11 @@ def test_intervals_cover_the_truth_after_borrowing():
     truths = [simulated_sentences(seed) for seed in range(10)]
     coverage = [accuracy(fitted(x, **options), x.means)["coverage"] for x in truths]
     assert 0.92 <= np.mean(coverage) <= 0.97, coverage
+
+
+def test_repeats_that_agree_exactly_tell_no_more_than_one_rating():
+    truth = designs.random_raters(np.random.default_rng(0), 100, 20, 8).rated()
+    once = fitted(truth).items
+    twice = fitted(designs.Truth(pd.concat([truth.frame] * 2), truth.means)).items
+    assert twice["latent_M_se"].mean() == pytest.approx(once["latent_M_se"].mean(), rel=0.1)
+    assert np.abs(twice["latent_M"] - once["latent_M"]).max() < 0.15
