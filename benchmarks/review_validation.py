@@ -1,6 +1,6 @@
 """How well screening, reliability, planning and the model checks do where the truth is known.
 
-python benchmarks/review_validation.py [flags] [reliability] [planning] [checks]
+python benchmarks/review_validation.py [flags] [reliability] [planning] [checks] [anchoring]
 """
 
 import sys
@@ -10,11 +10,14 @@ import pandas as pd
 from common import print_table
 
 from likertnorms.core.analysis.norms.checks import check_model
-from likertnorms.core.analysis.norms.review import reviewed_norms
-from likertnorms.core.analysis.norms.screening import screen
+from likertnorms.core.analysis.norms.review import fit_screened, reviewed_norms
+from likertnorms.core.analysis.norms.screening import screen_ratings
+from likertnorms.core.data.earlier import Earlier
 from likertnorms.core.data.study import read_study
+from likertnorms.core.export.tables import csv_bytes, json_bytes
 from likertnorms.core.settings import Settings
 from likertnorms.core.simulation.ratings import STYLES, simulate_ratings
+from likertnorms.core.simulation.waves import simulate_waves
 
 FLOOR = (1.2, 1.8, 2.4, 3)
 SLIDER = np.linspace(-2.5, 2.5, 100)
@@ -52,7 +55,7 @@ def planted(per_rater, per_item, seed, **more):
     for name, answer in answers.items():
         frame["rating"] = np.where(kind[frame["participant"]] == name, answer, frame["rating"])
     ratings = read_study(frame, Settings(scale="1..5")).dimensions[0]
-    flagged = screen(ratings, Settings()).flagged
+    flagged = screen_ratings([ratings], Settings())[0].flagged
     return pd.Series(flagged, kind[np.array(ratings.participant_names(), int)])
 
 
@@ -168,8 +171,42 @@ def checks():
         }
 
 
+def anchored(seed, **design):
+    waves = simulate_waves(seed, **design)
+    old, alone = review(waves.first), review(waves.second)
+    files = {
+        "model_rating.json": json_bytes(old.summary()),
+        "item_norms_rating.csv": csv_bytes(old.items),
+    }
+    norms = fit_screened(alone.screened, alone.settings, Earlier(files))
+    new = norms.items.query("anchor == 0").set_index("item")
+    truth = waves.truth[new.index]
+    covered = truth.between(new["latent_M_lower"], new["latent_M_upper"])
+    return abs((new["latent_M"] - truth).mean()), covered.mean(), norms.anchoring.drifted.sum()
+
+
+def anchoring():
+    designs = {
+        "As described": {},
+        "New raters 1.4 times as noisy": {"noise": 1.4},
+        "Their thresholds 0.7 times as far apart": {"spacing": 0.7},
+        "Two anchors moved by 1.5": {"drifted": 2},
+        "Every item moved, with SD 0.25": {"drift_sd": 0.25},
+        "3 anchors": {"anchors": 3},
+        "5 ratings an item": {"per_item": 5},
+    }
+    for name, design in designs.items():
+        off, covered, drifted = np.mean([anchored(seed, **design) for seed in range(40)], axis=0)
+        yield {
+            "Design": name,
+            "Off by": f"{off:.2f}",
+            "95% intervals cover": f"{covered:.1%}",
+            "Anchors called drifted": f"{drifted:.2f}",
+        }
+
+
 def main():
-    parts = {part.__name__: part for part in (flags, reliability, planning, checks)}
+    parts = {part.__name__: part for part in (flags, reliability, planning, checks, anchoring)}
     for name in sys.argv[1:] or parts:
         rows = list(parts[name]())
         print(f"\n{name}\n")
