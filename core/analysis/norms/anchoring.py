@@ -210,9 +210,10 @@ def _items(norms: Norms, anchoring: Anchoring, error: Floats) -> pd.DataFrame:
             own = error if name == "latent_M" else se**2
             variance = line.slope**2 * own + line.variance(value) + added
             _move(items, name, line(value), variance)
-        elif re.match("difference_|slope|latent_SD$", name):
+        elif re.match("difference_|slope", name):
             variance = (line.slope * se) ** 2 + line.covariance[1, 1] * value**2
             _move(items, name, line.slope * value, variance)
+    _rescale(items, list(norms.fit.item_columns()), line)
     sd = items["latent_SD"].to_numpy() if "latent_SD" in items else 1.0
     predicted = published.predictions(items["latent_M"].to_numpy(), sd)
     stale = [f"p_{label}" for label in norms.ratings.scale.labels]
@@ -241,11 +242,18 @@ def _participants(norms: Norms, anchoring: Anchoring) -> pd.DataFrame:
     value, se = table["latent_M"].to_numpy(), table["latent_M_se"].to_numpy()
     variance = (line.slope * se) ** 2 + line.variance(0.0) + line.covariance[1, 1] * value**2
     _move(table, "latent_M", anchoring.participant_shift + line.slope * value, variance)
-    for column in norms.fit.participant_columns():
-        if column.startswith("threshold_"):
-            own = table[column].to_numpy()
-            table[column] = line.slope * own if column.endswith("_se") else line(own)
+    _rescale(table, list(norms.fit.participant_columns()), line)
     return table
+
+
+def _rescale(table: pd.DataFrame, columns: list[str], line: Line) -> None:
+    """A row's own thresholds and latent SD, which gain no error worth counting."""
+    for column in columns:
+        is_threshold = column.startswith("threshold_")
+        if is_threshold and not column.endswith("_se"):
+            table[column] = line(table[column].to_numpy())
+        elif is_threshold or re.fullmatch("latent_SD(_lower|_upper)?", column):
+            table[column] *= line.slope
 
 
 def _move(table: pd.DataFrame, name: str, value: Floats, variance: Floats) -> None:

@@ -10,7 +10,16 @@ from ...data.layout.headings import rename_clashes
 from ...findings import Phrase, phrase
 from ...settings import Settings
 from ..verdict import Verdict, verdict
-from .predictive import Discrepancy, Misfit, Pattern, Responses, pattern, replicate, responses
+from .predictive import (
+    Discrepancy,
+    Misfit,
+    Pattern,
+    Responses,
+    pattern,
+    replicate,
+    responses,
+    without_repeats,
+)
 from .result import Norms
 
 # The smallest misfit of each kind that is worth a warning.
@@ -76,11 +85,12 @@ def check_model(norms: Norms) -> Checks:
     >>> check_model(fit_norms("ratings.csv")).table.columns.tolist()
     ['check', 'warning', 'verdict', 'grounds']
     """
-    replicates, design = replicate(norms), norms.fit.design
+    checked = without_repeats(norms)
+    replicates, design = replicate(checked), checked.fit.design
     return Checks(
         norms=norms,
-        responses=responses(norms, replicates),
-        pattern=pattern(norms, replicates),
+        responses=responses(checked, replicates),
+        pattern=pattern(checked, replicates),
         items=Misfit.of(design.item, design.item_counts, replicates.squares),
         participants=Misfit.of(design.participant, design.participant_counts, replicates.squares),
     )

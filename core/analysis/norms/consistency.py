@@ -8,11 +8,12 @@ import pandas as pd
 
 from ...arrays import Bools, Floats, Ints
 from ...data.ratings import Ratings
+from ...data.table import combinations, first_rows
 from ...findings import FitError, InputError, Phrase, UserError, phrase
 from ...models.design import Design
-from ...models.laplace.fit import fit_equal_variance
+from ...models.laplace.fit import fit as fit_by_laplace
 from ...models.laplace.linear import fit_linear
-from ...settings import Settings
+from ...models.spec import ITEM, LIST, PAIR, PARTICIPANT, ModelSpec
 from ..parallel import run_each, workers_for
 from ..verdict import Verdict, verdict
 from .reliability import FEWEST_ITEMS
@@ -109,7 +110,8 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
     Parameters
     ----------
     norms : Norms
-        What `fit_norms` returned. As in the paper, the halves get the equal-variance model.
+        What `fit_norms` returned. As in the paper, the halves get the equal-variance model,
+        with the effects of lists and of repeats if the norms have them.
     splits : int
         How many random splits to make.
 
@@ -120,20 +122,20 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
     ['Raw means', 'Linear mixed model', 'Ordinal model (CLMM)']
     """
     ratings, fit = norms.ratings, norms.fit
-    compared = fit.design.item_counts > 1
+    compared = np.diff(fit.design.pairs.indptr) > 1  # items with two raters or more
     if fit.items is None or compared.sum() < FEWEST_ITEMS or splits < 1:
         raise InputError(
             "cannot_split",
             "The split-sample comparison needs at least one split, item effects in the model, "
-            "and {fewest} items with two ratings or more.",
+            "and {fewest} items with two raters or more.",
             fewest=FEWEST_ITEMS,
         )
     region = np.digitize(fit.items.value[compared], fit.thresholds.value[[0, -1]])
-    given = norms.settings
-    settings = Settings(link=given.link, thresholds=given.thresholds, effects=given.effects)
-    ratings = replace(ratings, group=None, slope=None, time=None)
+    terms = tuple(term for term in (ITEM, PARTICIPANT, LIST, PAIR) if term.name in fit.spec)
+    spec = ModelSpec(terms, fit.link, norms.settings.thresholds)
+    ratings = replace(ratings, group=None, slope=None, slopes=None, time=None)
     workers = workers_for(2 * splits, len(ratings.item) // 2)  # a half is a quick, rough fit
-    jobs = [partial(_one_split, ratings, settings, compared, seed) for seed in range(splits)]
+    jobs = [partial(_one_split, ratings, spec, compared, seed) for seed in range(splits)]
 
     example, correlations = None, []
     histograms = np.zeros((len(METHODS), len(REGIONS), len(EDGES) - 1), int)
@@ -173,11 +175,13 @@ def halve_ratings(item: Ints, rng: np.random.Generator) -> Bools:
     return first
 
 
-def _one_split(ratings: Ratings, settings: Settings, compared: Bools, seed: int) -> Floats | None:
+def _one_split(ratings: Ratings, spec: ModelSpec, compared: Bools, seed: int) -> Floats | None:
     """Standardised norms, methods × halves × compared items; None if a half gives none."""
-    first = halve_ratings(ratings.item, np.random.default_rng(seed))
+    # A rater's repeats of an item go into one half, since they would agree with each other.
+    pair = combinations([ratings.item, ratings.participant])
+    first = halve_ratings(ratings.item[first_rows(pair)], np.random.default_rng(seed))[pair]
     try:
-        halves = [_norms(ratings.subset(half, "other half"), settings) for half in (first, ~first)]
+        halves = [_norms(ratings.subset(half, "other half"), spec) for half in (first, ~first)]
     except UserError:
         return None
     norms = np.stack(halves, axis=1)[..., compared]
@@ -185,9 +189,9 @@ def _one_split(ratings: Ratings, settings: Settings, compared: Bools, seed: int)
     return (norms - norms.mean(axis=2, keepdims=True)) / sd if (sd > 1e-9).all() else None
 
 
-def _norms(half: Ratings, settings: Settings) -> Floats:
-    design = Design.of(half, settings.thresholds)
-    ordinal = fit_equal_variance(design, settings, sketch=True).items
+def _norms(half: Ratings, spec: ModelSpec) -> Floats:
+    design = Design.of(half, spec.thresholds)
+    ordinal = fit_by_laplace(design, spec, effects_only=True).items
     return np.array(
         [
             raw_statistics(half.item, half.value, design.n_items)["M"],

@@ -4,16 +4,18 @@ Estimates are shrunken, and were tuned to these very ratings, so predictions at 
 would misfit even under the true model. Each replicate starts from a posterior draw of u and v.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtr, chdtrc, ndtri
 
 from ... import progress
 from ...arrays import Bools, Floats, Ints
 from ...models.ep.unequal import UnequalFit
 from ...models.likelihood import Likelihood
+from ...models.spec import PAIR
 from .locations import Locations, chunks, fitted
 from .result import Norms, raw_statistics
 
@@ -29,6 +31,15 @@ class Replicates:
     v: Floats
     category: Ints  # a column per rating
     squares: Floats  # each real rating's squared residual, averaged over the draws
+
+
+def without_repeats(norms: Norms) -> Norms:
+    """Where raters keep to their view of an item, their first ratings alone are independent."""
+    fit = norms.fit
+    if PAIR.name not in fit.spec:
+        return norms
+    first = ~pd.Series(fit.design.factor("pair").level).duplicated().to_numpy()
+    return replace(norms, fit=replace(fit, design=fit.design.subset(first)))
 
 
 def replicate(norms: Norms) -> Replicates:
@@ -141,6 +152,7 @@ def _edges(values: Floats, bins: int) -> Floats:
 class Pattern:
     """The raw SDs that the model implies, along the raw means."""
 
+    observed: Floats  # each item's raw mean and SD, as a row each
     mean: Floats
     sd: Floats
     low: Floats  # 5% of items should lie below
@@ -171,8 +183,15 @@ def pattern(norms: Norms, replicates: Replicates) -> Pattern | None:
     at = np.searchsorted(_edges(m[0], int(np.clip(spread.sum() // 20, 1, 8))), m)
     trend = np.array([np.abs(np.bincount(*one)).sum() for one in zip(at, departure, strict=True)])
     trend, scatter = trend / spread.sum(), departure.std(axis=1)
+    observed = np.array([studies[0]["M"], studies[0]["SD"]])
     return Pattern(
-        x, y, low, high, Discrepancy(trend[0], trend[1:]), Discrepancy(scatter[0], scatter[1:])
+        observed,
+        x,
+        y,
+        low,
+        high,
+        Discrepancy(trend[0], trend[1:]),
+        Discrepancy(scatter[0], scatter[1:]),
     )
 
 

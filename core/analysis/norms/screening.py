@@ -16,7 +16,6 @@ from ...findings import InputError, Remedy
 from ...settings.screening import Exclusion
 from ..screening.check_items import failed_checks
 from ..screening.exclusion import Evidence, Exclusions, exclude
-from ..screening.flow import MEANINGS as MEANINGS
 from ..screening.flow import Flow, Step
 from ..screening.items import drop_items
 from ..screening.measures import FEWEST_FOR_CONSTANT, completion, longest_run, speed

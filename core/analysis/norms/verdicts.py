@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ...models.spec import LIST
 from ..screening.notes import exclusion_verdict
 from ..verdict import Kind, Verdict, verdict
 from .design_notes import count_lists
@@ -91,20 +92,42 @@ def planning_verdict(norms: ReviewedNorms, target: float) -> Verdict | None:
 
 
 def linking_verdict(norms: ReviewedNorms) -> Verdict:
-    design = norms.fit.design
-    if (lists := count_lists(design)) == 1:
-        headline = "All items are linked through shared raters or items."
-        detail = "So the model can tell a high item from a generous rater, across any lists."
-        return verdict("Linking", "linked", "good", headline, detail)
-    headline = "The items fall into {lists:,} lists that share no rater and no item."
-    if design.participant_counts.max() == 1:
-        headline = "No rater rated two items, so nothing links the items."
-    detail = (
-        "The data can't tell high items from generous raters. Comparisons within a list are safe. "
-        "Those between lists, and the reliability, hold only if raters got their list at random. "
-        "To link the lists, give all raters a few common items, or some raters several lists."
+    fit, lists = norms.fit, count_lists(norms.fit.design)
+    say = partial(verdict, "Linking", lists=lists, sd=fit.sd("list_sd"))
+    term = (
+        "Items that share raters are alike (SD of lists {sd:.2f}). The model allows for that, and "
+        "the intervals include what is unknown of each list's level."
+        if LIST.name in fit.spec
+        else ""
     )
-    return verdict("Linking", "not_linked", "caution", headline, detail, lists=lists)
+    if lists == 1:
+        headline = "All items are linked through shared raters or items."
+        if term:
+            weak = "Where lists share few items, their levels also rest on raters being alike."
+            return say("linked_lists", "info", headline, term, weak)
+        if norms.settings.plain:
+            weak = (
+                "But the published model takes lists that differ for raters who differ, unless "
+                "they share many items. The default model tests for that."
+            )
+            return say("linked", "info", headline, weak)
+        return say(
+            "linked", "good", headline, "No list or batch of items stands out from the rest."
+        )
+    headline = "The items fall into {lists:,} lists that share no rater and no item."
+    if fit.design.participant_counts.max() == 1:
+        headline = "No rater rated two items, so nothing links the items."
+    if norms.settings.plain:
+        term = "The published model also assumes that the lists' items are alike on average."
+    return say(
+        "not_linked",
+        "caution",
+        headline,
+        "The data can't tell high items from generous raters. Comparisons within a list are safe. "
+        "Those between lists, and the reliability, hold only if raters got their list at random.",
+        term,
+        "To link the lists, give all raters a few common items, or some raters several lists.",
+    )
 
 
 def study_verdicts(norms: ReviewedNorms) -> list[Verdict]:

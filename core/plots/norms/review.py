@@ -101,8 +101,9 @@ def responses_along(checks: Checks, view: View = WHOLE) -> Figure:
 
 def implied_pattern(checks: Checks, view: View = WHOLE) -> Figure:
     figure, (ax,) = new_figure(view)
-    implied, (mean, sd) = checks.pattern, checks.norms.items[["M", "SD"]].to_numpy().T
+    implied = checks.pattern
     assert implied is not None
+    mean, sd = implied.observed
     ax.fill_between(implied.mean, implied.low, implied.high, color=LATENT, alpha=0.15, linewidth=0)
     dots(ax, mean, sd, RAW)
     trend(ax, mean, sd, label="Observed")

@@ -183,7 +183,7 @@ def test_only_long_work_gets_processes(monkeypatch):
 
 
 def test_too_few_ratings_to_split_are_refused(review):
-    with pytest.raises(InputError, match="two ratings or more"):
+    with pytest.raises(InputError, match="two raters or more"):
         split_consistency(review(simulate_ratings(30, 5, 1).frame))
 
 
