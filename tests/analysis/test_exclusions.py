@@ -157,7 +157,7 @@ def test_a_person_leaves_the_whole_study_unless_the_user_says_otherwise(study):
         ({"exclude_if": "N>0"}, "every participant"),
         ({"drop_item_if": "N>0"}, "every item"),
         ({"drop_item_if": "item==nothing"}, "no row has"),
-        ({"drop_item_if": "item>3"}, "only == or !="),
+        ({"exclude_if": "flags>reversed"}, "only == or !="),
         ({"exclude_participant": "Person1"}, "nobody"),
         ({"keep_participant": "nobody"}, "nobody"),
         ({"exclude_participant": "person1", "keep_participant": "person1"}, "both"),
@@ -239,3 +239,18 @@ def test_someone_who_knew_no_item_can_be_excluded_from_the_share_who_knew(study)
     norms = fit(pd.concat([study, nobody]), exclude_if="share_unknown>0.5")
     assert gone(norms) == ["blank", "person1"]
     assert norms.items["share_known"].median() == 1
+
+
+def test_a_rule_compares_a_carried_columns_numbers(study):
+    norms = fit(study.assign(zipf=study["item"] / 10), carry="zipf", drop_item_if="zipf<0.25")
+    assert sorted(norms.items.query("N == 0")["item"]) == ["0", "1", "2"]
+
+
+def test_a_whole_group_can_be_excluded(study):
+    site = study["participant"].str[6:].astype(int) % 3
+    norms = fit(study.assign(site=site), group="site", exclude_if="site==2")
+    expected = fit(study.assign(site=site)[site < 2], group="site").items.set_index("item")
+    found = norms.items.set_index("item").loc[expected.index]
+    for column in ("latent_M", "difference_1_minus_0"):
+        assert found[column].to_numpy() == pytest.approx(expected[column], abs=0.01)
+    assert found.filter(regex="2_latent|difference_2").isna().all(axis=None)

@@ -148,3 +148,20 @@ def test_the_items_that_differ_between_groups_are_counted_and_listed():
     assert len(listed & set(range(6))) >= 3
     assert len(found.verdicts) == 6
     assert f"'d' and 'a' differ on {len(listed)} of 40 items. Overall," in found.verdicts[2].text
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,234", "987", "2,000,000"], [1234, 987, 2e6]),
+        (["1,234", "0,987", "2"], [1.234, 0.987, 2]),
+        (["1,5", "#DIV/0!", "-2"], [1.5, np.nan, -2]),
+        (["007", "12", "3"], ["007", "12", "3"]),
+    ],
+)
+def test_a_tables_numbers_are_read_as_they_were_meant(study, cells, expected):
+    table = study[1].assign(x=[*cells, *["5"] * 27])
+    norms = fit_norms(study[0], item_table=table)
+    found = norms.items.set_index("item")["x"][["Q0", "Q1", "Q2"]]
+    np.testing.assert_array_equal(found.to_numpy(), expected)
+    assert ("counted as empty" in texts(norms.notes)) == ("#DIV/0!" in cells)

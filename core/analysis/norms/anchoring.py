@@ -7,6 +7,7 @@ otherwise. equating.py then finds the line from that fit's scale to the publishe
 import re
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -162,8 +163,8 @@ def _shared_items(norms: Norms, published: Published) -> tuple[Ints, Ints]:
         " · ".join(row) for row in published.items.iloc[:, : published.n_names].to_numpy().tolist()
     ]
     new = norms.ratings.item_names()
-    place = {name: row for row, name in enumerate(old)}
-    found = np.array([place.get(name, -1) for name in new])
+    place = {normalize("NFC", name): row for row, name in enumerate(old)}
+    found = np.array([place.get(normalize("NFC", name), -1) for name in new])
     rows = np.flatnonzero((found >= 0) & (norms.fit.design.item_counts > 0))
     if not len(rows) or published.n_names != norms.ratings.items.shape[1]:
         raise InputError(

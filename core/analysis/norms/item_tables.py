@@ -1,6 +1,5 @@
 """Tables with a row per item, joined to a study: labels, features and other people's norms."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
@@ -17,6 +16,8 @@ from ...findings import Finding, InputError, caution, note
 from ...limits import Limit
 
 COLUMNS = Limit(200, "columns in the item tables")
+MOST_STRAY = 0.1  # of the cells in a column of numbers
+_THOUSANDS = r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 # A joined column with one of these names gets its table's name as well.
 OURS = ("N", "M", "SD", "expected_rating", "share_known", "reliability", "flags", "anchor")
 
@@ -46,7 +47,8 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
         keys = _keys(items, names, table, name)
         rows, notes = _matched(items, names, table, keys, name)
 
-        values = table.drop(columns=list(keys.values())).apply(_typed).reindex(rows)
+        values, cautions = _typed(table.drop(columns=list(keys.values())), name)
+        values = values.reindex(rows)
         COLUMNS.check(joined := joined + values.shape[1])
         taken = {*items, *OURS, *(one.name for one in dimensions)}
         stem = PurePath(name).name.partition(".")[0]
@@ -60,7 +62,7 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
             own = values.reindex(one.item_names()).reset_index(drop=True)
             details = pd.concat([one.item_details, own], axis=1)
             # What didn't match is a fact of the study, so it is told once.
-            told = (*one.notes, *notes) if k == 0 else one.notes
+            told = (*one.notes, *notes, *cautions) if k == 0 else one.notes
             dimensions[k] = replace(one, item_details=details, notes=told)
     return dimensions
 
@@ -81,7 +83,7 @@ def _read(source: Source, number: int) -> tuple[str, pd.DataFrame]:
 
 
 def _plain(text: pd.Series) -> pd.Series:
-    return text.astype("str").fillna("").map(lambda x: unicodedata.normalize("NFC", x).casefold())
+    return text.astype("str").fillna("").str.normalize("NFC").str.casefold()
 
 
 def _keys(items: pd.DataFrame, names: list[str], table: pd.DataFrame, name: str) -> dict[str, str]:
@@ -163,12 +165,30 @@ def _notes(
         yield note("item_table_case", template, name=name, loose=loose)
 
 
-def _typed(text: pd.Series) -> pd.Series:
-    """Numbers, if every cell that isn't empty or "NA" holds one."""
-    index, words = pd.factorize(text)
-    values = numbers(words.tolist())
-    blank = np.array([fold(word) in NO_ANSWER | NO_NUMBER | {""} for word in words], bool)
-    codes = words.str.match(r"0\d").any()  # such as 007, whose zeros matter
-    if codes or blank.all() or not (np.isfinite(values) | blank).all():
-        return text
-    return pd.Series(np.where(blank, np.nan, values)[index], text.index)
+def _typed(table: pd.DataFrame, name: str) -> tuple[pd.DataFrame, list[Finding]]:
+    """Columns of numbers as numbers. A few stray cells, such as "#DIV/0!", count as empty."""
+    table, notes = table.copy(), []
+    for column in table:
+        index, words = pd.factorize(table[column])
+        with_commas = words[words.str.contains(",")]
+        # Decimal commas would be in every cell, or wouldn't all be followed by three digits.
+        if (
+            len(with_commas) < len(words[words != ""])
+            and with_commas.str.fullmatch(_THOUSANDS).all()
+        ):
+            words = words.str.replace(",", "")
+        values = numbers(words.tolist())
+        blank = np.array([fold(word) in NO_ANSWER | NO_NUMBER for word in words], bool)
+        stray = ~np.isfinite(values) & ~blank
+        are_codes = words.str.match(r"0\d").any()  # such as 007, whose zeros matter
+        if are_codes or stray[index].sum() >= MOST_STRAY * np.sum(~blank[index]):
+            continue
+        table[column] = np.where(blank | stray, np.nan, values)[index]
+        if stray.any():
+            template = (
+                "In {name:name}, {column:name} holds numbers, so {stray:names} counted as empty."
+            )
+            notes.append(
+                caution("stray_cells", template, name=name, column=column, stray=list(words[stray]))
+            )
+    return table, notes

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Bools
+from ...data.values import NO_ANSWER, fold, numbers
 from ...findings import InputError, Remedy, phrase
 
 _COMPARISONS = {
@@ -22,6 +23,7 @@ _COMPARISONS = {
     "<": operator.lt,
     "=": operator.eq,
 }
+_EQUALITIES = ("=", "==", "!=")
 _SYNTAX = re.compile(rf"\s*(.+?)\s*({'|'.join(_COMPARISONS)})\s*([^<>=\s].*?)\s*")
 SHARES = ("completion", "share_unknown", "modal_share", "share_known")
 
@@ -40,6 +42,7 @@ class Rule:
 
     def matches(self, column: pd.Series) -> Bools:
         """The rows that meet the rule. An empty cell meets none."""
+        column = self._typed(column)
         known = column.notna().to_numpy()
         if not pd.api.types.is_numeric_dtype(column):
             return known & self._matches_text(column.astype("str").fillna(""))
@@ -57,21 +60,34 @@ class Rule:
         if all(column.isna().all() for column in columns):
             needs = ", as it needs {option.unknown}" if self.column == "share_unknown" else ""
             raise self.unusable("the column {column:name} is empty" + needs)
-        texts = [one for one in columns if not pd.api.types.is_numeric_dtype(one)]
+        texts = [one for one in map(self._typed, columns) if not pd.api.types.is_numeric_dtype(one)]
         values = list(dict.fromkeys(value for one in texts for value in one.dropna().unique()))
-        if texts and self.column != "flags" and self._text not in values:
+        if (
+            texts
+            and self.comparison in _EQUALITIES
+            and self.column != "flags"
+            and self._text not in values
+        ):
             cause = "no row has {value:name} under {column:name}, only {values:names 10}"
             raise self.unusable(cause, values=values)
 
     def unusable(self, cause: str, **fields: Any) -> InputError:
         return _unusable(self.text, self.without, cause, **vars(self) | fields)
 
+    def _typed(self, column: pd.Series) -> pd.Series:
+        """Carried columns and items' names are text, even where they hold only numbers."""
+        if pd.api.types.is_numeric_dtype(column) or self.comparison in _EQUALITIES:
+            return column
+        text = column.astype("str").fillna("")
+        values = pd.Series(numbers(text.tolist()), column.index)
+        return values if (values.notna() | text.map(fold).isin(NO_ANSWER)).all() else column
+
     @property
     def _text(self) -> str:
         return re.sub(r"""^(['"])(.*)\1$""", r"\2", self.value)
 
     def _matches_text(self, column: pd.Series) -> Bools:
-        if self.comparison not in ("=", "==", "!="):
+        if self.comparison not in _EQUALITIES:
             raise self.unusable("{column:name} holds text, which takes only == or !=")
         if self.column == "flags":  # a row may have several
             same = ("; " + column + "; ").str.contains(f"; {self._text}; ", regex=False)
