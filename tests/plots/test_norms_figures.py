@@ -35,6 +35,11 @@ def rich(frame):
     )
 
 
+@pytest.fixture(scope="module")
+def by_item(frame):
+    return fit_norms(frame, model="item-thresholds")
+
+
 def texts(figure):
     return " ".join(" ".join(text.get_text().split()) for text in figure.findobj(Text))
 
@@ -52,8 +57,9 @@ def draw_all(norms, view):
 
 
 @pytest.mark.filterwarnings("error")
-def test_every_figure_is_drawn_and_none_names_a_rater(unequal, rich):
+def test_every_figure_is_drawn_and_none_names_a_rater(unequal, rich, by_item):
     figures = draw_all(rich, View()) | draw_all(unequal, View())
+    figures["item_thresholds"] = plot_norms(by_item, "item_thresholds")
     assert set(figures) == set(NORMS_PLOTS)
     everything = " ".join(map(texts, figures.values()))
     assert not any(name in everything for name in unequal.ratings.participant_names())
@@ -121,6 +127,14 @@ def test_a_raters_distribution_is_cut_at_their_own_thresholds(rich):
     bounds = rich.fit.bounds(items, np.full(len(items), 7)) + rich.fit.items.value[:, None]
     below = LINKS["probit"].cdf(bounds.mean(axis=0))
     assert areas(figure.axes[1]) == pytest.approx(np.diff([0, *below, 1]), abs=0.003)
+
+
+def test_an_items_distribution_is_cut_at_its_own_thresholds(by_item):
+    own = by_item.items.filter(regex=r"threshold_\d\|\d$").to_numpy()
+    row = np.ptp(own, axis=1).argmax()
+    expected = np.diff([0, *LINKS["probit"].cdf(own[row] - by_item.items["latent_M"][row]), 1])
+    figure = plot_norms(by_item, "item_detail", items=by_item.items["item"][row])
+    assert areas(figure.axes[1]) == pytest.approx(expected, abs=0.003)
 
 
 def test_shares_keep_an_unused_category_in_its_place(frame):

@@ -3,6 +3,9 @@
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...models.ep.item_thresholds import ItemThresholdsFit
+from ...models.ep.person_thresholds import PersonFit
+from ...models.ep.unequal import UnequalFit
 from .result import Norms
 
 _CHUNK = 20_000  # ratings whose probabilities are held at once
@@ -19,8 +22,23 @@ def response_shares(norms: Norms, which: Bools) -> tuple[Floats, Floats]:
     return observed / len(rows), predicted / len(rows)
 
 
-def own_thresholds(norms: Norms, participant: int) -> Floats:
+def item_cuts(norms: Norms, item: int) -> Floats:
+    """The thresholds by which a typical rater judges this item."""
+    own = own_thresholds(norms, "items")
+    return norms.fit.thresholds.value if own is None else own[item]
+
+
+def participant_cuts(norms: Norms, participant: int) -> Floats:
     """A rater's thresholds, less what their group or their slope adds to the average item."""
     fit, items = norms.fit, np.flatnonzero(norms.fit.design.item_counts)
     added = fit.covariates.shift(items, np.full(len(items), participant)) if fit.covariates else 0
     return fit.cuts(np.array([participant]))[0] - np.mean(added)
+
+
+def own_thresholds(norms: Norms, kind: str) -> Floats | None:
+    """A row of thresholds for each of the "items" or "participants", if the model has them."""
+    fit = norms.fit
+    if kind == "items":
+        return fit.own.thresholds.value if isinstance(fit, ItemThresholdsFit) else None
+    own = fit.own if isinstance(fit, PersonFit | UnequalFit) else None
+    return own.thresholds.value if own else None

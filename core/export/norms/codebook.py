@@ -16,6 +16,9 @@ ITEM_COLUMNS = {
     "be compared across dimensions that share a response scale.",
     "share_known": "Share of those asked who didn't answer that they don't know the item.",
     "slope": "Change in the item's latent mean for one unit of the raters' numeric property.",
+    "stretch": "How many times further apart the item's thresholds lie than a typical item's.",
+    "threshold_*": "Where on the latent scale a typical rater moves to the next response, for this "
+    "item.",
     "slope_*": "Change in the item's latent mean for one unit of this property of the raters.",
     "reliability": "1 − the item's squared standard error / the variance of the items' true means.",
     "more_ratings": "Further ratings needed for the item to reach the target reliability. "

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+from ...analysis.norms import close_up
 from ...analysis.norms.result import Norms
-from ...models.ep.person_thresholds import PersonFit
 from ...models.ep.unequal import UnequalFit
 from ..registry import Plot, plot_named, rows_named
 from ..style import Figure
@@ -25,7 +25,7 @@ def _has_sds(norms: Norms) -> bool:
 
 
 def _has_own_thresholds(norms: Norms) -> bool:
-    return isinstance(norms.fit, PersonFit)
+    return close_up.own_thresholds(norms, "participants") is not None
 
 
 _PLOTS: tuple[Plot[Norms], ...] = (
@@ -110,6 +110,15 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         latent.thresholds,
     ),
     Plot(
+        "item_thresholds",
+        "Items' own thresholds",
+        "Each band is an item, coloured by its responses. Close thresholds send raters to the "
+        "ends.",
+        "A band for each item along the latent scale, cut into responses at its own thresholds.",
+        partial(own_thresholds.bands, kind="items"),
+        lambda norms: close_up.own_thresholds(norms, "items") is not None,
+    ),
+    Plot(
         "effects",
         "Spread of items and raters",
         "How much items differ, and how much raters do. Cautious estimates lie inside the curve.",
@@ -146,7 +155,7 @@ _PLOTS: tuple[Plot[Norms], ...] = (
         "Raters' own thresholds",
         "Each band is a rater, coloured by the response that they give at each latent value.",
         "A band for each rater along the latent scale, cut into responses at their thresholds.",
-        own_thresholds.participant_thresholds,
+        own_thresholds.bands,
         _has_own_thresholds,
     ),
     Plot(

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from ...analysis.norms.close_up import own_thresholds, response_shares
+from ...analysis.norms.close_up import item_cuts, participant_cuts, response_shares
 from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...words import counted, signed
@@ -38,7 +38,7 @@ def detail(norms: Norms, view: View = WHOLE, kind: Kind = "items") -> Figure:
             continue
         _responses(left, side, row)
         drawn.append(right)
-        own = norms.fit.thresholds.value if side.are_items else own_thresholds(norms, row)
+        own = item_cuts(norms, row) if side.are_items else participant_cuts(norms, row)
         cuts.append(side.on_scale(own))
         _latent(right, side, row, cuts[-1])
     if drawn:

@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from ...analysis.norms.close_up import item_cuts
 from ...analysis.norms.result import Norms
 from ...arrays import Floats
 from ...data.ratings import Scale
@@ -75,10 +76,11 @@ def distributions(norms: Norms, view: View = WHOLE) -> Figure:
         side.on_scale(norms.fit.thresholds.value),
         [density_of(side, row) for row in rows],
     )
-    latent_axis(ax, cuts, densities)
+    own = np.array([side.on_scale(item_cuts(norms, row)) for row in rows])
+    latent_axis(ax, np.vstack([cuts, own]), densities)
     tallest = max(float(density(np.array(density.mean))) for density in densities)
     for base, density in enumerate(densities):
-        cut_density(ax, density, cuts, base, 0.92 / tallest)
+        cut_density(ax, density, own[base], base, 0.92 / tallest)
     ax.set_yticks(np.arange(len(rows)) + 0.25, [short(featured[r], name_room(view)) for r in rows])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

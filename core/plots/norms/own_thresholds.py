@@ -1,12 +1,12 @@
-"""Thresholds that differ between raters, or between groups of them."""
+"""Thresholds that differ between raters, groups of them or items."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from ...analysis.norms.close_up import own_thresholds
 from ...analysis.norms.result import Norms
 from ...arrays import Floats
-from ...models.ep.person_thresholds import PersonFit
-from ..style import LATENT, Figure, category_colours, new_figure, short
+from ..style import LATENT, Figure, Kind, category_colours, new_figure, short
 from ..view import WHOLE, View
 from .latent import name_responses
 from .sides import Side, name_room
@@ -15,21 +15,27 @@ MOST_BANDS = 150
 MOST_NAMED = 12
 
 
-def participant_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
-    """A band for each selected rater or, with none selected, for a fair sample of them all."""
-    side, own, typical = Side(norms, "participants", view), _own(norms), norms.fit.thresholds.value
-    chosen = [row for row in view.participants if side["N"][row]][:MOST_NAMED]
+def bands(norms: Norms, view: View = WHOLE, kind: Kind = "participants") -> Figure:
+    """A band for each selected row or, with none selected, for a fair sample of them all."""
+    side, own, typical = Side(norms, kind, view), _own(norms, kind), norms.fit.thresholds.value
+    chosen = [row for row in side.selected if side["N"][row]][:MOST_NAMED]
+    if not chosen and side.are_items and len(own) <= MOST_NAMED:
+        chosen = np.flatnonzero(side["N"]).tolist()
     if chosen:
-        names = ["A typical rater", *(side.names[row] for row in chosen)]
+        names = [f"A typical {side.noun}", *(side.names[row] for row in chosen)]
         return _named_bands(norms, view, np.vstack([typical, own[chosen]]), names)
     rated = own[side["N"] > 0]
-    order = np.argsort(rated.mean(axis=1), kind="stable")
+    # An item's place on the scale is its latent mean, so its thresholds differ only in their widths.
+    order = np.argsort(
+        np.ptp(rated, axis=1) if side.are_items else rated.mean(axis=1), kind="stable"
+    )
     shown = order[np.linspace(0, len(order) - 1, min(len(order), MOST_BANDS)).round().astype(int)]
     figure, (ax,) = new_figure(view, height=3.8)
     on_scale = Side(norms, "items", view).on_scale
     _bands(ax, on_scale(rated[shown]), gap=0)
-    which = "Raters" if len(shown) == len(order) else f"{len(shown)} of {len(order):,} raters"
-    ax.set(yticks=[], ylabel=f"{which}, highest ratings at the top")
+    which = f"{len(shown)} of {len(order):,} " if len(shown) < len(order) else ""
+    top = "closest thresholds" if side.are_items else "highest ratings"
+    ax.set(yticks=[], ylabel=f"{which}{side.noun}s, {top} at the top".capitalize())
     name_responses(figure, [ax], norms, on_scale(typical))
     return figure
 
@@ -50,9 +56,10 @@ def group_thresholds(norms: Norms, view: View = WHOLE) -> Figure:
     return _named_bands(norms, view, groups.thresholds.value, list(groups.names))
 
 
-def _own(norms: Norms) -> Floats:
-    assert isinstance(norms.fit, PersonFit)
-    return norms.fit.rater_thresholds.value
+def _own(norms: Norms, kind: Kind = "participants") -> Floats:
+    own = own_thresholds(norms, kind)
+    assert own is not None
+    return own
 
 
 def _named_bands(norms: Norms, view: View, cuts: Floats, names: list[str]) -> Figure:

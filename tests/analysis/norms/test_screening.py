@@ -54,7 +54,7 @@ def test_own_ratings_are_no_part_of_the_comparison(review):
     """With three noise raters an item, each would correlate 0.58 with a mean that included them."""
     frame = simulate_ratings(600, 6, 3, item_sd=0).frame
     repeated = pd.concat([frame, frame])
-    assert review(repeated).participants["agreement"].abs().max() < 0.2
+    assert review(repeated, plain=True).participants["agreement"].abs().max() < 0.2
 
 
 def test_one_of_three_raters_is_found_reversed_but_neither_of_two(review):
