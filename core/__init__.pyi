@@ -7,8 +7,11 @@ from .analysis.questionnaire.checks import recovery_check as recovery_check
 from .analysis.simulation.repeated import simulate as simulate
 from .findings import FitError as FitError
 from .findings import InputError as InputError
+from .plots.effects.catalogue import plot_effects as plot_effects
 from .plots.norms.catalogue import plot_norms as plot_norms
 from .plots.questionnaire.catalogue import plot_scores as plot_scores
+from .runs.effects import effects_report as effects_report
+from .runs.effects import fit_effects as fit_effects
 from .runs.norms import fit_dimensions as fit_dimensions
 from .runs.norms import fit_norms as fit_norms
 from .runs.norms import norms_report as norms_report

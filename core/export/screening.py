@@ -22,7 +22,7 @@ _SUBJECTS = {
     "failed-checks": "Attention",
     "too-fast": "Speed",
     "constant": "Giving one answer throughout",
-    "disagrees": "Agreement with the others",
+    "reversed": "Agreement with the others",
 }
 
 

@@ -39,6 +39,7 @@ def test_a_second_table_joins_through_the_first_and_what_did_not_match_is_named(
     theirs.loc[5, "M"] = "NA"
     norms = fit_norms(frame, item_table=[labels, theirs[::-1]])
     items = norms.items.set_index("item").loc[labels["code"]]
+    assert norms.ratings.item_details.columns.tolist() == ["label", "table_2_M", "rank"]
     assert items["label"].tolist() == labels["label"].tolist()
     assert items["table_2_M"].isna().to_numpy().nonzero()[0].tolist() == [4, 5]
     assert "has 29 of the 30 items. It lacks 'Q4'. 1 row of it matched no item: 'other'" in texts(

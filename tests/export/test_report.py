@@ -244,10 +244,10 @@ def test_a_sliders_columns_have_entries_too(review):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"link": "cauchit"}, ["Laplace approximation", "conditional mode"]),
+        ({"link": "cauchit", "plain": True}, ["Laplace approximation", "conditional mode"]),
         ({"effects": "none"}, ["link model", "maximum likelihood (", "raw means and SDs only"]),
         ({"model": "unequal-variance"}, ["latent variance", "propagation", "posterior mean"]),
-        ({"group": "site", "level": 0.89}, ["raters' 'site'", "posterior mean", "89% interval"]),
+        ({"group": "site", "level": 0.89}, ["raters' 'site'", "89% interval"]),
     ],
 )
 def test_the_methods_say_what_was_fitted(frame, review, options, words):

@@ -195,7 +195,7 @@ def _norms(half: Ratings, spec: ModelSpec) -> Floats:
     return np.array(
         [
             raw_statistics(half.item, half.value, design.n_items)["M"],
-            fit_linear(design, half.value, sketch=True).items,
+            fit_linear(design, half.value, True).items,
             np.zeros(design.n_items) if ordinal is None else ordinal.value,
         ]
     )

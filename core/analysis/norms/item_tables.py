@@ -39,12 +39,13 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
     """
     dimensions, joined = list(dimensions), 0
     for number, source in enumerate(sources, start=1):
-        name, table = _read(source, number)
+        name, table, unnamed = _read(source, number)
         ours = [pd.concat([one.items, one.item_details], axis=1) for one in dimensions]
         items = pd.concat([one.loc[:, ~one.columns.duplicated()] for one in ours])
         names = dimensions[0].items.columns.tolist()
         items = items.drop_duplicates(names).reset_index(drop=True)
-        keys = _keys(items, names, table, name)
+        keys = _keys(items, names, table, unnamed, name)
+        table = table.drop(columns=list(unnamed - set(keys.values()))).drop_duplicates()
         rows, notes = _matched(items, names, table, keys, name)
 
         values, cautions = _typed(table.drop(columns=list(keys.values())), name)
@@ -67,7 +68,8 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
     return dimensions
 
 
-def _read(source: Source, number: int) -> tuple[str, pd.DataFrame]:
+def _read(source: Source, number: int) -> tuple[str, pd.DataFrame, frozenset[str]]:
+    """The table's name, its cells as text, and its columns with no header, such as an index."""
     try:
         table = read_table(source)
     except InputError as error:  # its remedies would change how the ratings are read
@@ -75,18 +77,20 @@ def _read(source: Source, number: int) -> tuple[str, pd.DataFrame]:
         raise InputError("unreadable_item_table", template, problem=error.finding) from error
     name = table.files[0] if table.files else f"table_{number}"
     COLUMNS.check(len(table.columns))
-    frame = table.to_frame().drop(columns=list(table.unnamed - set(table.columns[:1])))
+    frame = table.to_frame()
     if frame.shape[1] < 2:
         template = "{name:name} has only one column. It needs the items, and something about them."
         raise InputError("empty_item_table", template, name=name)
-    return name, frame
+    return name, frame, table.unnamed
 
 
 def _plain(text: pd.Series) -> pd.Series:
     return text.astype("str").fillna("").str.normalize("NFC").str.casefold()
 
 
-def _keys(items: pd.DataFrame, names: list[str], table: pd.DataFrame, name: str) -> dict[str, str]:
+def _keys(
+    items: pd.DataFrame, names: list[str], table: pd.DataFrame, unnamed: frozenset[str], name: str
+) -> dict[str, str]:
     """Our columns that name the items, each with the table's column that does."""
     headed = {column.casefold(): column for column in table}
     same = {ours: headed[ours.casefold()] for ours in names if ours.casefold() in headed}
@@ -95,10 +99,11 @@ def _keys(items: pd.DataFrame, names: list[str], table: pd.DataFrame, name: str)
     texts = [c for c in items if c in names or not pd.api.types.is_numeric_dtype(items[c])]
     ours = {column: set(_plain(items[column])) - {""} for column in texts}
     best, keys = 0, {}
-    for place, column in enumerate(table):
+    first = next((column for column in table if column not in unnamed), None)
+    for column in table:
         theirs = set(_plain(table[column]))
-        # Numbers in a later column could be ranks or counts that only look like IDs.
-        if place and not np.isnan(numbers(list(theirs - {""}))).any():
+        # Numbers in any other column could be ranks, counts or row numbers that only look like IDs.
+        if column != first and not np.isnan(numbers(list(theirs - {""}))).any():
             continue
         for own, values in ours.items():
             if (n := len(values & theirs)) > best:
@@ -118,7 +123,6 @@ def _matched(
     items: pd.DataFrame, names: list[str], table: pd.DataFrame, keys: dict[str, str], name: str
 ) -> tuple[Ints, list[Finding]]:
     """Each item's row of the table, or −1. Case is ignored only where no exact match is found."""
-    table = table.drop_duplicates()
     ours, theirs = _joined(items[list(keys)]), _joined(table[list(keys.values())])
     theirs = theirs[theirs != ""]
     if twice := theirs[theirs.duplicated() & theirs.isin(ours)].unique().tolist():

@@ -122,10 +122,11 @@ def item_errors(fit: Fit) -> Floats:
 def shared_error(fit: Fit) -> float:
     """The variance of a shift in all the items at once, which changes no correlation.
 
-    Conditional SDs include it, as every u could be higher and every v lower. The other models
-    centre their effects.
+    Conditional SDs include it, as every u could be higher and every v lower. Expectation
+    propagation centres the effects, and so does a fit with lists or borrowing.
     """
-    if "Laplace" not in fit.approximation or fit.sd("item_sd") * fit.sd("participant_sd") == 0:
+    centred = fit.method != "Laplace" or "item_residual_sd" in fit.sds
+    if centred or fit.sd("item_sd") * fit.sd("participant_sd") == 0:
         return 0.0
     items, participants = map(
         np.count_nonzero, (fit.design.item_counts, fit.design.participant_counts)

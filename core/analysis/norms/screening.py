@@ -85,13 +85,15 @@ def _evidence(
         raise InputError("only_check_items", template, remedies=[remedy])
 
     raw = raw_statistics(ratings.participant, ratings.value, n)
-    compared = _by_condition(ratings) if getattr(settings, "estimates_effects", False) else ratings
+    is_experiment = getattr(settings, "estimates_effects", False)
+    compared = _by_condition(ratings) if is_experiment else ratings
     agrees, (modal_share, constant) = agreement(compared), constancy(compared)
     # Someone with unusual thresholds seldom leaves their usual answer, but does so for a reason.
     constant &= ~agrees.follows_items
     measures: dict[str, Any] = {"agreement": agrees.r, "modal_share": modal_share}
     flags = {"constant": constant, "reversed": agrees.reversed}
-    flags["disagrees"] = agrees.disagrees & ~constant
+    if not is_experiment:  # there, those who disagree are those with a smaller effect
+        flags["disagrees"] = agrees.disagrees & ~constant
     judged = dict.fromkeys(flags, np.isfinite(agrees.r) | constant)
     judged["constant"] = raw["N"] >= FEWEST_FOR_CONSTANT
     if ratings.time is not None:

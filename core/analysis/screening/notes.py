@@ -53,7 +53,7 @@ def exclusion_verdict(exclusions: Exclusions, person: str, answer: str) -> Verdi
     headline = headline if flagged.any() else "No flags among " + people
     unjudged = [flag for flag, who in exclusions.judged.items() if who.sum() <= n / 2]
     limit = "Most gave too little to judge {unjudged:names or}." if unjudged else ""
-    if "disagrees" in unjudged:
+    if "reversed" in unjudged:
         limit = "Most gave too few comparable ratings for agreement to be judged."
     if excluded.any():
         lost = int(exclusions.before.answers[excluded].sum())

@@ -25,7 +25,7 @@ def bands(norms: Norms, view: View = WHOLE, kind: Kind = "participants") -> Figu
         names = [f"A typical {side.noun}", *(side.names[row] for row in chosen)]
         return _named_bands(norms, view, np.vstack([typical, own[chosen]]), names)
     rated = own[side["N"] > 0]
-    # An item's place on the scale is its latent mean, so its thresholds differ only in their widths.
+    # An item's place is its latent mean, so its thresholds differ only in their widths.
     order = np.argsort(
         np.ptp(rated, axis=1) if side.are_items else rated.mean(axis=1), kind="stable"
     )

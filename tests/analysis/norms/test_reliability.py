@@ -21,7 +21,7 @@ from likertnorms.core.analysis.norms.verdicts import (
 )
 from likertnorms.core.export.norms.methods import methods_paragraph
 from likertnorms.core.findings import InputError
-from likertnorms.core.models.laplace.fit import fit_equal_variance
+from likertnorms.core.models.laplace.fit import fit as fit_by_laplace
 from likertnorms.core.models.laplace.linear import fit_linear
 from likertnorms.core.settings.model import LINKS
 from likertnorms.core.simulation.ratings import simulate_ratings
@@ -72,7 +72,7 @@ def test_equal_halves_give_spearman_brown(r, n, shrunken):
 
 @pytest.mark.parametrize("link", LINKS)
 def test_the_halves_solver_finds_the_fits_own_modes(review, link):
-    fit = review(simulate_ratings(60, 40, 12).frame, link=link).fit
+    fit = review(simulate_ratings(60, 40, 12).frame, link=link, plain=True).fit
     np.testing.assert_allclose(Locations.of(fit).item_modes(60, 40), fit.items.value, atol=0.02)
 
 
@@ -164,9 +164,9 @@ def test_worker_processes_give_the_same_splits(review, monkeypatch):
 @pytest.mark.parametrize("size", [(20, 10, 4), (60, 40, 15), (400, 200, 4), (200, 600, 10)])
 @pytest.mark.parametrize("link", ["probit", "logit", "cloglog"])
 def test_a_sketch_gives_the_norms_of_a_full_fit(size, link):
-    norms = fit_norms(simulate_ratings(*size).frame, link=link)
+    norms = fit_norms(simulate_ratings(*size).frame, link=link, plain=True)
     design, values = norms.fit.design, norms.ratings.value
-    ordinal = fit_equal_variance(design, norms.settings, sketch=True).items.value
+    ordinal = fit_by_laplace(design, norms.fit.spec, effects_only=True).items.value
     assert np.corrcoef(ordinal, norms.fit.items.value)[0, 1] > 0.9999
     linear = [fit_linear(design, values, sketch).items for sketch in (True, False)]
     assert np.corrcoef(linear)[0, 1] > 0.9999
