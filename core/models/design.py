@@ -56,6 +56,8 @@ class Design:
     group: Ints | None = None  # per rater
     group_names: tuple[str, ...] = ()
     slope: Floats | None = None  # per rater
+    slopes: Floats | None = None  # a row per rater, and a column for each number
+    slope_names: tuple[str, ...] = ()
     factors: Mapping[str, Factor] = field(default_factory=dict)  # besides items and participants
     predictors: Mapping[str, Predictor] = field(default_factory=dict)  # besides group and slope
 
@@ -76,6 +78,8 @@ class Design:
             if ratings.group is None
             else tuple(map(str, ratings.group.cat.categories)),
             slope=None if ratings.slope is None else ratings.slope.to_numpy(float),
+            slopes=None if ratings.slopes is None else ratings.slopes.to_numpy(float),
+            slope_names=() if ratings.slopes is None else tuple(map(str, ratings.slopes)),
         )
 
     @property
@@ -115,6 +119,16 @@ class Design:
         n = np.diff(matrix.indptr)
         matrix.data = np.sqrt(np.median(n[n > 0])) / np.repeat(n, n)
         return matrix
+
+    @cached_property
+    def above_items(self) -> dict[str, Factor]:
+        """Those of `factors` that are the same within each item, with a level for each item."""
+        items = self.factor("item")
+        return {
+            name: replace(factor, level=factor.level[items.representatives])
+            for name, factor in self.factors.items()
+            if items.is_constant(factor.level)
+        }
 
     @cached_property
     def item_counts(self) -> Ints:

@@ -40,11 +40,6 @@ def fit_identified(
     return fit(spec, notes)
 
 
-def identified_effects(design: Design, effects: str) -> tuple[tuple[str, ...], tuple[Finding, ...]]:
-    spec, notes = identified(design, ModelSpec(requested(effects)))
-    return tuple(term.name for term in spec.terms), notes
-
-
 def identified(design: Design, spec: ModelSpec) -> tuple[ModelSpec, tuple[Finding, ...]]:
     """The spec less the random terms that the design can't identify, and why it can't."""
     notes, factors = [], _factors(design, spec)

@@ -69,6 +69,7 @@ def norms(solution: Solution, level: float = 0.95) -> Fit:
         items=means.latent if "item" in spec else None,
         participants=participants,
         sds=sds,
+        coefficients=means.coefficients(),
         log_likelihood=solution.log_likelihood,
         approximation=solution.approximation,
         n_parameters=solution.n_parameters,

@@ -73,8 +73,10 @@ class FixedPart:
         wider.alpha = slice(0, n + self.alpha.stop)
         return wider
 
-    def ordered(self, theta: Floats) -> bool:
-        return bool(np.all(np.diff(self.structure @ theta[self.alpha]) > 0))
+    def allows(self, theta: Floats) -> bool:
+        """Whether the thresholds are in order, and no scale is on its way to zero or infinity."""
+        ordered = np.all(np.diff(self.structure @ theta[self.alpha]) > 0)
+        return bool(ordered and (not self.s.size or np.abs(self.s @ theta[self.gamma]).max() < 10))
 
     def at(self, theta: Floats) -> Likelihood:
         """The likelihood with every random effect at zero."""

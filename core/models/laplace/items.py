@@ -12,7 +12,7 @@ from .covariance import ZERO
 from .solution import Solution
 from .sums import Sum
 
-ADJUSTED = "adjust"  # the fixed term whose effects are taken out of the norms
+ADJUSTED = "adjust"  # the effects of terms whose names begin so are taken out of the norms
 
 
 class ItemMeans:
@@ -32,14 +32,13 @@ class ItemMeans:
         self.above = [
             term.name
             for term in spec.random
-            if term.factor in design.factors
-            and items.is_constant(design.factors[str(term.factor)].level)
+            if term.factor in design.above_items and not term.name.startswith(ADJUSTED)
         ]
         self.features = [
             effect
             for term in spec.fixed
             for effect in term.effects
-            if term.name != ADJUSTED
+            if not term.name.startswith(ADJUSTED)
             and effect.acts_on == "location"
             and effect.predictor in design.predictors
             and items.is_constant(self.contrasts.columns(effect.predictor))
@@ -138,6 +137,16 @@ class ItemMeans:
         # Where every variance is zero, so is the standard error.
         ses = np.sqrt(np.where(variances > 10 * ZERO, variances, 0))
         return Estimate.normal(values / self.unit, ses / self.unit, self.level)
+
+    def coefficients(self) -> dict[str, Estimate]:
+        """Those of the design's predictors on the location, by the names of their columns."""
+        solution, result = self.solution, {}
+        slopes = np.eye(len(solution.estimates))
+        estimates = Estimate.normal(*self.in_units(solution.estimates, slopes), self.level)
+        for name, predictor in solution.design.predictors.items():
+            if place := solution.places.get(Effect(name)):
+                result |= {x: estimates[j] for j, x in enumerate(predictor.names, place.start)}
+        return result
 
     def overall(self, z: Floats) -> Estimate:
         slopes = np.array([self._on(row) for row in z])

@@ -92,7 +92,9 @@ class _Profile:
         self.information = np.zeros((len(theta), len(theta)))
         self.information[0, 0] = (n - totals[:, 0] @ solved[:, 0]) / self.noise
         self.information[1:, 1:] = (among + among.T) / (4 * self.noise)
-        self.directions = np.eye(len(theta))
+
+    def directions(self, every: bool) -> Floats:
+        return np.eye(len(self.theta))
 
     def moved(self, step: Floats, tolerance: float, approximate: bool) -> "_Profile":
         return _Profile(self.pattern, self.y, self.theta + step, approximate)

@@ -1,12 +1,16 @@
 """The effects that are most probable given the ratings, by damped Newton steps."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...arrays import Floats
+from ..design import Design
 from ..likelihood import Likelihood
+from ..spec import ModelSpec, Term
 from .hessian import Hessian
 from .pattern import Pattern
-from .terms import ModelMatrix
+from .terms import ModelMatrix, RandomTerms
 
 
 class Modes:
@@ -32,7 +36,7 @@ class Modes:
         likelihood, value = evaluate(u)
         failures = 0  # each shortens the step, and stiffens the levels whose curvature is low
         longest = np.inf if base.link.log_concave else 1 / sds
-        for _ in range(500):
+        for _ in range(100 if base.link.log_concave else 500):
             hessian = Hessian(pattern, matrix, likelihood.weight, 0.05 * 3**failures)
             slope = matrix.totals(likelihood.score) - u
             step = hessian.solve(slope, 1e-3) if np.isfinite(tolerance) else np.zeros_like(u)
@@ -52,3 +56,17 @@ class Modes:
         # The last step is allowed for to first order: `likelihood` and `hessian` are before it.
         self.u, self.last_step = u + step, step
         self.value = value - 0.5 * slope @ step
+
+
+def modes_given_sds(
+    design: Design, sds: Mapping[Term, float], base: Likelihood
+) -> dict[str, Floats]:
+    """The modes of intercepts with known SDs. A host's include its multiple-membership share."""
+    terms = RandomTerms.of(design, ModelSpec(tuple(sds)), for_inverting=False)
+    by_name = {term.name: max(sd, 1e-4) for term, sd in sds.items()}
+    names = [name for term in terms for name in term.parts]
+    matrix = ModelMatrix(terms, [np.array([[by_name[name]]]) for name in names])
+    scales = terms.transformed(matrix.roots, np.ones(terms.size))
+    modes = Modes(Pattern(terms), matrix, base, scales, np.zeros(terms.size), 0.01)
+    b = terms.split(scales * matrix.with_memberships(modes.u))
+    return {name: effects[0] for name, effects in zip(names, b, strict=True)}

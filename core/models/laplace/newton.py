@@ -30,9 +30,8 @@ class Point(Protocol):
     def information(self) -> Floats:
         """Close to the Hessian, and cheap."""
 
-    @property
-    def directions(self) -> Floats:
-        """Columns along which `information` may not be close."""
+    def directions(self, every: bool) -> Floats:
+        """Columns along which `information` may not be close; or, if `every`, that span θ."""
 
     def moved(self, step: Floats, tolerance: float, approximate: bool) -> Self | None:
         """The point at θ + step, with its effects found to `tolerance`; None if there is none."""
@@ -52,6 +51,7 @@ class Optimum:
     error: float  # how far from the optimum a parameter may be, once that step is taken
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a trial step that overflows is rejected
 def minimise(point: P, effects_only: bool = False, tolerance: float = 1e-3) -> tuple[P, Optimum]:
     """Stops when the next step is within `tolerance`, and raises FitError if none is.
 
@@ -66,13 +66,14 @@ def minimise(point: P, effects_only: bool = False, tolerance: float = 1e-3) -> t
         progress.report(f"Fitting the model: step {iteration}")
         step, covariance = _step(point, correction)
         # The decrement is the squared distance still to go, in standard errors.
-        near = -point.gradient @ step < 0.2
+        near = abs(point.gradient @ step) < 0.2
         if effects_only and near and iteration > 1:  # the start's effects are not quite modes
             return point, Optimum(step, covariance, iteration, float(np.abs(step).max()))
         holds = _holds(point, measured_at, correction, holds_within)
         struggling = iteration > 10 and point.smooth
         if struggling or (not holds and (near or iteration > 4)):
-            correction, measured_at = _correction(point, point.directions), point.theta
+            directions = point.directions(struggling and len(step) < 40)
+            correction, measured_at = _correction(point, directions), point.theta
             step, covariance = _step(point, correction)
         decrement = float(-point.gradient @ step)
         before, length = length, np.abs(step).max() + 1e-16
@@ -101,7 +102,7 @@ def _line_search(point: P, step: Floats, decrement: float, effects_only: bool) -
     comparable = approximate == point.approximate
     for _ in range(20):
         trial = point.moved(step, tolerance, approximate)
-        trusted = -point.gradient @ step < point.resolution
+        trusted = abs(point.gradient @ step) < point.resolution
         if trial is not None and (trusted or not comparable or trial.value < point.value + 1e-4):
             return trial
         step = step / 2
@@ -130,7 +131,10 @@ def _correction(point: Point, directions: Floats) -> Floats:
     """What `information` lacks, found by differencing the gradient along `directions`."""
     lengths = np.abs(np.einsum("ij,ik,kj->j", directions, point.information, directions))
     steps = 1e-3 * directions / np.sqrt(np.maximum(lengths, 100))
-    missing = point.probe(steps) - point.information @ steps
+    try:
+        missing = point.probe(steps) - point.information @ steps
+    except np.linalg.LinAlgError:
+        raise _failure(point) from None
     # The smallest symmetric change that agrees with those differences.
     dual = np.linalg.pinv(steps)
     known = missing @ dual

@@ -81,6 +81,8 @@ class Laplace:
         by_covariances = covariances.gradient(variances, u, u - 2 * self.adjoint)
         self.gradient = np.concatenate([fixed.chain(at, *self.by_bounds), by_covariances])
         self.value = modes.value + self.inverse.log_det / 2 + by_modes @ modes.last_step
+        if not np.isfinite([self.value, *self.gradient]).all():
+            raise np.linalg.LinAlgError("The objective has overflowed.")
 
     def solve(self, g: Floats, tolerance: float = 1e-4) -> Floats:
         """H⁻¹g."""
@@ -127,13 +129,12 @@ class Laplace:
         u = self.covariances.carried(held + moves @ step[n:], held, covariances)
         return theta[:n], covariances, u
 
-    @cached_property
-    def directions(self) -> Floats:
+    def directions(self, every: bool) -> Floats:
         """`information` omits log |H|, which curves most as τ shifts or stretches, and with Σ."""
         fixed, n = self.problem.fixed, self.problem.fixed.size
         result = np.zeros((len(self.theta),) * 2)
         result[:n, :n], result[n:, n:] = np.eye(n), self.covariances.directions
-        if fixed.alpha.stop > 2:
+        if fixed.alpha.stop > 2 and not every:
             result[fixed.alpha, :2] = np.column_stack([fixed.shift, self.theta[fixed.alpha]])
             result = np.delete(result, np.s_[2 : fixed.alpha.stop], axis=1)
         if self.problem.pattern.costly:
@@ -142,7 +143,7 @@ class Laplace:
         return result
 
     def moved(self, step: Floats, tolerance: float, approximate: bool) -> "Laplace | None":
-        if not self.problem.fixed.ordered(self.theta + step):
+        if not self.problem.fixed.allows(self.theta + step):
             return None
         try:
             return Laplace(self.problem, *self.ahead(step), tolerance, approximate)

@@ -172,7 +172,7 @@ class Solution:
                     effects[part] = back @ known_term.modes.T
         covariances = Covariances.of(terms, matrices)
         return (
-            taken if fixed.ordered(taken) else parameters,
+            taken if fixed.allows(taken) else parameters,
             covariances,
             standardised(covariances, b),
         )

@@ -27,7 +27,10 @@ def newton_step(
     follow = np.vstack([-covariance[:n, :n] @ hessian[:n, n:], np.eye(len(gradient) - n)])
     region = _Region(covariances)
     follow = follow @ region.rotation
-    rest, inverse = region.minimise(follow.T @ gradient, follow.T @ hessian @ follow)
+    gradient, hessian = follow.T @ gradient, follow.T @ hessian @ follow
+    rest, inverse = region.minimise(gradient, hessian)
+    if gradient @ rest > 1e-9:  # the model isn't convex, and its minimum lies over a hill
+        rest, inverse = region.minimise(gradient, positive_inverse(positive_inverse(hessian)))
     return step + follow @ rest, covariance + follow @ inverse @ follow.T
 
 
@@ -80,7 +83,8 @@ class _Region:
             value = step @ (gradient + hessian @ step / 2) + penalty @ excess**2 / 2
             return value, step, jacobian, excess
 
-        x = self.diagonal * np.sqrt(np.maximum(-self.lowest, 1e-3))
+        # Zero is a stationary point in x, so a variance that should leave it starts off it.
+        x = self.diagonal * np.sqrt(np.maximum(-self.lowest, np.where(gradient < 0, 1e-3, 1e-6)))
         value, step, jacobian, excess = model(x)
         for _ in range(60):
             slope = gradient + hessian @ step + penalty * excess

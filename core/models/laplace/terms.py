@@ -81,14 +81,17 @@ class RandomTerms(Sequence[RandomTerm]):
         return np.concatenate([np.broadcast_to(x, (len(x), self.places.shape[1])) for x in values])
 
     @classmethod
-    def of(cls, design: Design, spec: ModelSpec) -> "RandomTerms":
+    def of(cls, design: Design, spec: ModelSpec, for_inverting: bool = True) -> "RandomTerms":
+        """Without `for_inverting`, no time is spent on making the matrix to invert smaller."""
         by_factor: dict[str, list[Term]] = {}
         for term in spec.random:
             if not term.averaged_within:
                 by_factor.setdefault(str(term.factor), []).append(term)
         terms = [_joined(design, factor, parts) for factor, parts in by_factor.items()]
         terms.sort(key=lambda term: -term.width * np.count_nonzero(np.bincount(term.level)))
-        averaged = [_averaged(design, term) for term in spec.random if term.averaged_within]
+        averaged = [
+            _averaged(design, term, for_inverting) for term in spec.random if term.averaged_within
+        ]
         if len(terms) > 1 and terms[0].factor == "pair" and _constant_within(terms[0], terms):
             return cls([*terms[1:], *averaged, terms[0]], nested=True)
         return cls([*terms, *averaged] or [_placeholder(len(design.item))])
@@ -230,11 +233,11 @@ def compressed(membership: sparse.csr_array) -> sparse.csr_array:
     return (membership[:, first] * np.sqrt(count)).tocsr()
 
 
-def _averaged(design: Design, term: Term) -> RandomTerm:
+def _averaged(design: Design, term: Term, for_inverting: bool) -> RandomTerm:
     if term.effects != (INTERCEPT,):
         raise NotImplementedError("A multiple-membership term has an intercept only.")
     matrix = compressed(design.membership(term))
-    if matrix.shape[0] < matrix.shape[1] and matrix.shape[0] <= LARGEST_COMPRESSED:
+    if for_inverting and matrix.shape[0] < min(matrix.shape[1], LARGEST_COMPRESSED):
         # Only MM′ matters to the model, so its Cholesky factor serves, with fewer columns.
         root, order, rank, _ = lapack.dpstrf((matrix @ matrix.T).toarray(), lower=1, tol=1e-10)
         matrix = sparse.csr_array(np.tril(root)[np.argsort(order), :rank])

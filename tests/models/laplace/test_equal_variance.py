@@ -1,4 +1,6 @@
-"""The default model on designs that are awkward, and against truths and other software."""
+"""The plain model on designs that are awkward, and against truths and other software."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import integrate, stats
 
-from likertnorms.core import FitError, InputError, fit_norms
+from likertnorms import core
+from likertnorms.core import FitError, InputError
 from likertnorms.core.models.laplace import newton
 from likertnorms.core.models.laplace.linear import fit_linear
 from likertnorms.core.settings.model import LINKS, STRUCTURES
 from likertnorms.core.simulation.ratings import simulate_ratings
+
+fit_norms = partial(core.fit_norms, plain=True)
 
 
 @pytest.fixture

@@ -176,7 +176,7 @@ def test_covariance_slopes_match_a_numerical_derivative():
         inverse = np.linalg.inv(at(theta).information[: fixed.size, : fixed.size])
         return np.diag(fixed.to_original @ inverse @ fixed.to_original.T)[-2:]
 
-    steps = 1e-5 * solution.point.directions[:, -len(solution.covariance_slopes) :].T
+    steps = 1e-5 * solution.point.directions(True)[:, -len(solution.covariance_slopes) :].T
     numerical = np.array([variances(theta + step) - variances(theta) for step in steps])
     ours = steps[:, fixed.size :] @ np.einsum("kii->ki", solution.covariance_slopes)[:, -2:]
     assert_allclose(ours, numerical, atol=0.05 * np.abs(numerical).max())
