@@ -42,6 +42,10 @@ class Questionnaire(Options):
         super().__post_init__()
         self.check_range("recovery", 0, REPEATS.most)
 
+    @property
+    def modelled_columns(self) -> tuple[str, ...]:
+        return self.predictor
+
     def changed(self, **changes: Any) -> Self:
         """Another key's file replaces the saved rows, and another column the chosen groups."""
         if changes.get("key"):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from likertnorms.core.data.layout.columns import answer_columns
+from likertnorms.core.data.layout.blocks import answer_columns
 from likertnorms.core.data.questionnaire.key import guess_key
 from likertnorms.core.data.questionnaire.responses import read_key, read_responses
 from likertnorms.core.data.read.files import File, read_table
@@ -24,7 +24,7 @@ def cautions(responses):
 def test_a_key_is_guessed_from_the_names():
     columns = ["age", "EXT1", "EXT2R", "nat_1", "nat_2r", "nat_check_3", "nat_4", "nat.5_rev", "Q7"]
     titles = {"nat_4": "How much do you agree? - Please select somewhat agree."}
-    assert guess_key(columns, titles).rows() == [
+    assert [row[:3] for row in guess_key(columns, titles).rows()] == [
         ("EXT1", "EXT", False),
         ("EXT2R", "EXT", True),
         ("nat_1", "nat", False),
@@ -42,7 +42,7 @@ def test_instructions_and_a_scale_about_checking_are_no_attention_checks():
 def test_an_untidy_key_reads_as_a_tidy_one():
     text = " Item ;SCALE;Reversed;note\na ;Calm;;x\nb;calm;yes;\nc;;;a check\n\na;Calm;0;\n"
     key = read_key(File("key.csv", text.encode()))
-    assert key.rows() == [("a", "Calm", False), ("b", "Calm", True)]
+    assert key.rows() == [("a", "Calm", False, ""), ("b", "Calm", True, "")]
 
 
 def test_a_downloaded_key_reads_back(answers, key):
@@ -86,12 +86,14 @@ def test_reverse_scored_data_are_noticed_and_can_be_turned_back(answers, key):
 
 
 @pytest.mark.parametrize("n", [150, 600])
-def test_items_on_different_response_scales_are_refused(answers, key, n):
+def test_items_on_different_response_scales_are_asked_about(answers, key, n):
     answers, wider = answers.head(n).copy(), key["item"][key["scale"] != "calm"]
     answers[wider] += np.random.default_rng(0).integers(0, 3, answers[wider].shape)
     with pytest.raises(InputError, match=r"different response scales.*calm_1.*1 to 5") as raised:
         read(answers, key)
-    assert "different" in cautions(read(answers, key, **raised.value.remedies[0].change))
+    own, same = (read(answers, key, **remedy.change) for remedy in raised.value.remedies)
+    assert [scale.values[-1] for scale in own.response_scales] == [7, 5]
+    assert "different" in cautions(same)
 
 
 def test_a_scale_that_thins_out_is_not_taken_for_a_shorter_one(answers, key):

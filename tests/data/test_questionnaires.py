@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from likertnorms.core.data.layout.columns import answer_columns
+from likertnorms.core.data.layout.blocks import answer_columns
+from likertnorms.core.data.questionnaire.key import Key, KeyRow
 from likertnorms.core.data.questionnaire.responses import read_key, read_responses
 from likertnorms.core.data.read.files import File, read_table
-from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
 from likertnorms.core.settings import ScoreSettings
 from likertnorms.core.simulation.example_questionnaire import example_answers, example_key
@@ -19,6 +19,10 @@ IDS = list(range(1000, 700, -2))
 
 def read(source, key=KEY, **options):
     return read_responses(source, key, ScoreSettings(**options)).answers
+
+
+def one_scale(items):
+    return Key.of(KeyRow(item, "s") for item in items)
 
 
 def first_remedy(source, match):
@@ -56,7 +60,7 @@ def test_an_absent_end_does_not_shift_reversed_items():
     assert first_remedy(ITEMS.clip(lower=2) - 3, "from -1 to 2").scale.values == (-2, -1, 0, 1, 2)
     words = dict(enumerate(["Never", "Rarely", "Rarely", "Sometimes", "Sometimes"], 1))
     assert first_remedy(ITEMS.map(words.get), "Nobody chose 'Often'").scale.values == (1, 2, 3)
-    plain = KEY.flipped([item for item, _, back in KEY.rows() if back])
+    plain = KEY.flipped([row.item for row in KEY.rows() if row.reversed])
     assert read(ITEMS.clip(lower=2), plain).scale.values == (2, 3, 4, 5)
 
 
@@ -77,7 +81,8 @@ def test_an_index_holds_ids_and_numbered_rows_are_announced():
     assert ids(read(indexed)) == ids(read(saved(indexed, index=True))) == IDS
     answers = read(ITEMS.assign(duration=IDS))
     assert ids(answers) == list(range(1, 151))
-    assert "numbered from 1" in answers.notes[0].text
+    notes = read_responses(ITEMS, KEY, ScoreSettings()).notes
+    assert "numbered from 1" in notes[0].text
 
 
 def test_empty_rows_are_people_only_above_the_last_answer():
@@ -97,8 +102,12 @@ def test_a_common_code_is_given_away_by_the_persons_other_answers(code):
 
 
 def test_a_code_for_one_column_is_not_passed_over():
-    with pytest.raises(InputError, match="no dimension 'calm_1'"):
+    with pytest.raises(InputError, match="calm_1 run from 1 to 4") as raised:
         read(ITEMS, missing="calm_1=5")
+    answers = read(ITEMS, missing="calm_1=5", **raised.value.remedies[0].change)
+    assert answers.category[:, :2].max(axis=0).tolist() == [3, 4]
+    with pytest.raises(InputError, match="no dimension 'clam'"):
+        read(ITEMS, missing="clam=5")
 
 
 def test_a_key_from_a_german_spreadsheet():
@@ -109,18 +118,12 @@ def test_a_key_from_a_german_spreadsheet():
 def test_answers_keep_everyone_in_the_files_order():
     table = read_table(File("x", b"a;b;c;sex\n1;2;3;f\n;;;\n\n".rstrip() + b"\n4;NA;0;m\n"))
     assert answer_columns(table) == ["a", "b", "c"]
-    answers = read_answers(table, ["c", "a", "b"], ScoreSettings(missing="0", group="sex"))
+    answers = read(table, one_scale("cab"), missing="0", group="sex")
     assert answers.category.tolist() == [[2, 0, 1], [-1, -1, -1], [-1, 3, -1]]
     assert answers.group.isna().tolist() == [False, True, False]
     assert (answers.account.read, answers.account.used) == (9, 4)
-    men = read_answers(table, ["a", "b"], ScoreSettings(keep="sex=m"))
+    men = read(table, one_scale("ab"), keep="sex=m", scale="1..5")
     assert men.participants["participant"].tolist() == ["3"]
-
-
-def test_answers_on_different_scales():
-    frame = pd.DataFrame({"a": ["Never", "Rarely", "Often"], "b": ["Disagree", "Neutral", "Agree"]})
-    with pytest.raises(InputError, match="different response scales"):
-        read_answers(read_table(frame), ["a", "b"], ScoreSettings())
 
 
 def test_a_row_with_no_id_and_no_answer_is_nobody():

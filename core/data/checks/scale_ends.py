@@ -4,16 +4,16 @@ import numpy as np
 
 from ...arrays import Ints
 from ...findings import InputError, Phrase, Remedy, phrase
-from ..ratings import Answers, Scale
+from ...settings.reading import Reading
+from ..ratings import Scale
 from ..scale.labelled import unused_labels_error
 from ..scale.spans import Span, span_around
 
 RARE = 0.002  # the share of the answers below which the model pools a category
 
 
-def check_ends(answers: Answers, counts: Ints) -> None:
+def check_ends(scale: Scale, counts: Ints, settings: Reading) -> None:
     """Ask about an undeclared scale whose lowest or highest point the answers leave in doubt."""
-    scale, settings = answers.scale, answers.settings
     low, high = scale.values[0], scale.values[-1]
     if settings.scale or settings.labels or low == -high:
         return

@@ -1,10 +1,13 @@
 """A questionnaire's key: which scale each item belongs to, and whether it is reversed."""
 
+import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +15,8 @@ import pandas as pd
 from ...arrays import Bools, Ints
 from ...findings import InputError
 from ...limits import SCALES
-from ..values import FALSE, TRUE, fold, number, written
+from ..scale.spans import declared_span
+from ..values import FALSE, NO_ANSWER, TRUE, fold, number, written
 
 COLUMNS = ("item", "scale", "reversed")
 # Spreadsheets write TRUE and FALSE in their own language.
@@ -22,7 +26,9 @@ _NO = {"0", "no", "n", "nein", "nee", "non", "", *FALSE}
 _NAME = re.compile(
     r"(?P<scale>.*?[^\W_])[\W_]*(?P<number>\d+)[\W_]*(?P<mark>r|rev|reversed?)?\W*", re.IGNORECASE
 )
-_CHECK_NAME = re.compile(r"check(?!list)|attn|catch|bogus|(?<![a-z])imc(?![a-z])", re.IGNORECASE)
+_CHECK_NAME = re.compile(
+    r"check(?!list|ing)|attn|catch|bogus|(?<![a-z])imc(?![a-z])", re.IGNORECASE
+)
 _CHECK_TEXT = re.compile(
     r"attention check|(please|simply|just) (select|choose|answer|mark|click)\W+"
     r"((strongly|somewhat|slightly) )?(agree|disagree|neutral|neither|\d)\b[^?-]{0,30}$",
@@ -30,21 +36,46 @@ _CHECK_TEXT = re.compile(
 )
 
 
+class KeyRow(NamedTuple):
+    item: str
+    scale: str
+    reversed: bool = False
+    range: str = ""  # the item's response scale, such as 0..3, where the key declares it
+
+    def line(self) -> str:
+        """As a line of the key's file, which is how the settings hold it."""
+        buffer = io.StringIO()
+        cells = [self.item, self.scale, int(self.reversed), *filter(None, [self.range])]
+        csv.writer(buffer).writerow(cells)
+        return buffer.getvalue().removesuffix("\r\n")
+
+
 @dataclass(frozen=True)
 class Key:
     """An entry per item."""
 
-    items: tuple[str, ...]
-    item_scales: tuple[str, ...]
-    item_reversed: tuple[bool, ...]
+    items: tuple[str, ...] = ()
+    item_scales: tuple[str, ...] = ()
+    item_reversed: tuple[bool, ...] = ()
+    item_ranges: tuple[str, ...] = ()  # may be left out where no item has one
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[str, str, bool]]) -> "Key":
-        columns = tuple(zip(*rows, strict=True))
-        return cls(*columns) if columns else cls((), (), ())
+    def of(cls, rows: Iterable[KeyRow]) -> "Key":
+        """A row without a scale is no item. "Anxiety" and "anxiety" are one scale."""
+        spellings: dict[str, str] = {}
+        keyed = [
+            row._replace(scale=spellings.setdefault(fold(row.scale).removesuffix("."), row.scale))
+            for row in rows
+            if row.scale
+        ]
+        return cls(*zip(*keyed, strict=True))
 
-    def rows(self) -> list[tuple[str, str, bool]]:
-        return list(zip(self.items, self.item_scales, self.item_reversed, strict=True))
+    def rows(self) -> list[KeyRow]:
+        ranges = self.item_ranges or [""] * len(self.items)
+        return list(map(KeyRow, self.items, self.item_scales, self.item_reversed, ranges))
+
+    def lines(self) -> tuple[str, ...]:
+        return tuple(row.line() for row in self.rows())
 
     @property
     def scales(self) -> list[str]:
@@ -61,14 +92,18 @@ class Key:
         return np.array(self.item_reversed, bool)
 
     def flipped(self, items: Collection[str]) -> "Key":
-        return Key.of((item, scale, back != (item in items)) for item, scale, back in self.rows())
+        return Key.of(r._replace(reversed=r.reversed != (r.item in items)) for r in self.rows())
+
+    def only(self, items: Container[str]) -> "Key":
+        return Key.of(row for row in self.rows() if row.item in items)
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(self.rows(), columns=COLUMNS).astype({"reversed": int})
+        frame = pd.DataFrame(self.rows(), columns=KeyRow._fields).astype({"reversed": int})
+        return frame if any(self.item_ranges) else frame.drop(columns="range")
 
 
 def parse_key(frame: pd.DataFrame) -> Key:
-    """From a table of text. A row without a scale names a column that isn't an item."""
+    """From a table of text."""
     frame = frame.rename(columns=lambda name: str(name).strip().casefold())
     if lacking := [name for name in COLUMNS if list(frame.columns).count(name) != 1]:
         raise InputError(
@@ -78,43 +113,76 @@ def parse_key(frame: pd.DataFrame) -> Key:
             lacking=lacking,
             columns=list(frame.columns),
         )
-    rows: dict[str, tuple[str, str, bool]] = {}
-    spellings: dict[str, str] = {}  # "Anxiety" and "anxiety" are one scale
-    for cells in frame[list(COLUMNS)].itertuples(index=False):
-        item, scale, mark = (cell.strip() for cell in cells)
-        if not scale:
-            continue
-        if not item:
-            raise InputError(
-                "key_row_without_item",
-                "The key has a row for the scale '{scale}' that names no item.",
-                scale=scale,
+    cells = frame[[name for name in KeyRow._fields if name in frame]].itertuples(index=False)
+    return _checked(_row(*row[:4]) for row in cells if row[1].strip())
+
+
+def rows_of_lines(lines: Iterable[str]) -> list[KeyRow]:
+    """The rows that the settings hold, those that have no scale yet included."""
+    rows = []
+    for line in lines:
+        try:
+            rows.append(_row(*next(csv.reader([line]))))
+        except (csv.Error, TypeError):
+            text = (
+                "{option.key_row} takes ITEM,SCALE,REVERSED and perhaps a range, not {line:name}."
             )
-        answer = fold(mark) if (value := number(mark)) is None else written(value)
-        if answer not in _YES | _NO:
-            raise InputError(
-                "key_bad_mark",
-                "In the key, 'reversed' is '{mark}' for {item}. Write 1 for a reversed item and 0 "
-                "for any other.",
-                mark=mark,
-                item=item,
-            )
-        row = (item, spellings.setdefault(fold(scale).removesuffix("."), scale), answer in _YES)
-        if rows.setdefault(item, row) != row:
+            raise InputError("bad_key_row", text, line=line) from None
+    return rows
+
+
+def key_of_lines(lines: Iterable[str]) -> Key:
+    return _checked(rows_of_lines(lines))
+
+
+def _row(item: str, scale: str, mark: str = "", span: str = "") -> KeyRow:
+    answer = fold(mark) if (value := number(mark.strip())) is None else written(value)
+    if answer not in _YES | _NO:
+        raise InputError(
+            "key_bad_mark",
+            "In the key, 'reversed' is '{mark}' for {item}. Write 1 for a reversed item and 0 "
+            "for any other.",
+            mark=mark.strip(),
+            item=item.strip(),
+        )
+    span = "" if fold(span) in NO_ANSWER else span.strip()
+    return KeyRow(item.strip(), scale.strip(), answer in _YES, span)
+
+
+def _checked(given: Iterable[KeyRow]) -> Key:
+    rows: dict[str, KeyRow] = {}
+    for row in Key.of(given).rows():
+        if not row.item:
+            text = "The key has a row for the scale '{scale}' that names no item."
+            raise InputError("key_row_without_item", text, scale=row.scale)
+        row = row._replace(range=_range(row))
+        if rows.setdefault(row.item, row) != row:
             raise InputError(
                 "key_item_twice",
                 "The key lists {item} twice, in different ways. An item belongs to one scale.",
-                item=item,
+                item=row.item,
             )
     return Key.of(rows.values())
 
 
+def _range(row: KeyRow) -> str:
+    """In one spelling, so that 0-3 and 0..3 are the same response scale."""
+    # One of our CSV files puts an apostrophe before -3..3, to keep it from being run.
+    span = row.range.removeprefix("'")
+    try:
+        return span and declared_span(span, np.empty(0), np.empty(0, int)).option()
+    except InputError:
+        raise InputError(
+            "key_bad_range",
+            "In the key, 'range' is {given:name} for {item}. Write it from low to high with two "
+            "dots, as 0..3, or leave it empty.",
+            given=row.range,
+            item=row.item,
+        ) from None
+
+
 def matched(key: Key, columns: Sequence[str]) -> Key:
     """The key, with its items spelled as the file's columns are."""
-    if len(key.items) == len(key.scales):
-        raise InputError(
-            "key_without_scale", "The key needs at least one scale with two or more items."
-        )
     SCALES.check(len(key.scales))
     alike = Counter(fold(column) for column in columns)
     spelling = {fold(column): column for column in columns if alike[fold(column)] == 1}
@@ -137,7 +205,7 @@ def matched(key: Key, columns: Sequence[str]) -> Key:
             "The key lists {items:list} twice. An item belongs to one scale.",
             items=twice,
         )
-    return Key(tuple(items), key.item_scales, key.item_reversed)
+    return replace(key, items=tuple(items))
 
 
 def _bare(item: str) -> str:
@@ -161,6 +229,6 @@ def guess_key(columns: Sequence[str], titles: Mapping[str, str]) -> Key:
     """Columns named alike but for their numbers make a scale; a final r marks a reversed item."""
     checks = set(attention_checks(columns, titles))
     names = [_NAME.fullmatch(column) for column in columns if column not in checks]
-    rows = [(name.string, name["scale"], bool(name["mark"])) for name in names if name]
-    sizes = Counter(scale for _, scale, _ in rows)
-    return Key.of(row for row in rows if sizes[row[1]] > 1)
+    key = Key.of(KeyRow(name.string, name["scale"], bool(name["mark"])) for name in names if name)
+    sizes = Counter(key.item_scales)
+    return Key.of(row for row in key.rows() if sizes[row.scale] > 1)

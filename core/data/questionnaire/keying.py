@@ -12,6 +12,7 @@ from .key import Key
 
 MOST_PEOPLE = 5_000  # enough to tell a correlation's sign
 LEAST_CORRELATION = 0.1
+FEWEST_TO_UNSETTLE = 30
 CLEAR_Z = 2  # standard errors from 0
 
 
@@ -25,12 +26,18 @@ class Keying:
     looks_reverse_scored: bool
 
 
-def check_keying(category: Ints, key: Key) -> Keying:
-    """`category` is persons × items as the people answered, negative for no answer."""
+def check_keying(category: Ints, key: Key, is_settled: bool = False) -> Keying:
+    """`category` is persons × items as the people answered, negative for no answer.
+
+    A key that `is_settled` by earlier results is questioned only by many people's answers.
+    """
+    if is_settled and len(category) < FEWEST_TO_UNSETTLE:
+        return Keying({}, (), (), looks_reverse_scored=False)
     r, n = _correlations(category[:: ceil(len(category) / MOST_PEOPLE)])
     clear = np.maximum(LEAST_CORRELATION, CLEAR_Z / np.sqrt(n.clip(1)))
     sign, scale = np.where(key.reverse, -1, 1), key.scale
-    doubtful, undecided, unconfirmed = {}, [], []
+    doubtful: dict[str, float] = {}
+    undecided, unconfirmed = [], []
     for j in np.unique(scale):
         own = np.flatnonzero((scale == j) & (r.diagonal() > 0))
         if len(own) < 2:
@@ -51,7 +58,9 @@ def check_keying(category: Ints, key: Key) -> Keying:
         unsure = ~against & (with_rest < clear[own]) & (clear[own] > LEAST_CORRELATION)
         unconfirmed += [items[k] for k in np.flatnonzero(unsure)]
     reverse_scored = _looks_reverse_scored(r, clear, key)
-    return Keying(doubtful, tuple(undecided), tuple(unconfirmed), reverse_scored)
+    return Keying(
+        doubtful, tuple(undecided), () if is_settled else tuple(unconfirmed), reverse_scored
+    )
 
 
 def _looks_reverse_scored(r: Floats, clear: Floats, key: Key) -> bool:
@@ -73,29 +82,6 @@ def _correlations(category: Ints) -> tuple[Floats, Ints]:
     centred = (category - (category * given).sum(axis=0) / n.clip(1)) * given
     squares = (centred**2).T @ given
     return centred.T @ centred / np.sqrt(squares * squares.T).clip(1e-9), n.astype(int)
-
-
-def shorter_ranges(category: Ints, key: Key, n_categories: int) -> dict[str, tuple[int, int]]:
-    """Items that seem to have had fewer categories than the rest, with their lowest and highest.
-
-    Answers that merely keep to one end thin out towards the other. These stop dead: so many are in
-    their last category that, at a quarter of the other items' rate, some would have gone past it.
-    """
-    table = item_counts(category, n_categories)
-    everyone = table.sum(axis=0)
-    found: dict[str, tuple[int, int]] = {}
-    each_item = [np.array([item]) for item in range(len(table))]
-    each_scale = [np.flatnonzero(key.scale == j) for j in range(len(key.scales))]
-    for own in each_item + each_scale:
-        mine = table[own].sum(axis=0)
-        used, others = np.flatnonzero(mine), everyone - mine
-        if len(used) < 2:
-            continue
-        low, high = int(used[0]), int(used[-1])
-        for edge, beyond in (low, others[:low].sum()), (high, others[high + 1 :].sum()):
-            if mine[edge] * np.log1p(min(beyond / (others[edge] + 1), 2) / 4) > np.log(1e5):
-                found |= dict.fromkeys(np.array(key.items)[own].tolist(), (low, high))
-    return found
 
 
 def item_counts(category: Ints, n_categories: int) -> Ints:
