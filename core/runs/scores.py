@@ -7,13 +7,13 @@ from typing import Unpack
 
 from ..analysis.questionnaire.checks import HeldOut, Recovery, held_out_check, recovery_check
 from ..analysis.questionnaire.result import Scores, compute_scores
+from ..analysis.questionnaire.screening import screened
 from ..data.questionnaire.key import Key
 from ..data.questionnaire.responses import read_responses
 from ..data.read.files import Source
 from ..export.outputs import Outputs, outputs_of
 from ..export.questionnaire.publication import ScoresPublication
 from ..export.report import report_zip
-from ..findings import InputError
 from ..settings import ScoreSettings
 from .keywords import ScoreOptions
 from .library import documenting, library_settings
@@ -21,7 +21,7 @@ from .library import documenting, library_settings
 
 @documenting(ScoreSettings)
 def score_questionnaire(
-    source: Source, key: Source | Key, **options: Unpack[ScoreOptions]
+    source: Source, key: Source | Key | None = None, **options: Unpack[ScoreOptions]
 ) -> Scores:
     """Score a questionnaire, free of each person's response style.
 
@@ -30,14 +30,16 @@ def score_questionnaire(
     source : data frame, path or list of paths
         The answers, with a row per person and a column per item.
     key : data frame or path
-        A table with the columns item, scale and reversed.
+        A table with the columns item, scale, reversed and perhaps range. Saved `settings` hold
+        their own.
     **options
         The command's options, with underscores for dashes. They are listed below.
 
     Returns
     -------
     Scores
-        With the tables `persons`, `population` and `correlations`, its `notes` and a `summary()`.
+        With the tables `persons`, `items`, `scale_table`, `population`, `correlations`,
+        `group_differences` and `coefficients`, its `notes` and a `summary()`.
 
     Raises
     ------
@@ -53,7 +55,12 @@ def score_questionnaire(
     >>> scores.persons[["participant", "calm_sum", "calm_latent"]].shape
     (600, 3)
     """
-    return compute_scores(read_responses(source, key, library_settings(ScoreSettings, options)))
+    return _scores(source, key, library_settings(ScoreSettings, options))
+
+
+def _scores(source: Source, key: Source | Key | None, settings: ScoreSettings) -> Scores:
+    responses = screened(read_responses(source, key, settings))
+    return compute_scores(responses, anchor=responses.anchor)
 
 
 def scores_report(
@@ -92,14 +99,7 @@ def scores_report(
 
 
 def run(paths: Sequence[Path], settings: ScoreSettings) -> Outputs:
-    if settings.key is None:
-        raise InputError(
-            "no_key",
-            "Scoring needs a key: a table with the columns item, scale and reversed (0 or 1). "
-            "The app's Questionnaire page can make one from your file.",
-            asks="key",
-        )
-    scores = compute_scores(read_responses(paths, settings.key, settings))
+    scores = _scores(paths, None, settings)
     held_out = held_out_check(scores) if settings.held_out else None
     recovery = recovery_check(scores, settings.recovery) if settings.recovery else None
     return outputs_of(ScoresPublication.of(scores, held_out, recovery))

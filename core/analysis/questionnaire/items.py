@@ -54,7 +54,7 @@ def scale_table(responses: Responses, reliability: pd.Series) -> pd.DataFrame:
     key, rows = responses.key, []
     for j, name in enumerate(key.scales):
         keyed, own = _keyed(responses, j), np.flatnonzero(key.scale == j)
-        ends = np.sum([np.take(responses.scale_of(i).values, [0, -1]) for i in own], axis=0)
+        ends = np.sum([np.array(responses.scale_of(i).values)[[0, -1]] for i in own], axis=0)
         answered = np.count_nonzero(np.isfinite(keyed), axis=1)
         # Where people got different forms, the typical sum has fewer items than the scale.
         length, covariance = np.median(answered[answered > 0]), _covariance(keyed)

@@ -86,8 +86,8 @@ def _thresholds(ax: Axes, scores: Scores, row: int) -> None:
     mean, lower, upper = (
         scores.columns(kind)[row] for kind in ("latent", "latent_lower", "latent_upper")
     )
-    cuts = scores.fit.persons.thresholds[row]
-    low, high = min(cuts[0], lower.min()), max(cuts[-1], upper.max())
+    cuts = scores.thresholds_for(row)
+    low, high = np.nanmin([cuts[0], *lower]), np.nanmax([cuts[-1], *upper])
     edges = np.array([low - 0.1 * (high - low), *cuts, high + 0.1 * (high - low)])
     for k, colour in enumerate(category_colours(len(cuts) + 1)):
         ax.axvspan(edges[k], edges[k + 1], color=colour, alpha=0.16, linewidth=0)

@@ -10,6 +10,7 @@ from ..registry import Plot, plot_named, rows_named
 from ..style import Figure
 from ..view import WHOLE, View
 from . import answers as score_answers
+from . import comparisons
 from . import traits as score_traits
 
 
@@ -32,16 +33,15 @@ _PLOTS: tuple[Plot[Scores], ...] = (
         "Correlations between traits",
         "Sum scores mix style and noise into a correlation. The latent ones are the model's "
         "estimates for the population, with intervals.",
-        "For each pair of scales, three correlations with intervals: of sum scores, and of the "
-        "traits in two units.",
+        "For each pair of scales, correlations with intervals: of sum scores, and of the traits.",
         score_traits.correlations,
         _several_scales,
     ),
     Plot(
         "traits",
         "Two traits, scored both ways",
-        "Each dot is a person, coloured by style. ρ between latent scores overstates the traits' "
-        "own correlation.",
+        "Each dot is a person, coloured by style. For the traits' own correlation, report the "
+        "population's estimate.",
         "Two scatter plots of one trait against another: as sum scores, and as latent scores.",
         score_traits.traits,
         _several_scales,
@@ -58,15 +58,42 @@ _PLOTS: tuple[Plot[Scores], ...] = (
         "style_means",
         "Mean scores by style",
         "A gap that shows in sum scores but not in latent scores comes from style, not the trait.",
-        "Each style's mean on each scale, as sum scores and as latent scores in two units.",
+        "Each style's mean on each scale, as sum scores and as latent scores.",
         score_traits.style_means,
+    ),
+    Plot(
+        "group_differences",
+        "Differences between groups",
+        "A difference in sum scores mixes the trait with the groups' styles. The latent one is "
+        "free of style and of noise.",
+        "For each scale and pair of groups, d with its interval: of sum scores, and of the trait.",
+        comparisons.group_differences,
+        lambda scores: scores.group_differences is not None,
+    ),
+    Plot(
+        "coefficients",
+        "Predictors of the traits",
+        "Each coefficient holds the other predictors equal. The latent ones are free of style and "
+        "of noise.",
+        "For each scale and predictor, the standardised coefficient with its interval: for sum "
+        "scores, and for the trait.",
+        comparisons.coefficients,
+        lambda scores: scores.coefficients is not None,
+    ),
+    Plot(
+        "items",
+        "The items of each scale",
+        "An item left of the first line goes only weakly with the rest of its scale. A good scale "
+        "has items of varied difficulty.",
+        "For each scale, its items' correlations with the rest, difficulties and loadings.",
+        comparisons.items,
     ),
     Plot(
         "group_means",
         "Mean scores by group",
         "Groups may differ in style as well as in traits. Latent scores are drawn towards "
         "everyone's mean, so their gaps err on the small side.",
-        "Each group's mean on each scale, as sum scores and as latent scores in two units.",
+        "Each group's mean on each scale, as sum scores and as latent scores.",
         score_traits.means_by_group,
         lambda scores: scores.groups is not None,
     ),
@@ -131,7 +158,7 @@ def plot_scores(
         From `score_questionnaire`.
     name : str
         "styles", "correlations", "traits", "style_correlations", "style_means", "group_means",
-        "person" or "predicted".
+        "group_differences", "coefficients", "items", "person" or "predicted".
     scales : sequence of str, optional
         The two scales of a figure that shows two. By default, the most strongly related pair.
     person : str, optional

@@ -16,8 +16,13 @@ STYLE_COLOURS = {
     "right": PALETTE[1],
     "other": "#A4ABB2",
 }
-KIND_NAMES = {"sum": "Sum scores", "latent": "Latent, paper's unit", "latent_sigma": "Latent, in σ"}
 KIND_COLOURS = {"sum": RAW, "latent": LATENT, "latent_sigma": PALETTE[1]}
+
+
+def kinds_shown(plain: bool) -> dict[str, str]:
+    """The kinds of score to draw, with their names. The paper's model leaves the unit open."""
+    both = {"latent": "Latent, paper's unit", "latent_sigma": "Latent, in σ"}
+    return {"sum": "Sum scores"} | (both if plain else {"latent": "Latent"})
 
 
 def name_rows(ax: Axes, names: Sequence[str]) -> None:

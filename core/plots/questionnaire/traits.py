@@ -4,19 +4,28 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...analysis.questionnaire.groups import FEWEST, KINDS
+from ...analysis.questionnaire.groups import FEWEST
 from ...analysis.questionnaire.result import Scores
 from ...analysis.questionnaire.styles import STYLES
 from ...models.normal import critical_value
 from ...models.questionnaire.fit import sample_rows
-from ...words import signed
+from ...words import counted, signed
 from ..marks import legend_below, message
 from ..style import MUTED, PALETTE, Figure, heading, new_figure, short
 from ..view import View
-from .marks import KIND_COLOURS, KIND_NAMES, MARKERS, STYLE_COLOURS, name_rows, pair_label, row_dots
+from .marks import (
+    KIND_COLOURS,
+    MARKERS,
+    STYLE_COLOURS,
+    kinds_shown,
+    name_rows,
+    pair_label,
+    row_dots,
+)
 
 MOST_PAIRS = 15
 MOST_DOTS = 3_000
+MOST_GROUPS = 12
 
 
 def strongest_pairs(scores: Scores, most: int) -> pd.DataFrame:
@@ -24,17 +33,18 @@ def strongest_pairs(scores: Scores, most: int) -> pd.DataFrame:
     return table.sort_values("latent", key=abs, ascending=False, kind="stable").head(most)
 
 
-def _correlation_dots(ax: Axes, table: pd.DataFrame) -> None:
+def _correlation_dots(ax: Axes, table: pd.DataFrame, scores: Scores) -> None:
+    kinds = kinds_shown(scores.plain)
     ax.axvline(0, color=MUTED, linewidth=0.7)
-    for n, kind in enumerate(KINDS):
+    for n, kind in enumerate(kinds):
         ends = table[f"{kind}_lower"], table[f"{kind}_upper"]
-        row_dots(ax, table[kind], (n, len(KINDS)), KIND_COLOURS[kind], KIND_NAMES[kind], ends)
+        row_dots(ax, table[kind], (n, len(kinds)), KIND_COLOURS[kind], kinds[kind], ends)
 
 
 def correlations(scores: Scores, view: View) -> Figure:
     table = strongest_pairs(scores, MOST_PAIRS)
     figure, (ax,) = new_figure(view, height=1.1 + 0.36 * len(table))
-    _correlation_dots(ax, table)
+    _correlation_dots(ax, table, scores)
     name_rows(ax, [pair_label(row.first, row.second) for row in table.itertuples()])
     total = len(scores.correlations)
     some = f" (the {len(table)} strongest of {total})" if len(table) < total else ""
@@ -81,7 +91,7 @@ def style_correlations(scores: Scores, view: View) -> Figure:
     if table.empty:
         message(ax, "Too few people answered both of these scales.")
         return figure
-    _correlation_dots(ax, table)
+    _correlation_dots(ax, table, scores)
     name_rows(ax, [f"{row.style} ({row.N:,})" for row in table.itertuples()])
     ax.set_xlabel(f"Spearman's ρ, {short(first, 17)} with {short(second, 17)}")
     legend_below(figure, ax)
@@ -94,21 +104,24 @@ def style_means(scores: Scores, view: View) -> Figure:
 
 def means_by_group(scores: Scores, view: View) -> Figure:
     assert scores.groups is not None
-    names = scores.groups["group"].unique()
+    sizes = scores.groups.groupby("group", sort=False, observed=True)["N"].max()
+    names = sizes.index[sizes.index.isin(sizes.nlargest(MOST_GROUPS).index)]
     colours = {name: PALETTE[n % len(PALETTE)] for n, name in enumerate(names)}
     return _means(scores, scores.groups, colours, view)
 
 
 def _means(scores: Scores, table: pd.DataFrame, colours: dict[str, str], view: View) -> Figure:
-    table = table[table["N"] >= FEWEST]
+    everyone, table = set(table["group"][table["N"] > 0]), table[table["N"] >= FEWEST]
     groups = [name for name in colours if name in set(table["group"])]
     height = 1.1 + len(scores.scales) * max(0.34, 0.1 * len(groups))
-    wide = view.width >= 6
+    wide, kinds = view.width >= 6, kinds_shown(scores.plain)
     # Three narrow panels still read well side by side.
     room = View(width=max(view.width, 7.3)) if wide else view
-    figure, axes = new_figure(room, 3, 3 if wide else 1, height, sharex=True, sharey=True)
+    figure, axes = new_figure(
+        room, len(kinds), len(kinds) if wide else 1, height, sharex=True, sharey=True
+    )
     figure.set_figwidth(view.width)
-    for ax, kind in zip(axes, KINDS, strict=True):
+    for ax, kind in zip(axes, kinds, strict=True):
         ax.axvline(0, color=MUTED, linewidth=0.7)
         for n, group in enumerate(groups):
             rows = table[(table["score"] == kind) & (table["group"] == group)]
@@ -117,8 +130,10 @@ def _means(scores: Scores, table: pd.DataFrame, colours: dict[str, str], view: V
             label = " " + short(group, 20)  # a legend would skip a name that starts with "_"
             row_dots(ax, z, (n, len(groups)), colours[group], label, (z - margin, z + margin))
         name_rows(ax, [short(scale, 17) for scale in scores.scales])
-        heading(ax, KIND_NAMES[kind])
-    axes[1 if wide else 2].set_xlabel("SDs from everyone's mean")
+        heading(ax, kinds[kind])
+    hidden = len(everyone) - len(groups)
+    some = f"\n({counted(hidden, 'small group')} not shown)" if hidden else ""
+    axes[1 if wide else -1].set_xlabel(f"SDs from everyone's mean{some}")
     legend_below(figure, axes[0])
     return figure
 
