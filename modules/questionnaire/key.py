@@ -1,46 +1,48 @@
 """The Key tab: a guess from the column names, to be mended or replaced, and then accepted."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, ui
 
+from likertnorms.core.data.questionnaire.columns import Columns
 from likertnorms.core.data.questionnaire.key import Key
 from likertnorms.core.data.questionnaire.responses import Responses, read_key
+from likertnorms.core.data.values import fold
 from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.settings import ScoreSettings
 from likertnorms.core.settings.questionnaire import KEY_FILE
 from likertnorms.core.words import counted, listed
 
 from ..background import Job
 from ..download import download_server, download_ui
-from ..form import Form, field, fields, render_form
+from ..form import Form, render_form
 from ..loading.upload import upload_server, upload_ui
-from ..widgets import PRIMARY, QUIET, advanced, card, message, scrolling_table
-from .answers import Columns
-
-
-@dataclass(frozen=True)
-class KeyState:
-    draft: Callable[[], Key]
-    accepted: Callable[[], bool]
+from ..widgets import PRIMARY, QUIET, actions, card, event_button, message
+from ..wiring import Editable, on
+from .draft import Draft
+from .editor import editor_server, editor_ui
 
 
 @module.ui
-def key_ui() -> Tag:
-    return card(
+def key_ui() -> TagList:
+    editor = card(
         "Check the key",
         tags.div(
             ui.output_ui("status"),
             tags.div(upload_ui("file", "Or load a key: item, scale, reversed", multiple=False)),
             class_="key-top",
         ),
-        ui.output_ui("editor"),
+        editor_ui("editor"),
         explanation="Each item belongs to one scale. It is reversed if agreeing with it means less "
-        "of the trait. Leave the scale empty for a column that isn't an item.",
+        "of the trait. Leave the scale empty for a column that isn't an item. A range, such as "
+        "0..3, gives the item's response scale and the values that its sum counts.",
         corner=download_ui("download", "Download the key"),
     )
+    # It is never drawn again and never moves, so a click that also ends an edit can't miss it.
+    score = event_button("score", "", "Score the questionnaire", class_=PRIMARY)
+    return TagList(editor, tags.div(score, class_="score-bar"))
 
 
 @module.server
@@ -48,134 +50,97 @@ def key_server(
     input: Inputs,
     output: Outputs,
     session: Session,
-    columns: Callable[[], Columns | None],
+    draft: Draft,
+    settings: Editable[ScoreSettings],
     responses: Callable[[], Responses | None],
-    trusted: Callable[[], bool],
-) -> KeyState:
-    """`responses` are the answers as read with the draft. A `trusted` guess needs no accepting."""
-    # A row for every column of answers; one with no scale isn't an item.
-    rows = reactive.value(Key.of(()), name="rows")
-    accepted = reactive.value[Key | None](None, name="accepted")
-    # The editor is drawn again only when it didn't make the change, so that typing keeps its place.
-    drawn = reactive.value(0, name="drawn")
-    guessed_from = reactive.value[Columns | None](None, name="guessed_from")
+    show_scores: Callable[[], object],
+) -> None:
+    """`responses` are the answers as read with the draft."""
+    editor_server("editor", draft, settings)
     file = upload_server("file")
     uploaded = Job(lambda: partial(read_key, file.files()) if file.files() else None)
+    last_columns = reactive.value[Columns | None](None, name="last_columns")
 
-    @reactive.calc
-    def draft() -> Key:
-        return Key.of(row for row in rows().rows() if row[1])
+    def take(key: Key) -> None:
+        draft.edit(key.rows())
+        file.load(())  # or a later look at the job would undo the edits made since
 
-    def show(key: Key) -> None:
-        with reactive.isolate():
-            known = {item.casefold() for item in key.items}
-            rest = (
-                [x for x in now.answers if x.casefold() not in known] if (now := columns()) else []
-            )
-            rows.set(Key.of([*key.rows(), *((column, "", False) for column in rest)]))
-            drawn.set(drawn() + 1)
+    on(uploaded.value, take)
+    on(draft.lines, lambda _: file.load(()) if uploaded.error() else None)
 
-    @reactive.effect(priority=5)
-    def _start_afresh() -> None:
-        now = columns()
-        with reactive.isolate():
-            if now is not guessed_from():
-                guessed_from.set(now)
-                file.load(())
-                show(now.guess if now else Key.of(()))
-                accepted.set(now.guess if now and trusted() else None)
+    def follow_renamed_columns(now: Columns) -> None:
+        """Another encoding spells the same columns differently, and the key goes with them."""
+        before, given = last_columns(), draft.settings()
+        last_columns.set(now)
+        if before and given.key_row and len(before.names) == len(now.names):
+            new = {a: b for a, b in zip(before.names, now.names, strict=True) if a not in now.names}
+            if all(_is_respelled(old, name) for old, name in new.items()):
+                draft.edit(row._replace(item=new.get(row.item, row.item)) for row in draft.rows())
 
-    @reactive.effect
-    def _take_the_upload() -> None:
-        if key := uploaded.value():
-            show(key)
-            file.load(())  # or a later look at the job would undo the edits made since
+    on(draft.columns, follow_renamed_columns)
 
-    def rename(old: str, new: str) -> None:
-        if new:
-            show(Key.of((i, new if s == old else s, b) for i, s, b in rows().rows()))
+    def score(_: object) -> None:
+        draft.accept()
+        show_scores()
 
-    def assign(item: str, scale: str) -> None:
-        # "Anxiety" and "anxiety" are one scale, as they are in a key's file.
-        others = {s.casefold(): s for i, s, _ in rows().rows() if i != item}
-        scale = others.get(scale.casefold(), scale)
-        rows.set(Key.of((i, scale if i == item else s, b) for i, s, b in rows().rows()))
+    on(input.score, score, priority=-1)  # after the edit that the same click may have ended
 
-    def reverse(item: str, back: bool) -> None:
-        rows.set(Key.of((i, s, back if i == item else b) for i, s, b in rows().rows()))
-
-    def flip() -> None:
-        if read := responses():
-            # The file may spell an item otherwise, but the order is the same.
-            pairs = zip(draft().items, read.key.items, strict=True)
-            show(rows().flipped({own for own, theirs in pairs if theirs in read.keying.doubtful}))
+    def flip(items: list[str]) -> None:
+        chosen = set(map(fold, items))  # the file may spell an item otherwise than the key
+        own = [row.item for row in draft.rows() if fold(row.item) in chosen]
+        draft.edit(draft.key().flipped(own).rows())
 
     @render_form
     def status(form: Form) -> TagChild:
-        if (now := columns()) is None:
+        if (columns := draft.columns()) is None:
             return None
-        if error := uploaded.error():
-            return TagList(message(error, kind="error"), next_step(form))
-        key = draft()
-        if not key.items:
-            return message(
-                "The column names don't say which items belong together. Type each item's scale "
-                "below, or load a key. The file needs a row per person and a column per item.",
-                kind="caution",
+        refusal = message(error, kind="error") if (error := uploaded.error()) else None
+        if not (key := draft.key()).items:
+            text = (
+                "The column names don't say which items belong together. Give each item its scale "
+                "below, or load a key. The file needs a row per person and a column per item."
             )
-        return TagList(_summary(key, now), next_step(form))
+            return TagList(refusal, message(text, kind="caution"))
+        return TagList(refusal, _summary(key, columns), doubts(form))
 
-    def next_step(form: Form) -> TagChild:
+    def doubts(form: Form) -> TagChild:
         if (read := responses()) is None:
             return None
-        doubtful = list(read.keying.doubtful)
-        doubt = (
-            f"As keyed, {counted(len(doubtful), 'item')} would run against the rest of the scale: "
-            f"{listed(doubtful, most=30)}. Read the wording: if these are the ones that express "
-            "the trait, switch the others instead."
-        )
-        switch = form.button("Switch their keying", flip, class_=PRIMARY)
-        style = QUIET if doubtful else PRIMARY
-        score = form.button("Score the questionnaire", lambda: accepted.set(draft()), class_=style)
-        return TagList(
-            message(doubt, switch, kind="caution") if doubtful else None,
-            None if accepted() == draft() else score,
-        )
-
-    @render_form
-    def editor(form: Form) -> TagChild:
-        drawn()
-        with reactive.isolate():
-            key, now = rows(), columns()
-        if not (now and key.items):
-            return None
-        renames = [
-            field(scale, form.text(f"Rename {scale}", scale, "", partial(rename, scale)))
-            for scale in key.scales
-            if scale
-        ]
-        controls = {
-            item: (
-                form.text(f"Scale of {item}", scale, "not an item", partial(assign, item)),
-                form.checkbox(f"{item} is reversed", back, partial(reverse, item)),
+        doubtful, boxes = read.keying.doubtful, []
+        pairs = [items for items in read.keying.undecided if len(items) == 2]
+        if named := [item for item in doubtful if not any(item in pair for pair in pairs)]:
+            text = (
+                f"As keyed, {counted(len(named), 'item')} would run against the rest of the scale: "
+                f"{listed(named, most=30)}. Read the wording: if these are the ones that express "
+                "the trait, switch the others instead."
             )
-            for item, scale, back in key.rows()
-        }
-        return TagList(
-            advanced("Rename a whole scale", fields(*renames)) if renames else None,
-            _table(controls, now.titles),
-        )
+            switch = form.button("Switch their keying", partial(flip, named), class_=PRIMARY)
+            boxes.append(message(text, switch, kind="caution"))
+        for pair in pairs:
+            text = (
+                f"As keyed, {listed(pair)} would run against each other. The answers can't tell "
+                "which is mis-keyed, so read their wording."
+            )
+            either = [form.button(f"Switch {x}", partial(flip, [x]), class_=QUIET) for x in pair]
+            boxes.append(message(text, actions(*either), kind="caution"))
+        unsure = [message(note) for note in read.notes if note.code == "keying_unconfirmed"]
+        return TagList(*boxes, *unsure)
 
-    download_server(
-        "download",
-        KEY_FILE,
-        lambda: partial(csv_bytes, draft().to_frame()) if draft().items else None,
-    )
-    return KeyState(draft, reactive.calc(lambda: accepted() == draft()))
+    def key_file() -> partial[bytes] | None:
+        return partial(csv_bytes, draft.key().to_frame()) if draft.key().items else None
+
+    download_server("download", KEY_FILE, key_file)
+
+
+def _is_respelled(old: str, new: str) -> bool:
+    """An encoding changes only the letters outside ASCII."""
+    return old.encode("ascii", "ignore") == new.encode("ascii", "ignore")
 
 
 def _summary(key: Key, columns: Columns) -> Tag:
     checks = [column for column in columns.checks if column not in key.items]
+    keyed = {fold(item) for item in (*key.items, *checks)}
+    rest = [column for column in columns.answers if fold(column) not in keyed]
     return tags.p(
         tags.strong(
             f"{counted(len(key.items), 'item')} in {counted(len(key.scales), 'scale')}, "
@@ -183,20 +148,5 @@ def _summary(key: Key, columns: Columns) -> Tag:
         ),
         " Guessed from the column names." if key == columns.guess else None,
         f" Left out as attention checks: {listed(checks)}." if checks else None,
+        f" Like items, but in no scale: {listed(rest)}." if rest else None,
     )
-
-
-def _table(controls: Mapping[str, tuple[Tag, Tag]], titles: Mapping[str, str]) -> Tag:
-    worded = any(item in titles for item in controls)
-    names = ["Column", "Scale", "Reversed", *["Question"] * worded]
-    body = [
-        tags.tr(
-            tags.th(item, scope="row"),
-            *map(tags.td, own),
-            # Qualtrics puts a block's instructions before each of its statements.
-            tags.td(titles.get(item, "").split(" - ", 1)[-1][:300]) if worded else None,
-        )
-        for item, own in controls.items()
-    ]
-    head = tags.tr(*(tags.th(name, scope="col") for name in names))
-    return scrolling_table("The key", head, body).add_class("key-table")

@@ -1,39 +1,48 @@
-"""The Questionnaire page: from a file of answers, by way of its key, to the scores."""
+"""The Questionnaire page: from files of answers, by way of their key, to the scores."""
 
-from functools import partial
+from functools import cache
 
 from htmltools import Tag, TagChild, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
-from likertnorms.core.analysis.questionnaire.result import Scores, compute_scores
-from likertnorms.core.data.questionnaire.responses import Responses, read_responses
 from likertnorms.core.data.read.files import File
 from likertnorms.core.export.questionnaire.files import PERSONS
-from likertnorms.core.export.questionnaire.publication import ScoresPublication
 from likertnorms.core.export.tables import csv_bytes
-from likertnorms.core.findings import UserError
-from likertnorms.core.runs.scores import scores_report
 from likertnorms.core.settings import ScoreSettings
+from likertnorms.core.settings.questionnaire import KEY_FILE
 from likertnorms.core.simulation import example_questionnaire as example
 from likertnorms.core.words import counted, listed
 
 from ..download import download_ui, serve_csv
-from ..job_card import job_server, job_ui
+from ..job_card import job_ui
+from ..keeping.analysis import Analysis
+from ..keeping.controls import awaiting_ui, header_buttons, keeping_server, keeping_ui, open_button
 from ..loading.question import question_server, question_ui
 from ..loading.source import source_server, source_ui
 from ..loading.upload import upload_server, upload_ui
-from ..publish import publish_server, publish_ui
-from ..widgets import PRIMARY, event_button, headline, landing, notes, page_header, staged, tabs
-from ..wiring import Editable, on, render_json, serve_when_opened
-from .answers import Columns, answers_server, answers_ui, survey_columns
-from .checks import checks_server, checks_ui
+from ..review.attachments import anchor_ui, attachment_server
+from ..widgets import (
+    PRIMARY,
+    card,
+    event_button,
+    headline,
+    landing,
+    notes,
+    page_header,
+    staged,
+    tabs,
+)
+from ..wiring import on, render_json, serve_when_opened
+from .answers import answers_server, answers_ui
+from .checks import checks_server, checks_ui, publish_server, publish_ui
+from .groups import BESIDE_GROUPS, groups_server, groups_ui
 from .key import key_server, key_ui
-from .results import people_server, people_ui, styles_server, styles_ui, traits_server, traits_ui
+from .people import people_server, people_ui
+from .results import BESIDE_TRAITS, items_server, items_ui, traits_server, traits_ui
+from .state import State
 
-WHERE_TO_RUN = "Download the key from the Key tab into the folder that holds your data. Run there"
 STEPS = {
-    "Load the answers": "A row per person and a column per item, just as it was saved.",
+    "Load the answers": "A row per person and a column per item, in one file or several.",
     "Check the key": "We guess the scales and the reversed items from the column names.",
     "Take the scores": "Each person's traits with standard errors, beside their sum scores.",
 }
@@ -43,8 +52,8 @@ HEADLINE = headline(
     "Sum scores mistake those habits for traits. This model gives each person their own "
     "thresholds, and scores what is left.",
     tags.small(
-        "It is the model of the paper “A solution to the pervasive problem of response bias in "
-        "self-reports” (PNAS)."
+        "It extends the model of the paper “A solution to the pervasive problem of response bias "
+        "in self-reports” (PNAS)."
     ),
 )
 
@@ -52,17 +61,25 @@ HEADLINE = headline(
 @module.ui
 def questionnaire_ui() -> Tag:
     start = tags.div(
+        awaiting_ui("keeping"),
         event_button("example", "", "Try a simulated questionnaire", class_=PRIMARY),
-        upload_ui("source", "Or load your own answers", multiple=False),
+        upload_ui("source", "Or load your own answers"),
+        tags.p("Coming back to a study? ", open_button("keeping", "plain link"), class_="hint"),
         class_="panel start",
     )
     header = page_header(
         "Questionnaire scores",
         ui.output_text("about", inline=True),
-        event_button("close", "", "Load another file"),
-        download_ui("scores", "Download person scores", PRIMARY),
+        header_buttons("keeping"),
+        download_ui("scores", "Download person scores", PRIMARY).add_class("needs-scores"),
     )
-    progress = [job_ui("columns"), job_ui("reading").add_class("floating"), job_ui("fit")]
+    quick = [job_ui(name).add_class("floating") for name in ("reading", "screening")]
+    progress = [job_ui("columns"), *quick, job_ui("fit")]
+    anchor = card(
+        "Score against earlier results",
+        anchor_ui("anchor"),
+        explanation="New people, even one, are then scored on the earlier population's scale.",
+    )
     return staged(
         "questionnaire",
         landing(HEADLINE, start, STEPS),
@@ -72,113 +89,110 @@ def questionnaire_ui() -> Tag:
         tabs(
             "tab",
             ui.nav_panel("Traits", traits_ui("traits")),
+            ui.nav_panel("Items", items_ui("items")),
             ui.nav_panel("People", people_ui("people")),
-            ui.nav_panel("Styles and groups", styles_ui("styles")),
+            ui.nav_panel("Styles and groups", groups_ui("styles")),
             ui.nav_panel("Quality", checks_ui("checks")),
-            ui.nav_panel("Publish", publish_ui("publish", WHERE_TO_RUN)),
+            ui.nav_panel("Publish", publish_ui("publish")),
             ui.nav_panel("Key", key_ui("key")),
-            ui.nav_panel("Data", answers_ui("answers", source_ui("source"))),
+            ui.nav_panel(
+                "Data", answers_ui("answers", source_ui("source"), anchor), open_button("keeping")
+            ),
             selected="Data",
         ),
+        keeping_ui("keeping"),
     )
 
 
 @module.server
 def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> None:
-    settings = Editable(ScoreSettings())
-    is_example = reactive.value(False, name="is_example")
+    analysis = Analysis(ScoreSettings())
     opened = reactive.value("Data", name="opened")  # the tab that the stage last called for
-    earlier = reactive.value[Scores | None](None, name="earlier")
+    was_read = reactive.value(False, name="was_read")  # with the key as it is accepted now
 
-    def reset() -> None:
-        earlier.set(None)
-        settings.reset()
-        is_example.set(False)
+    upload = upload_server("source", analysis.reset)
+    table = source_server("source", upload.files, analysis)
+    state = State(analysis, table)
+    draft = state.draft
 
-    def surveying() -> partial[Columns] | None:
-        return None if (read := table()) is None else partial(survey_columns, read)
+    def open_tab(name: str) -> None:
+        ui.update_navset("tab", name, session)
 
-    def keyed() -> partial[Responses] | None:
-        ready = columns.value() and key.draft().items
-        return partial(read_responses, table(), key.draft(), settings()) if ready else None
+    def show_scores() -> None:
+        if opened() == "Traits":  # nothing was edited, so the stage stays as it is
+            open_tab("Traits")
 
-    def scoring() -> partial[Scores] | None:
-        return partial(compute_scores, reading.result(), earlier()) if key.accepted() else None
-
-    upload = upload_server("source", reset)
-    table = source_server("source", upload.files, settings)
-    columns = job_server("columns", surveying, questions_elsewhere=True)
-    reading = job_server("reading", keyed, questions_elsewhere=True)
-    key = key_server("key", columns.value, reading.value, is_example.get)
-    fit = job_server("fit", scoring)
-    scores = fit.result
-
-    def regroup(**changes: object) -> None:
-        earlier.set(fit.value())  # whose fit will serve again
-        settings.change(**changes)
-
-    def problem() -> UserError | None:
-        return columns.error() or reading.error()
-
-    question_server("question", problem, settings)
-    answers_server("answers", columns.result, reading.value, settings)
-    traits_server("traits", scores)
-    checks = checks_server("checks", scores)
-    serve_csv("scores", PERSONS, lambda: scores().persons)
+    keeping_server("keeping", analysis, upload, state.settled, lambda: {"tab": input.tab()})
+    question_server("question", state.problem, analysis)
+    key_server("key", draft, analysis, state.reading.value, show_scores)
+    answers_server("answers", table, draft, state.reading.value, analysis)
+    attachment_server("anchor", analysis, "anchor")
+    traits_server("traits", state)
+    serve_csv("scores", PERSONS, lambda: state.scores().persons)
     later = {
-        "People": lambda: people_server("people", scores),
-        "Styles and groups": lambda: styles_server("styles", scores, columns.result, regroup),
-        "Publish": lambda: publish_server(
-            "publish",
-            reactive.calc(lambda: ScoresPublication.of(scores(), *checks())),
-            lambda keep_ids: partial(scores_report, scores(), *checks(), keep_ids),
-        ),
+        "Items": lambda: items_server("items", state),
+        "People": lambda: people_server("people", state),
+        "Styles and groups": lambda: groups_server("styles", state),
+        "Quality": lambda: checks_server("checks", state),
+        "Publish": lambda: publish_server("publish", state),
     }
     serve_when_opened(input.tab, later)
 
+    @reactive.effect(priority=4)
+    def _note_the_reading() -> None:
+        if not draft.is_accepted() or not upload.files():
+            was_read.set(False)
+        elif state.reading.value():
+            was_read.set(True)
+
     @reactive.calc
     def has_results() -> bool:
-        """Or soon will have: a refit leaves the reader where they are."""
-        failed = problem() or fit.error() or fit.cancelled() or reading.cancelled()
-        return bool(columns.value()) and key.accepted() and not failed
+        """Or soon will have. A later question leaves the reader where they are."""
+        return bool(state.columns.value()) and draft.is_accepted() and was_read()
 
     @render_json
     def stage() -> str:
         if not upload.has_file():
             return "landing"
-        return "results" if has_results() else "key" if columns.value() else "reading"
+        return "results" if has_results() else "key" if state.columns.value() else "reading"
 
     @reactive.effect(priority=3)
     def _follow_the_stage() -> None:
-        now = "Traits" if has_results() else "Key" if columns.value() else "Data"
+        now = "Traits" if has_results() else "Key" if state.columns.value() else "Data"
         with reactive.isolate():
             # Someone who is mending the reading of their file stays with it.
-            mending = now == "Key" and input.tab() == "Data" and opened() != "Data"
+            mending = input.tab() == "Data" and opened() != "Data" and not state.columns.value()
             if now != opened() and not mending:
-                ui.update_navset("tab", now)
-            opened.set(now)
+                resumed = analysis.resumed.pop("tab", now) if now == "Traits" else now
+                open_tab(resumed)
+            opened.set(now if not mending else opened())
 
     @render.text
     def about() -> str:
-        if is_example():
+        if [file.data for file in upload.files()] == [_example_file().data]:
             return example.EXAMPLE_ABOUT
-        if (responses := reading.value()) is None:
+        if (responses := state.screening.value() or state.reading.value()) is None:
             return listed([file.name for file in upload.files()])
+        people = counted(int((~responses.excluded).sum()), "person", "people")
+        people += f" ({n:,} more excluded)" if (n := responses.excluded.sum()) else ""
         return (
-            f"{listed(responses.files)}: {counted(len(responses.category), 'person', 'people')}, "
-            f"{len(responses.key.items):,} items in {counted(len(responses.key.scales), 'scale')}"
+            f"{listed(responses.files)}: {people}, {len(responses.key.items):,} items in "
+            f"{counted(len(responses.key.scales), 'scale')}"
         )
 
     @render.ui
     def remarks() -> TagChild:
-        # The first two stand beside the correlations, and the count of answers in the Data tab.
-        elsewhere = (OVERSTATED.code, UNIT.code, "account")
-        return notes([note for note in scores().notes if note.code not in elsewhere], unfolded=1)
+        elsewhere = (*BESIDE_TRAITS, *BESIDE_GROUPS, "account")
+        return notes([x for x in state.scores().notes if x.code not in elsewhere], unfolded=1)
 
     def load_example(_: object) -> None:
-        upload.load([File(example.EXAMPLE_NAME, csv_bytes(example.example_answers()))])
-        settings.change(group="site")
-        is_example.set(True)
+        analysis.awaits_data.set(False)
+        upload.load([_example_file()])
+        analysis.change(group="site", key=KEY_FILE)
 
     on(input.example, load_example)
-    on(input.close, lambda _: upload.load(()))
+
+
+@cache
+def _example_file() -> File:
+    return File(example.EXAMPLE_NAME, csv_bytes(example.example_answers()))

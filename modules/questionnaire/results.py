@@ -1,28 +1,32 @@
-"""The tabs that show the scores: traits, people, and styles and groups."""
+"""The Traits and Items tabs, and the figures of scores."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 from htmltools import Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
-from likertnorms.core.analysis.questionnaire.notes import OVERSTATED, UNIT
 from likertnorms.core.analysis.questionnaire.result import Scores
-from likertnorms.core.export.questionnaire.codebook import person_meanings
-from likertnorms.core.export.questionnaire.methods import correlation_overview, trait_overview
+from likertnorms.core.analysis.questionnaire.screening import items_meeting
+from likertnorms.core.export.publication import meaning
+from likertnorms.core.export.questionnaire.codebook import ITEMS
+from likertnorms.core.export.questionnaire.overviews import correlation_overview, trait_overview
 from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
 from likertnorms.core.plots.questionnaire.traits import strongest_pairs
 from likertnorms.core.plots.view import View
 
+from ..download import download_ui, serve_csv
 from ..figure import figure_server, figure_ui
-from ..form import Form, field, fields, render_form, setting
-from ..selection import selection_server
+from ..form import Form, field, fields, render_form
+from ..review.rules import Rules, rules_server, rules_ui
 from ..table import table_server, table_ui
-from ..widgets import advanced, card, grid, message, small_table
-from ..wiring import Change
-from .answers import Columns
+from ..widgets import SMALL, advanced, card, grid, message, small_table
+from ..wiring import Switch
+from .state import State
 
 Result = Callable[[], Scores]
+BESIDE_TRAITS = ("unit", "overstated")  # the notes that this tab shows
 
 
 def plot_ui(name: str, *more: TagChild) -> Tag:
@@ -38,6 +42,7 @@ def traits_ui() -> TagList:
     population = card(
         "The traits",
         ui.output_ui("population"),
+        ui.output_ui("model"),
         explanation="The population's means and SDs, with intervals. At a mean of 0, "
         "people agree with plain and reversed items alike."
         " Reliability is the share of a trait's variance that the scores capture.",
@@ -50,7 +55,8 @@ def traits_ui() -> TagList:
 
 
 @module.server
-def traits_server(input: Inputs, output: Outputs, session: Session, scores: Result) -> None:
+def traits_server(input: Inputs, output: Outputs, session: Session, state: State) -> None:
+    scores, plain = state.scores, Switch(state.analysis.only(["plain"]), "plain")
     chosen = reactive.value[tuple[str, ...]]((), name="chosen")
 
     @reactive.calc
@@ -72,9 +78,17 @@ def traits_server(input: Inputs, output: Outputs, session: Session, scores: Resu
     def population() -> TagChild:
         return TagList(
             small_table(trait_overview(scores()), "The traits"),
-            message(UNIT),
-            message(OVERSTATED) if len(scores().correlations) else None,
+            *(message(note) for note in scores().notes if note.code in BESIDE_TRAITS),
         )
+
+    @render_form
+    def model(form: Form) -> Tag:
+        about = (
+            "The paper's model takes a scale's items as alike, and everyone as one population. "
+            "That can overstate correlations, and make groups seem to differ."
+        )
+        switch = form.switch("Use the paper's model exactly", plain.is_on(), plain.turn)
+        return tags.div(switch, tags.div(about, class_="hint"), class_="mt-3")
 
     def choose(across: str, up: str) -> None:
         chosen.set(shown()[::-1] if across == up else (across, up))
@@ -91,59 +105,56 @@ def traits_server(input: Inputs, output: Outputs, session: Session, scores: Resu
 
 
 @module.ui
-def people_ui() -> Tag:
-    table = card(
-        "Each person's scores",
-        table_ui("table", "people"),
-        explanation="Pick a row to see that person. The download adds intervals, scores in "
-        "units of σ, and the thresholds.",
+def items_ui() -> TagList:
+    scales = card(
+        "Scales",
+        ui.output_ui("scales"),
+        explanation="Alpha and omega describe the sum scores, and response styles can raise them. "
+        "Reliability describes the latent scores.",
+        corner=download_ui("scales_file", "Download the scales", SMALL),
     )
-    return grid(table, plot_ui("person"))
+    items = card(
+        "Each item",
+        table_ui("table", "items"),
+        advanced("Leave out items by a rule", rules_ui("rules", "item")),
+        explanation="Flagged items come first. The Key tab can leave out or reverse one.",
+        corner=download_ui("items_file", "Download the items", SMALL),
+    )
+    return TagList(grid(scales), grid(items), grid(plot_ui("items")))
 
 
 @module.server
-def people_server(input: Inputs, output: Outputs, session: Session, scores: Result) -> None:
-    selection = selection_server("who", "participants", lambda: scores().names())
+def items_server(input: Inputs, output: Outputs, session: Session, state: State) -> None:
+    scores, settings = state.scores, state.analysis
+
+    @render.ui
+    def scales() -> Tag:
+        table = scores().scale_table
+        sums = [f"{a:g} to {b:g}" for a, b in table[["lowest_sum", "highest_sum"]].to_numpy()]
+        table = table.assign(lowest_sum=sums).drop(columns="highest_sum")
+        return small_table(table.rename(columns={"lowest_sum": "sums"}), "Scales")
 
     @reactive.calc
     def frame() -> pd.DataFrame:
-        persons, kinds = scores().persons, ("sum", "latent", "latent_se")
-        each = [f"{scale}_{kind}" for scale in scores().scales for kind in kinds]
-        flags = ["flags"] if persons["flags"].any() else []
-        return persons[[persons.columns[0], "style", *flags, *each, "sigma", "N"]]
+        table = scores().items.sort_values("flags", key=lambda x: x == "", kind="stable")
+        shown = ["item", "scale", "flags"] if table["flags"].any() else ["item", "scale"]
+        shown += [x for x in table if x not in (*shown, "flags") and not x.endswith("_se")]
+        return table[shown].astype({"reversed": bool}).reset_index(drop=True)
 
-    table_server("table", frame, lambda: person_meanings(scores()), selection)
-    plot_server("person", scores, selection.view)
+    def counts() -> dict[str, int]:
+        steps = now.exclusions.flow.of_kind("item rule") if (now := state.screening.value()) else []
+        return {step.rule: step.items for step in steps}
 
-
-@module.ui
-def styles_ui() -> TagList:
-    return TagList(
-        grid(plot_ui("styles")),
-        grid(plot_ui("style_means")),
-        ui.output_ui("grouping"),
-        grid(plot_ui("group_means")),
+    rules = Rules(
+        noun="item",
+        texts=lambda: settings().drop_item_if,
+        set=lambda texts: settings.change(drop_item_if=texts),
+        columns=lambda: {name: about for name, about in ITEMS.items() if "*" not in name},
+        counts=counts,
+        preview=lambda text: partial(items_meeting, scores().items, text),
     )
-
-
-@module.server
-def styles_server(
-    input: Inputs,
-    output: Outputs,
-    session: Session,
-    scores: Result,
-    columns: Callable[[], Columns],
-    change: Change,
-) -> None:
-    for name in ("styles", "style_means", "group_means"):
-        plot_server(name, scores)
-
-    @render_form
-    def grouping(form: Form) -> TagChild:
-        items, label = scores().responses.key.items, "Compare groups by"
-        options = {column: column for column in columns().groups if column not in items}
-        if not options:
-            return message("To compare groups, add a column such as country to your file.")
-        options = {"": "(none)"} | options
-        menu = form.select(label, options, scores().settings.group, setting(change, "group"))
-        return tags.div(fields(field(label, menu)), class_="grouping")
+    rules_server("rules", rules)
+    table_server("table", frame, lambda: {name: meaning(name, ITEMS) for name in frame()})
+    plot_server("items", scores)
+    serve_csv("items_file", "items.csv", lambda: scores().items)
+    serve_csv("scales_file", "scales.csv", lambda: scores().scale_table)
