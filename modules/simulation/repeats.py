@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from htmltools import TagChild, TagList, tags
-from shiny import Inputs, Outputs, Session, module, render, ui
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from likertnorms.core.analysis.simulation.repeated import Simulation, simulate
 from likertnorms.core.export.command import command_line
@@ -16,7 +16,10 @@ from ..background import JobCache
 from ..download import download_server, download_ui
 from ..figure import figures_server, figures_ui
 from ..job_card import job_server, job_ui
+from ..keeping.analysis import Analysis
+from ..keeping.browser import View
 from ..widgets import advanced, card, command, notes, small_table
+from ..wiring import attempt
 
 _WHAT = {
     "own": "The study that you set",
@@ -49,13 +52,38 @@ def repeats_ui() -> TagList:
 
 @module.server
 def repeats_server(
-    input: Inputs, output: Outputs, session: Session, study: Callable[[], SimulationSettings]
-) -> None:
+    input: Inputs,
+    output: Outputs,
+    session: Session,
+    study: Callable[[], SimulationSettings],
+    analysis: Analysis[SimulationSettings],
+) -> View:
+    """Gives what has been run, to be run again after a reload."""
+    again = reactive.value[dict[str, str] | None](None, name="again")
+
     def call() -> partial[list[Simulation]]:
         base = study() if input.what() == "own" else SimulationSettings(paper=input.what())
         return partial(simulate, base.changed(repeats=input.repeats()))
 
     job = job_server("job", call, JobCache(keep=4), start="Run the repeats")
+
+    def chosen() -> dict[str, str]:
+        return {"what": input.what(), "repeats": str(input.repeats())}
+
+    @reactive.effect
+    def _resume() -> None:
+        if analysis.resumes() and "what" in analysis.resumed:
+            before = {name: analysis.resumed.pop(name) for name in ("what", "repeats")}
+            ui.update_select("what", selected=before["what"])
+            ui.update_text("repeats", value=before["repeats"])
+            again.set(before if analysis.resumed.pop("run", "") else None)
+
+    @reactive.effect
+    def _run_again() -> None:
+        """Once the controls have caught up."""
+        if again() == chosen() and attempt(study) == analysis().changed(repeats=1):
+            again.set(None)
+            job.start()
 
     def result() -> Simulation:
         return job.result()[0]
@@ -85,3 +113,5 @@ def repeats_server(
             ),
             class_="finished",
         )
+
+    return lambda: chosen() | ({"run": "yes"} if again() or job.value() or job.running() else {})

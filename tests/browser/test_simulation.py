@@ -63,3 +63,37 @@ def test_repeats_match_the_command_that_is_shown(
     assert main(words[1:]) == 0
     name, content = download(page, "Download the summary")
     assert content == (tmp_path / "results" / name).read_bytes()
+
+
+def test_a_simulation_comes_back_after_a_reload(simulation, download, interruptions):
+    page = simulation
+    page.get_by_role("button", name="1. Uneven steps").click()
+    expect(page.get_by_text("“Response pattern” to left-biased")).to_be_visible()
+    page.get_by_role("button", name="Draw a new sample").click()
+    page.get_by_role("tab", name="Many studies").click()
+    page.get_by_label("Repeats", exact=True).fill("2")
+    page.get_by_label("Repeats", exact=True).press("Enter")
+    page.get_by_role("button", name="Run the repeats").click()
+    names = ("Download the summary", "Download simulated data")
+    before = [download(page, name) for name in names]
+    for interrupt in interruptions:
+        interrupt(page)
+        assert [download(page, name) for name in names] == before
+
+
+def test_a_questionnaire_is_simulated_with_the_users_numbers(
+    simulation, check, download, interruptions
+):
+    page = simulation
+    page.get_by_role("tab", name="Plan a questionnaire").click()
+    for label, value in {"Studies to simulate": 1, "Scales": 2, "Of those, reversed": 9}.items():
+        page.get_by_label(label, exact=True).fill(str(value))
+        page.keyboard.press("Enter")
+    expect(page.get_by_text("8 items can't have 9 reversed")).to_be_visible()
+    expect(page.get_by_text("With this design, latent scores correlate")).to_be_visible()
+    drawn(page, "Each method against the truth")
+    check(page)
+    assert len(pd.read_csv(io.BytesIO(download(page, "Download their key")[1]))) == 16
+    before = download(page, "Download the summary")
+    interruptions[0](page)
+    assert download(page, "Download the summary") == before
