@@ -1,5 +1,6 @@
 """A term's parameters, and the Jacobian through which they reach the ratings' predictors."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +94,37 @@ class Block:
         if self.multiplier is not None and power:
             row = row * self.multiplier**power
         return np.bincount(self.cell, row, len(self.level))
+
+
+class GainBlock(Block):
+    """Participants' effects with a gain, whose column of the Jacobian differs within a cell."""
+
+    item_means: Floats  # that column, for each rating; the model keeps it up to date
+
+    @cached_property
+    def _level(self) -> Ints:
+        return self.level[self.cell]
+
+    def to_ratings(self, values: Floats) -> Floats:
+        moved = super().to_ratings(values)
+        moved[0] += self.item_means * values[:, self.gain].take(self._level)
+        return moved
+
+    def to_levels(self, gradient: Floats) -> Floats:
+        result = super().to_levels(gradient)
+        result[:, self.gain] = np.bincount(self._level, self.item_means * gradient[0], len(result))
+        return result
+
+    def variances(self, covariance: Floats) -> Floats:
+        result, with_gain = super().variances(covariance), covariance[:, self.gain]
+        result[0] += self.item_means * super().to_ratings(with_gain)
+        result[:, 0] += self.item_means * self.to_ratings(with_gain)
+        return result
+
+    def precision(self, sites: Floats) -> Floats:
+        result = super().precision(sites)
+        result[:, self.gain] = result[..., self.gain] = self.to_levels(self.item_means * sites[0])
+        return result
 
 
 class SharedBlock:

@@ -19,7 +19,7 @@ from ...arrays import Floats, Ints
 from ..links import LINKS
 from ..normal import normal_nodes
 from .covariance import CovarianceUpdate
-from .sites import Quadrature
+from .sites import Quadrature, product_rule
 from .sweep import Solution
 
 OTHER_NODES = 3  # for the other side's scale or width
@@ -47,7 +47,7 @@ class MarginalRatings(NamedTuple):
     ) -> "MarginalRatings":
         """The predictors are at the marginal means, which lie `shift` from the cavity's."""
         counts = tuple(OTHER_NODES if cavity[j, j].any() else 1 for j in range(1, len(cavity)))
-        at = Quadrature(predictors, shift, cavity, counts)
+        at = Quadrature(predictors, shift, cavity, product_rule(*counts))
         lower, upper = reach[:, None] * np.exp(at.predictors[-1]) - at.predictors[0]
         return cls(lower, upper, at.noise, at.variance[None], at.weights)
 

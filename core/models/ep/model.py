@@ -15,7 +15,7 @@ from ..contrasts import RaterContrasts
 from ..design import Design
 from ..links import LINKS
 from ..spec import INTERCEPT, Effect, ModelSpec, Term
-from .blocks import Block, Column, SharedBlock, same_rows
+from .blocks import Block, Column, GainBlock, SharedBlock, same_rows
 from .covariance import CovariancePrior
 from .repeats import Repeats
 from .widths import MOST_FREE_CATEGORIES, ThresholdCoding
@@ -96,9 +96,7 @@ class BlockModel:
             if name in self._shaping or "log stretch" in targets:
                 key = same_rows(key, profile)
                 rows = slice(0, self.n_predictors, 2 if self.scaled and not scale else 1)
-            if "gain" in targets:  # its Jacobian holds the item's mean
-                key = np.arange(n)
-            blocks[name] = Block(*levels[name], own, key, rows)
+            blocks[name] = (GainBlock if "gain" in targets else Block)(*levels[name], own, key, rows)
         self.random = {term.name: blocks.pop(term.name) for term in terms if term.factor}
         self.fixed = blocks
         self.threshold_blocks = {name: blocks[name] for name in self._shaping if name in blocks}
@@ -172,11 +170,11 @@ class BlockModel:
                 block.jacobian[-1][:, stretch] = 1
                 for fixed in self.threshold_blocks.values():
                     fixed.multiplier = multiplier
+        if self.gained:
+            self._add_gained(means, result)
         for name, one in self.blocks.items():
             if name not in (*self.threshold_blocks, *self.gained):
                 result[one.rows] += one.to_ratings(means[name] * one.linear)
-        if self.gained:
-            self._add_gained(means, result)
         return result
 
     def _add_gained(self, means: Values, predictors: Floats) -> None:
@@ -188,7 +186,8 @@ class BlockModel:
             block.multiplier = None
             total[block.rows] += block.to_ratings(means[name] * block.linear)
             block.multiplier = gains
-        raters.jacobian[0, :, raters.gain] = total[0, raters.first]
+        assert isinstance(raters, GainBlock)
+        raters.item_means = total[0].copy()
         total[0] *= gains
         predictors += total
 

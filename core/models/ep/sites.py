@@ -8,7 +8,7 @@ A vector over the predictors has a row for each, and a column for each rating. A
 axes before the ratings'.
 """
 
-from functools import cache, partial
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from ..likelihood import Likelihood
 from ..links import Link, Probit
 from ..normal import normal_nodes
 
-COUNTS = (5, 3)  # of nodes, for the first and second random predictors after η
+Rule = tuple[Floats, Floats]  # nodes of a standard normal, with a row a dimension; and weights
 LINK_NODES, LINK_WEIGHTS = (x[:, None, None] for x in normal_nodes(16))  # for η, unless probit
 MAX_SHIFT = 4.0  # cavity SDs: a longer shift comes from a step that overshot
 
@@ -31,8 +31,8 @@ class Quadrature:
     The nodes are centred on the marginal means, which lie `shift` from the cavity's.
     """
 
-    def __init__(self, marginal: Floats, shift: Floats, cavity: Floats, counts: tuple[int, ...]):
-        self.nodes, weights = _product_rule(counts[: len(cavity) - 1])
+    def __init__(self, marginal: Floats, shift: Floats, cavity: Floats, rule: Rule):
+        self.nodes, weights = rule
         self.weights, self.loadings = weights[:, None], []
         self.predictors, offsets = list(marginal[:, None]), []
         for j, nodes in enumerate(self.nodes[:, :, None], 1):  # a Cholesky factor, with η last
@@ -60,12 +60,14 @@ class Quadrature:
         return result
 
 
-@cache
-def _product_rule(counts: tuple[int, ...]) -> tuple[Floats, Floats]:
+def product_rule(*counts: int) -> Rule:
+    """Gauss–Hermite's, with these numbers of nodes in each dimension."""
     rules = [normal_nodes(count) for count in counts]
-    weights = np.prod(list(product(*(weights for _, weights in rules))), axis=1)
-    grids = np.meshgrid(*(nodes for nodes, _ in rules), indexing="ij")
-    return np.reshape(grids, (len(counts), len(weights))), weights
+    nodes, weights = (np.array(list(product(*(rule[k] for rule in rules)))) for k in (0, 1))
+    return nodes.T, weights.prod(axis=1)
+
+
+RULES = product_rule(), product_rule(5), product_rule(3, 3)  # by the random predictors after η
 
 
 class Tilted(NamedTuple):
@@ -80,7 +82,7 @@ class Tilted(NamedTuple):
 
 def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Floats) -> Tilted:
     """The cavity covers the random predictors, and its mean is `marginal` less `shift`."""
-    at = Quadrature(marginal, shift, cavity, COUNTS)
+    at = Quadrature(marginal, shift, cavity, RULES[len(cavity) - 1])
     n_random, probit = len(cavity), isinstance(link, Probit)
     unit = 1 / np.sqrt(at.noise + at.variance * probit)
     spans = reach[:, None] * (np.exp(at.predictors[-1]) * unit)
