@@ -79,7 +79,7 @@ class Grid:
         block = self.block = model.random[name]
         self.solution, self.name, self.theta = solution, name, np.array([0, block.scale])
         self.level = block.level[block.cell]
-        self.regression, self.residual = conditional(solution.covariances[name], self.theta)
+        self.regression, self.residual = _conditional(solution.covariances[name], self.theta)
         self.powers = state.counted(np.ones(len(self.level)))
 
         # Given θ, the level's part of each rating's η is normal. Its cavity leaves the site out.
@@ -113,7 +113,7 @@ class Grid:
         mean[rated, 1] -= mean[rated, 1].mean()
         skews = np.zeros_like(old_mean)
         skews[:, theta] = skew
-        prior_regression, prior_residual = conditional(old_sigma, theta)
+        prior_regression, prior_residual = _conditional(old_sigma, theta)
         return (
             old_mean + np.einsum("ldk,lk->ld", self.regression, mean - old_mean[:, theta]),
             self.residual + self.regression @ covariance @ self.regression.swapaxes(1, 2),
@@ -140,23 +140,36 @@ class Grid:
     def _reweigh(self, points: Floats, logs: Floats, sigma: Floats) -> tuple[Floats, ...]:
         """θ's means, covariances, skewnesses and Σ. The likelihoods hold whatever the prior is."""
         prior, unrated = self.solution.model.priors[self.name].part(self.theta), ~self.block.rated
+        narrowest = np.diag(sigma) * np.exp(-REGRID_CHANGE)
         for step in range(MOST_STEPS):
-            log_prior = -np.sum(np.linalg.inv(sigma) @ points * points, axis=1) / 2
-            shares = softmax(logs + log_prior, axis=1)[:, None]
-            mean = np.sum(shares * points, axis=2)
-            apart = points - mean[..., None]
-            covariance = (shares * apart) @ apart.swapaxes(1, 2) + 1e-10 * np.eye(2)
-            mean[unrated], covariance[unrated] = 0, sigma
+            if np.all(np.diag(sigma) >= narrowest):
+                mean, covariance, skew = _moments(points, logs, sigma)
+                mean[unrated], covariance[unrated] = 0, sigma
+                normal = np.linalg.inv(covariance), np.linalg.inv(sigma), mean
+            else:  # so narrow a posterior would fall between the points, so take it as normal
+                precision, prior_precision, centre = normal
+                covariance = np.linalg.inv(precision + np.linalg.inv(sigma) - prior_precision)
+                mean = (covariance @ precision @ centre[..., None])[..., 0]
             widened = self.solution.joint.widened(self.name, sigma, covariance)
             better = CovarianceUpdate(prior, sigma, mean, widened).updated()
             if step == MOST_STEPS - 1 or np.abs(np.diag(better) / np.diag(sigma) - 1).max() < 3e-3:
                 break
             sigma = better
-        third = np.sum(shares * apart * apart * apart, axis=2)
-        return mean, covariance, third / np.einsum("ldd->ld", covariance) ** 1.5, sigma
+        return mean, covariance, skew, sigma
 
 
-def conditional(covariance: Floats, given: Ints) -> tuple[Floats, Floats]:
+def _moments(points: Floats, logs: Floats, sigma: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each level's mean, covariance and skewnesses under the prior Σ."""
+    log_prior = -np.sum(np.linalg.inv(sigma) @ points * points, axis=1) / 2
+    shares = softmax(logs + log_prior, axis=1)[:, None]
+    mean = np.sum(shares * points, axis=2)
+    apart = points - mean[..., None]
+    covariance = (shares * apart) @ apart.swapaxes(1, 2) + 1e-10 * np.eye(2)
+    third = np.sum(shares * apart * apart * apart, axis=2)
+    return mean, covariance, third / np.einsum("ldd->ld", covariance) ** 1.5
+
+
+def _conditional(covariance: Floats, given: Ints) -> tuple[Floats, Floats]:
     """The regression of a normal vector on some of its entries, and the covariance that is left."""
     across = covariance[..., given]
     regression = across @ np.linalg.inv(across[..., given, :])

@@ -67,7 +67,7 @@ def product_rule(*counts: int) -> Rule:
     return nodes.T, weights.prod(axis=1)
 
 
-RULES = product_rule(), product_rule(5), product_rule(3, 3)  # by the random predictors after η
+RULES = product_rule(), product_rule(5), product_rule(5, 3)  # by the random predictors after η
 
 
 class Tilted(NamedTuple):

@@ -18,7 +18,6 @@ from .sites import mean_shift, subtract_precision, tilt, times
 from .step import System
 
 LONGEST_STEP = 2.0
-FAC = 1.0
 FIXED_PRIOR_SD = 5.0  # so wide that it matters only under separation
 CHUNK = 2048  # ratings at a time, so that the quadrature stays in the processor's cache
 
@@ -156,7 +155,7 @@ class Sweep:
         by_gain = -np.sum(cavity * curvature[items.rows], axis=0) / gains
         for sums, values in (
             (self.corrections, by_gain),
-            (self.added_precisions, cavity[0] * weights / gains**2 * FAC),
+            (self.added_precisions, cavity[0] * weights / gains**2),
         ):
             sums["participant"] = np.zeros(raters.shape)
             sums["participant"][:, raters.gain] = np.bincount(
