@@ -33,7 +33,7 @@ def fit(design: Design, spec: ModelSpec, level: float) -> Fit:
         return unequal_fit(summary, participants, fields)
     if participants:
         return PersonFit(**fields, own=participants)
-    return ItemThresholdsFit.of(summary, items, fields) if items else Fit(**fields)
+    return ItemThresholdsFit(**fields, own=items) if items else Fit(**fields)
 
 
 def _fields(summary: Summary) -> dict[str, Any]:
@@ -79,9 +79,8 @@ def _sds(summary: Summary) -> Iterator[tuple[str, Estimate]]:
     """The SD of each random effect that has no predictor."""
     labels = summary.model.design.labels
     for name, block in summary.random.items():
-        for effect, widths, weights in zip(
-            block.effects, block.widths, np.eye(block.shape[1]), strict=True
-        ):
+        rows = summary.intercepts[name], *np.eye(block.shape[1])[1:]
+        for effect, widths, weights in zip(block.effects, block.widths, rows, strict=True):
             if effect.predictor is None:
                 part = (
                     effect.acts_on.replace("location", "")

@@ -1,15 +1,13 @@
 """The item-thresholds model: bounds τ_ik − u_i − v_p, with the widths in τ_i pooled over items."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats, Ints
 from ..fit import Fit
 from .person_thresholds import OwnThresholds
-from .summary import Summary
-from .widths import ThresholdCoding
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -17,23 +15,24 @@ class ItemThresholdsFit(Fit):
     """`thresholds` are a typical item's."""
 
     own: OwnThresholds
-    coding: ThresholdCoding
-    phi: Floats  # a row for each group
-
-    @classmethod
-    def of(cls, summary: Summary, own: OwnThresholds, fields: dict[str, Any]) -> Self:
-        return cls(**fields, own=own, coding=summary.model.coding, phi=summary.phi)
 
     def cuts(self, participant: Ints, item: Ints | None = None) -> Floats:
+        shared = super().cuts(participant)
         if item is None:
-            return super().cuts(participant)
-        if self.own.stretches is not None:
-            return super().cuts(participant) * self.own.stretches.value[item, None]
-        phi = self.phi[self.covariates.group[participant] if self.covariates else 0]
-        return self.coding.thresholds(phi + np.pad(self.own.log_widths[item], ((0, 0), (1, 0))))
+            return shared
+        # Where groups have their own spacing, it is applied to each item's thresholds by ratio.
+        own, typical = self.own.thresholds.value[item], self.thresholds.value
+        widths = np.diff(own) * np.diff(shared) / np.diff(typical)
+        cuts = np.pad(np.cumsum(widths, axis=1), ((0, 0), (1, 0)))
+        middle = _middle(own) + _middle(shared) - _middle(typical[None])
+        return cuts - _middle(cuts) + middle
 
     def item_columns(self) -> dict[str, Floats]:
         return super().item_columns() | self.own.columns(self.design.labels)
 
     def details(self) -> dict[str, Any]:
         return {"item_thresholds": self.own.form} | super().details()
+
+
+def _middle(thresholds: Floats) -> Floats:
+    return np.median(thresholds, axis=1, keepdims=True)

@@ -18,11 +18,10 @@ MOST_AVERAGED = 2_000  # raters, in an item's probabilities
 
 @dataclass(frozen=True, kw_only=True)
 class OwnThresholds:
-    """Each participant's thresholds, less v; or each item's, for a typical participant."""
+    """Each participant's thresholds, or each item's for a typical participant."""
 
     thresholds: Estimate  # levels × thresholds
     unshifted: Floats  # the same, apart from v
-    log_widths: Floats  # how far the level's lie from the population's
     stretches: Estimate | None  # exp(s), where that is all that a level does to the widths
 
     @classmethod
@@ -47,9 +46,11 @@ class OwnThresholds:
             stretches = Estimate.normal(mean[:, stretch], sd, summary.level).exp()[:, 0]
         else:
             slopes = model.coding.slopes(phi)[..., 1:] @ block.widths.T
-        slopes[..., 0] = -float(is_rater)
+        # A rater's thresholds include v. An item's move with the point that its mean is measured from.
+        shift = summary.intercepts[name] - np.eye(block.shape[1])[0] * (2 if is_rater else 1)
+        slopes += shift
         se = np.sqrt(np.sum(slopes @ covariance * slopes, axis=-1))
-        thresholds = Estimate.normal(unshifted - is_rater * mean[:, :1], se, summary.level)
+        thresholds = Estimate.normal(unshifted + mean @ shift[:, None], se, summary.level)
         if block.gain is not None:  # from the rater's own unit to the items'
             noise = summary.noise_sds().value[:, None]
             slopes[..., block.gain] = -thresholds.value * noise
@@ -57,7 +58,7 @@ class OwnThresholds:
             thresholds = Estimate.normal(thresholds.value * noise, se * noise, summary.level)
             unshifted = thresholds.value + mean[:, :1]
         return cls(
-            thresholds=thresholds, unshifted=unshifted, log_widths=log_widths, stretches=stretches
+            thresholds=thresholds, unshifted=unshifted, stretches=stretches
         )
 
     @property

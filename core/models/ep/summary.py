@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri_exp
+from scipy.special import log_ndtr, ndtri, ndtri_exp
 
 from ...arrays import Floats
 from ..estimate import Estimate
@@ -27,6 +27,7 @@ class Summary:
         self.random, self.covariances = self.model.random, solution.covariances
         self.fixed = np.concatenate([solution.means[name][0] for name in self.model.fixed])
         self.features = self._features()
+        self.intercepts = {name: self._intercept(name) for name in self.random}
         self.means = {name: solution.means[name].copy() for name in self.random}
         if "item" in self.means:
             self.means["item"][:, 0] += self.features @ self.fixed
@@ -39,9 +40,9 @@ class Summary:
             height = self.means["item"][self.random["item"].rated, 0].mean()
             self.means["participant"][:, 0] += (self.model.gains(self.means) - 1) * height
         for name, block in self.random.items():  # the priors leave each mean close to 0
-            mean = self.means[name][:, 0]
-            self.fixed[0] -= mean[block.rated].mean()
-            mean[block.rated] -= mean[block.rated].mean()
+            height = self.means[name][block.rated].mean(axis=0) @ self.intercepts[name]
+            self.fixed[0] -= height
+            self.means[name][block.rated, 0] -= height
         self._profile()
 
     def _features(self) -> Floats:
@@ -135,15 +136,27 @@ class Summary:
         se = np.sqrt(variance + np.outer(self._shared_variance(name), weights[:, 0] ** 2))
         return Estimate.normal(value, se, self.level, self.skew(name, 0)[:, None] * weights[:, 0])
 
-    def intercept(self, name: str) -> Floats:
-        """The weights on a level's effects that give its latent mean."""
-        return np.eye(self.random[name].shape[1])[0]
+    def _intercept(self, name: str) -> Floats:
+        """The weights on a level's effects that give its latent mean.
+
+        An item's own widths move its thresholds. So that its mean stays comparable with others', it
+        is measured from their average, weighted by how many ratings lie near each.
+        """
+        block, coding = self.random[name], self.model.coding
+        weights = np.eye(block.shape[1])[0]
+        if name == "item" and block.logs.any():
+            counts, phi = np.bincount(self.model.design.category), self.phi.mean(axis=0)
+            near = np.exp(-(ndtri(np.cumsum(counts)[:-1] / counts.sum()) ** 2) / 2)
+            slopes = coding.slopes(phi)[:, 1:] @ block.widths.T
+            slopes += np.outer(coding.thresholds(phi), block.acts_on("log stretch"))
+            weights -= near @ slopes / near.sum()
+        return weights
 
     def locations(self, name: str) -> Estimate | None:
         """The items' or the participants' centred latent means."""
         if name not in self.random:
             return None
-        weights = self.intercept(name)[None]
+        weights = self.intercepts[name][None]
         return self.latent(name, weights, np.zeros((1, len(self.fixed))))[:, 0]
 
     def noise_sds(self) -> Estimate:
@@ -175,7 +188,7 @@ class Summary:
 
     def items(self, u: Floats, z: Floats) -> Estimate:
         weights = self._on(self.random["item"], z)
-        weights += np.outer(u, self.intercept("item"))
+        weights += np.outer(u, self.intercepts["item"])
         return self.latent("item", weights, self._on_fixed(z))
 
     def overall(self, z: Floats) -> Estimate:
@@ -198,7 +211,7 @@ class Summary:
     def _in_units(self, value: Floats, variance: Floats) -> Estimate:
         return Estimate.normal(value, np.sqrt(variance + self.unit_variance * value**2), self.level)
 
-    @cached_property
+    @property
     def phi(self) -> Floats:
         """A row for each group."""
         return self.model.phi_by_fixed() @ self.fixed
@@ -223,7 +236,7 @@ class Summary:
 
     def total_item_sd(self) -> Estimate:
         """The SD of these items' true latent means, with the error that a sample of them has."""
-        items, own = self.locations("item"), self.sd("item", self.intercept("item"))
+        items, own = self.locations("item"), self.sd("item", self.intercepts["item"])
         assert items is not None
         variances = (items.value**2 + items.se**2)[self.random["item"].rated]
         sd = np.sqrt(variances.mean())
