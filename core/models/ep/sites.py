@@ -17,11 +17,14 @@ from scipy.special import logsumexp
 
 from ...arrays import Floats
 from ..likelihood import Likelihood
-from ..links import Link, Probit
+from ..links import Cauchit, Link, Probit
 from ..normal import normal_nodes
 
 Rule = tuple[Floats, Floats]  # nodes of a standard normal, with a row a dimension; and weights
 LINK_NODES, LINK_WEIGHTS = (x[:, None, None] for x in normal_nodes(16))  # for η, unless probit
+# A Cauchy variable is a normal one over |z|, for a standard normal z. Nodes are even in log |z|.
+CAUCHY_PRECISIONS = np.exp(np.arange(-9, 1.6, 0.5))[:, None, None]
+CAUCHY_WEIGHTS = CAUCHY_PRECISIONS * np.exp(-(CAUCHY_PRECISIONS**2) / 2) / np.sqrt(2 * np.pi)
 MAX_SHIFT = 4.0  # cavity SDs: a longer shift comes from a step that overshot
 
 
@@ -121,6 +124,9 @@ def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Flo
     weights = _gauss_newton(moves, first[:, mid], second[:, mid] * link.log_concave)
     # The marginal mean includes the rating's own shift, so the curvature by it is larger.
     weights /= np.maximum(1 - cavity[0, 0] * weights[0, 0], 0.05)
+    if not link.log_concave:  # where the likelihood is convex, a full Newton step would overshoot
+        size = np.abs(curvature[0, 0])
+        weights[0, 0] = np.maximum(weights[0, 0], size / np.maximum(1 - cavity[0, 0] * size, 0.2))
     if n_random == len(marginal):  # a wide category's far bound may be felt only at the outer nodes
         weights[-1, -1] = np.maximum(weights[-1, -1], curvature[-1, -1])
     return Tilted(top + np.log(total), gradient, curvature, weights, by_omega)
@@ -128,11 +134,15 @@ def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Flo
 
 def _averaged_over_eta(link: Link, bounds: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
     """log Z, and Z's first and second derivatives by each bound as shares of Z."""
-    moved = bounds[:, None] - LINK_NODES * sd
-    log = logsumexp(link.log_mass(*moved), axis=0, b=LINK_WEIGHTS)
-    density = LINK_WEIGHTS * np.exp(link.log_pdf(moved) - log)
+    if isinstance(link, Cauchit):  # its peak is too narrow for nodes, but it is a mix of normals
+        unit = 1 / np.sqrt(CAUCHY_PRECISIONS**-2 + sd**2)
+        link, moved, weights = Probit(), bounds[:, None] * unit, CAUCHY_WEIGHTS
+    else:
+        unit, moved, weights = np.ones(1), bounds[:, None] - LINK_NODES * sd, LINK_WEIGHTS
+    log = logsumexp(link.log_mass(*moved), axis=0, b=weights)
+    density = weights * unit * np.exp(link.log_pdf(moved) - log)
     density[0] *= -1
-    return log, density.sum(axis=1), (density * link.log_pdf_slope(moved)).sum(axis=1)
+    return log, density.sum(axis=1), (density * unit * link.log_pdf_slope(moved)).sum(axis=1)
 
 
 def _gauss_newton(moves: Floats, first: Floats, second: Floats) -> Floats:

@@ -11,6 +11,7 @@ import numpy as np
 from ...arrays import Floats
 from ..fit import Convergence
 from ..matrices import symmetric
+from .blocks import Block
 from .covariance import Posterior, posterior
 from .joint import Joint
 from .model import BlockModel, Values
@@ -94,13 +95,17 @@ class Sweep:
         result = {}
         for name, block in self.model.random.items():
             precision = block.precision(self.old.counted(state.sites[name]))
-            if block.logs.any():  # exp is curved, which the sites, being linear in η, don't see
-                by_eta = np.zeros_like(state.gradient[block.rows])
-                by_eta[0] = self.old.counted(state.gradient[0])
-                curvature = block.to_levels(by_eta) * block.logs
+            if block.logs.any():
+                curvature = self._exp_curvature(block, state)
                 precision -= curvature[:, :, None] * np.eye(block.shape[1])
             result[name] = posterior(self.sigmas[name], precision)
         return result
+
+    def _exp_curvature(self, block: Block, state: State) -> Floats:
+        """What exp adds to each effect's second derivative. The sites, linear in η, don't see it."""
+        by_eta = np.zeros_like(state.gradient[block.rows])
+        by_eta[0] = self.old.counted(state.gradient[0])
+        return block.to_levels(by_eta) * block.logs
 
     def _update_sites(self) -> tuple[Floats, Floats]:
         """Match each rating's moments. Gives the gradient at the present means, and weights."""
@@ -205,6 +210,12 @@ class Sweep:
             evidence -= np.sum(mean @ inverse * mean) / 2
             if name in covariances:
                 evidence += np.linalg.slogdet(covariances[name] @ inverse)[1].sum() / 2
+        # That curvature is in both the determinants and the predictors, and must count once.
+        # Person-thresholds is left as it was published.
+        for name, variances in self.old.variances.items():
+            if name == "item" or self.model.gained:
+                block = self.model.random[name]
+                evidence -= np.sum(self._exp_curvature(block, self.old) * variances) / 2
         return Solution(
             model=self.model,
             state=self.old,
