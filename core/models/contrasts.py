@@ -14,7 +14,7 @@ FEW_RATERS = 5
 
 
 class RaterContrasts:
-    """z has a column for each group but the first, then one for the number.
+    """z has a column for each group but the first, then one for each slope's number.
 
     Every column has mean 0 over the raters, so u stays an item's mean for the average rater.
     Everyone with a rating has a group and a number, since reading leaves the others out.
@@ -32,7 +32,7 @@ class RaterContrasts:
         self.group_rows = (np.eye(n_groups) - shares)[:, 1:]  # z for each group
         self.z = self.group_rows[self.group]
         if design.slope is not None:
-            self._code_slope(design.slope)
+            self._code_slopes(design.slope.reshape(design.n_participants, -1))
         self.places = {
             "group": np.arange(n_groups - 1),
             "slope": np.arange(n_groups - 1, self.z.shape[1]),
@@ -57,24 +57,34 @@ class RaterContrasts:
         self.names = tuple(self.design.group_names[code] for code in present)
         self.group = np.where(self.rated, np.searchsorted(present, codes), 0)
 
-    def _code_slope(self, number: np.ndarray) -> None:
-        known = number[self.rated]
-        if len(np.unique(known)) < 2:
+    def _code_slopes(self, numbers: Floats) -> None:
+        known = numbers[self.rated]
+        if not np.ptp(known, axis=0).all():
             raise InputError(
                 "constant_slope",
                 "A slope needs a number that differs between raters.",
                 remedies=[NO_SLOPE],
             )
-        self.centre, self.unit = float(known.mean()), float(known.std())
-        standard = np.where(self.rated, (number - self.centre) / self.unit, 0)
+        self.centres, self.units = known.mean(axis=0), known.std(axis=0)
+        standard = np.where(self.rated[:, None], (numbers - self.centres) / self.units, 0)
         self.z = np.column_stack([self.z, standard])
-        if np.linalg.matrix_rank(self.z[self.rated], rtol=1e-8) < self.z.shape[1]:
+        if np.linalg.matrix_rank(self.z[self.rated], rtol=1e-8) == self.z.shape[1]:
+            return
+        if len(self.units) == 1:
             raise InputError(
                 "confounded_slope",
                 "Within each group, every rater has the same number, so a slope on it can't be "
                 "told from the differences between groups.",
                 remedies=[NO_SLOPE, NO_GROUPS],
             )
+        names = self.design.slope_names
+        raise InputError(
+            "confounded_slopes",
+            "One of {names:names} is fixed by the rest of what is known about the raters, so their "
+            "slopes can't be told apart. Leave it out.",
+            remedies=[Remedy("Fit without slopes", {"slope": None})],
+            names=names,
+        )
 
     def notes(self, group_thresholds: bool) -> Iterator[Finding]:
         sizes = np.bincount(self.group[self.rated])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
+from math import ceil
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..arrays import Floats, Ints
 from .contrasts import RaterContrasts
 from .estimate import Estimate
 
-SLOPE_BANDS = 7  # averages over raters take the slope's number at this many values
+SLOPE_BANDS = 7  # averages over raters take the slopes' numbers at about this many values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,10 +42,16 @@ def group_pairs(n_groups: int) -> list[tuple[int, int]]:
 class Slopes:
     """Changes in the latent mean per unit of the raters' number."""
 
+    name: str | None  # the number's, if there are several
     items: Estimate
     overall: Estimate  # the average item's
     sd: Estimate  # between items
     centre: float  # the raters' mean, at which the latent means hold
+
+    @property
+    def column(self) -> str:
+        """Its name in the table of items."""
+        return "slope" if self.name is None else f"slope_{self.name}"
 
 
 class Combinations(Protocol):
@@ -70,7 +77,7 @@ class Covariates:
     group: Ints  # per rater
     thresholds: Floats | None  # a row for each value of `group`
     groups: Groups | None
-    slopes: Slopes | None
+    slopes: tuple[Slopes, ...]
 
     @classmethod
     def of(
@@ -85,7 +92,7 @@ class Covariates:
         Where those take up the groups' overall differences, β has zeros in their place.
         """
         n_groups, n = len(contrasts.names), contrasts.z.shape[1]
-        groups = slopes = None
+        groups = None
         if n_groups:
             rows = np.pad(contrasts.group_rows, ((0, 0), (0, n - n_groups + 1)))
             pairs = np.array([rows[g] - rows[h] for g, h in group_pairs(n_groups)])
@@ -97,13 +104,17 @@ class Covariates:
                 difference_sds=Estimate.stacked([fitted.between_items(row) for row in pairs]),
                 thresholds=thresholds,
             )
-        if contrasts.design.slope is not None:
-            row = np.eye(n)[-1:] / contrasts.unit
-            slopes = Slopes(
-                items=fitted.items(np.zeros(1), row)[:, 0],
-                overall=fitted.overall(row)[0],
-                sd=fitted.between_items(row[0]),
-                centre=contrasts.centre,
+        slopes = []
+        for j, place in enumerate(contrasts.places["slope"]):
+            row, several = np.eye(1, n, place) / contrasts.units[j], len(contrasts.units) > 1
+            slopes.append(
+                Slopes(
+                    name=contrasts.design.slope_names[j] if several else None,
+                    items=fitted.items(np.zeros(1), row)[:, 0],
+                    overall=fitted.overall(row)[0],
+                    sd=fitted.between_items(row[0]),
+                    centre=float(contrasts.centres[j]),
+                )
             )
         effects = fitted.items(np.zeros(n), np.eye(n))
         return cls(
@@ -113,7 +124,7 @@ class Covariates:
             group=contrasts.group,
             thresholds=None if thresholds is None else thresholds.value,
             groups=groups,
-            slopes=slopes,
+            slopes=tuple(slopes),
         )
 
     def shift(self, item: Ints, participant: Ints) -> Floats:
@@ -125,10 +136,12 @@ class Covariates:
     def kinds(self, raters: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Sets of raters who are alike, each with what it adds to every item's latent mean."""
         for group in np.unique(self.group[raters]):
-            members = raters[self.group[raters] == group]
-            members = members[np.argsort(self.z[members, -1], kind="stable")]
-            n_bands = min(SLOPE_BANDS, len(members)) if self.slopes else 1
-            for band in np.array_split(members, n_bands):
+            bands = [raters[self.group[raters] == group]]
+            for numbers in self.z.T[len(self.z.T) - len(self.slopes) :]:
+                n_bands = ceil(SLOPE_BANDS ** (1 / len(self.slopes)))
+                ordered = (band[np.argsort(numbers[band], kind="stable")] for band in bands)
+                bands = [x for band in ordered for x in np.array_split(band, n_bands) if len(x)]
+            for band in bands:
                 yield band, self.effects @ self.z[band].mean(axis=0)
 
     def columns(self) -> dict[str, Floats]:
@@ -138,7 +151,9 @@ class Covariates:
                 result |= groups.means[:, g].columns(f"group_{name}_latent_M")
             for k, name in enumerate(groups.pair_names):
                 result |= groups.differences[:, k].columns(f"difference_{name}")
-        return result | (self.slopes.items.columns("slope") if self.slopes else {})
+        for slopes in self.slopes:
+            result |= slopes.items.columns(slopes.column)
+        return result
 
     def details(self) -> dict[str, Any]:
         result: dict[str, Any] = {}
@@ -151,7 +166,14 @@ class Covariates:
             ):
                 if estimate is not None:
                     result[key] = {name: estimate[k].plain() for k, name in enumerate(names)}
-        if slopes := self.slopes:
-            result["overall_slope"], result["slope_sd"] = slopes.overall.plain(), slopes.sd.plain()
-            result["slope_centre"] = slopes.centre
+        for slopes in self.slopes:
+            own = {
+                "overall_slope": slopes.overall.plain(),
+                "slope_sd": slopes.sd.plain(),
+                "slope_centre": slopes.centre,
+            }
+            for key, value in own.items():
+                result[key] = (
+                    value if slopes.name is None else result.get(key, {}) | {slopes.name: value}
+                )
         return result

@@ -67,7 +67,12 @@ class Fit:
 
     @property
     def slopes(self) -> Slopes | None:
-        return self.covariates.slopes if self.covariates else None
+        """The first of `all_slopes`."""
+        return next(iter(self.all_slopes), None)
+
+    @property
+    def all_slopes(self) -> tuple[Slopes, ...]:
+        return self.covariates.slopes if self.covariates else ()
 
     @property
     def aic(self) -> float:

@@ -96,7 +96,9 @@ class BlockModel:
             if name in self._shaping or "log stretch" in targets:
                 key = same_rows(key, profile)
                 rows = slice(0, self.n_predictors, 2 if self.scaled and not scale else 1)
-            blocks[name] = (GainBlock if "gain" in targets else Block)(*levels[name], own, key, rows)
+            blocks[name] = (GainBlock if "gain" in targets else Block)(
+                *levels[name], own, key, rows
+            )
         self.random = {term.name: blocks.pop(term.name) for term in terms if term.factor}
         self.fixed = blocks
         self.threshold_blocks = {name: blocks[name] for name in self._shaping if name in blocks}

@@ -57,9 +57,7 @@ class OwnThresholds:
             se = np.sqrt(np.sum(slopes @ covariance * slopes, axis=-1))
             thresholds = Estimate.normal(thresholds.value * noise, se * noise, summary.level)
             unshifted = thresholds.value + mean[:, :1]
-        return cls(
-            thresholds=thresholds, unshifted=unshifted, stretches=stretches
-        )
+        return cls(thresholds=thresholds, unshifted=unshifted, stretches=stretches)
 
     @property
     def form(self) -> str:
