@@ -89,6 +89,15 @@ class Fit:
             u = u + self.covariates.shift(item, participant)
         return u if self.participants is None else u + self.participants.value[participant]
 
+    def adjustments(self) -> Floats:
+        """What the fixed term "adjust" adds to the latent mean of each of the design's ratings."""
+        result = np.zeros(len(self.design.item))
+        for effect in self.spec["adjust"].effects if "adjust" in self.spec else ():
+            predictor = self.design.predictors[str(effect.predictor)]
+            slopes = np.array([self.coefficients[name].value for name in predictor.names])
+            result += (predictor.values - predictor.values.mean(axis=0)) @ slopes
+        return result
+
     def cuts(self, participant: Ints, item: Ints | None = None) -> Floats:
         """The thresholds that these raters use, apart from v: a row each, or one for all.
 
