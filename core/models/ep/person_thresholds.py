@@ -46,7 +46,7 @@ class OwnThresholds:
             stretches = Estimate.normal(mean[:, stretch], sd, summary.level).exp()[:, 0]
         else:
             slopes = model.coding.slopes(phi)[..., 1:] @ block.widths.T
-        # A rater's thresholds include v. An item's move with the point that its mean is measured from.
+        # A rater's thresholds include v. An item's move with the origin of its mean.
         shift = summary.intercepts[name] - np.eye(block.shape[1])[0] * (2 if is_rater else 1)
         slopes += shift
         se = np.sqrt(np.sum(slopes @ covariance * slopes, axis=-1))

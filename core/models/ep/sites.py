@@ -22,7 +22,7 @@ from ..normal import normal_nodes
 
 Rule = tuple[Floats, Floats]  # nodes of a standard normal, with a row a dimension; and weights
 LINK_NODES, LINK_WEIGHTS = (x[:, None, None] for x in normal_nodes(16))  # for η, unless probit
-# A Cauchy variable is a normal one over |z|, for a standard normal z. Nodes are even in log |z|.
+# Cauchy noise is normal noise over |z|, for a standard normal z. These nodes are even in log |z|.
 CAUCHY_PRECISIONS = np.exp(np.arange(-9, 1.6, 0.5))[:, None, None]
 CAUCHY_WEIGHTS = CAUCHY_PRECISIONS * np.exp(-(CAUCHY_PRECISIONS**2) / 2) / np.sqrt(2 * np.pi)
 MAX_SHIFT = 4.0  # cavity SDs: a longer shift comes from a step that overshot

@@ -102,7 +102,7 @@ class Sweep:
         return result
 
     def _exp_curvature(self, block: Block, state: State) -> Floats:
-        """What exp adds to each effect's second derivative. The sites, linear in η, don't see it."""
+        """What exp adds to each second derivative. The sites, linear in η, don't see it."""
         by_eta = np.zeros_like(state.gradient[block.rows])
         by_eta[0] = self.old.counted(state.gradient[0])
         return block.to_levels(by_eta) * block.logs
