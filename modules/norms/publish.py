@@ -1,18 +1,20 @@
 """What the Norms page gives the Publish tab: every dimension, with whatever has been run."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from htmltools import TagList
 from shiny import Inputs, Outputs, Session, module, reactive, req, ui
 
+from likertnorms.core.analysis.norms.checks import check_model
 from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS
 from likertnorms.core.analysis.norms.dimension import Dimension
 from likertnorms.core.export.norms.files import dimension_files
 from likertnorms.core.export.norms.publication import NormsPublication
 from likertnorms.core.export.publication import ResultFile
+from likertnorms.core.export.report import report_zip
 from likertnorms.core.findings import FitError, InputError
-from likertnorms.core.runs.norms import norms_report
 
 from .. import publish
 from ..form import Form, render_form
@@ -70,15 +72,15 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
         req(not unfinished())
         fits = zip(results.fits(), map(results.published, results.every_fit()), strict=True)
         dimensions = [Dimension(norms, **finished(position)) for position, norms in fits]
-        return NormsPublication.of(dimensions, results.study().files)
+        return NormsPublication.of(dimensions, results.study().files, results.study().columns)
 
     @reactive.calc
     def files() -> list[ResultFile]:
         """Those of the dimension on show need not wait for the other dimensions' fits."""
-        norms, done = results.published(results.fit.result()), finished(results.position())
-        own = list(dimension_files(norms, results.stem(), **done))
         if not isinstance(whole := attempt(publication), NormsPublication):
-            return own
+            norms, done = results.published(results.fit.result()), finished(results.position())
+            return list(dimension_files(norms, results.stem(), **done))
+        own = [file for file in whole.files() if file.dimension == results.ratings().name]
         return [*own, *(file for file in whole.files() if not file.dimension), whole.workbook()]
 
     @reactive.calc
@@ -95,7 +97,7 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
     @render_form
     def missing(form: Form) -> TagList:
         waiting = [
-            message(f"These files have no norms for '{name}'. {worded(why)}", kind="caution")
+            message(f"There are no norms for '{name}'. {worded(why)}", kind="caution")
             for name, why in results.failures().items()
         ]
         if extras.error() or extras.cancelled():
@@ -106,12 +108,6 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
 
 
 def report_of(publication: NormsPublication) -> bytes:
-    each = publication.dimensions
-    return norms_report(
-        [one.norms for one in each],
-        publication.sources,
-        [one.split for one in each if one.split],
-        [one.checks for one in each if one.checks],
-        comparisons=[one.comparison for one in each],
-        spreads=[one.spreads for one in each],
-    )
+    """A report always has the model checks."""
+    every = [replace(x, checks=x.checks or check_model(x.norms)) for x in publication.dimensions]
+    return report_zip(replace(publication, dimensions=every))

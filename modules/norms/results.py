@@ -9,7 +9,7 @@ from shiny import reactive, req
 from likertnorms.core.analysis.norms.checks import check_model
 from likertnorms.core.analysis.norms.compare import compare_models
 from likertnorms.core.analysis.norms.consistency import PAPER_SPLITS, split_consistency
-from likertnorms.core.analysis.norms.review import ReviewedNorms, fit_screened
+from likertnorms.core.analysis.norms.review import ReviewedNorms, fit_screened, with_failures
 from likertnorms.core.analysis.norms.screening import Screened
 from likertnorms.core.data.ratings import Ratings, Study
 from likertnorms.core.export.norms.files import dimension_files, file_stems
@@ -63,6 +63,7 @@ class Results:
         self._target = analysis.only(["target_reliability"])
         self.screening = job_server("fit_screening", self._preparing, self._screenings, self.change)
         self.norms = reactive.calc(self._norms)
+        self.every_fit = reactive.calc(self._every_fit)
         self.fit = job_server("fit", self._shown_call, self.cache, self.change)
         self.sds_fit = job_server(
             "sds", self._sds_call, self.cache, switch=self.switches["spreads"]
@@ -120,9 +121,6 @@ class Results:
         req(all(one.call for one in outcomes))
         return {position: one.value for position, one in enumerate(outcomes) if one.value}
 
-    def every_fit(self) -> list[ReviewedNorms]:
-        return req(list(self.fits().values()))
-
     def published(self, fit: ReviewedNorms) -> ReviewedNorms:
         return fit.with_settings(self.all_settings())
 
@@ -157,6 +155,12 @@ class Results:
     def no_sds(self) -> bool:
         lacking = bool(self.sds_fit.error()) or self.sds_fit.switched_off()
         return lacking and self.settings().model != SDS_MODEL
+
+    def _every_fit(self) -> list[ReviewedNorms]:
+        """Anchored norms need every dimension, since the earlier results may be the wrong ones."""
+        fits = list(self.fits().values())
+        req(fits and not (self.failures() and fits[0].anchoring))
+        return with_failures(fits, self.failures())
 
     def _norms(self) -> ReviewedNorms:
         fit, target = self.fit.result(), self._target().target_reliability
