@@ -93,6 +93,7 @@ def formats(tab: Tab, folder: Path, size: int) -> Times:
         write(path := folder / f"ratings.{ending}")
         yield f"Upload to results: {ending}", load(tab, path)
         tab.click("button", "Load another file")
+        tab.click("button", "Discard")
     if size < 2:
         paths = []
         for rater, own in frame.groupby("participant"):

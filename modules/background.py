@@ -160,8 +160,9 @@ class Job(Generic[T]):
         return self._outcome().error
 
     def cancelled(self) -> bool:
-        self.call()
-        return self._cancelled() is not None and not (self._switch and self._switch.is_on())
+        if self._outcome().call or self._cancelled() is None:  # another job may have finished it
+            return False
+        return self._switch is None or self.switched_off()
 
     def switched_off(self) -> bool:
         return self._switch is not None and not self._switch.is_on()

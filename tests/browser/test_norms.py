@@ -187,6 +187,10 @@ def test_the_models_are_compared_and_raters_thresholds_shown(app, check, downloa
     check(app)
 
     app.get_by_role("button", name="Person thresholds").click()
+    app.get_by_role("button", name="Use the preferred model").click()  # the comparison stayed
+    expect(app.get_by_role("cell", name="preferred, chosen")).to_be_visible()
+
+    app.get_by_role("button", name="Person thresholds").click()
     open_tab(app, "Raters")
     expect(app.locator("#norms-raters-participant_thresholds-image")).to_be_visible()
     assert "threshold_1|2" in table_of(download(app, "Download rater norms")[1])

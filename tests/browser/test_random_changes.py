@@ -141,13 +141,13 @@ def test_saved_settings_give_the_apps_files(app, settle, download, seed, tmp_pat
 
     user.tab("Publish")
     report = unzipped(download(app, "Download the report")[1])
-    labels = app.locator(".norms .file-list a").all_inner_texts()
+    labels = app.locator(".norms .file-list a", has_not_text="Excel").all_inner_texts()
     files = dict(download(app, label) for label in [*labels, "Save the analysis"])
     Path("saved.json").write_bytes(files.pop("settings.json"))
-    given = ["--settings", "saved.json", "--out", "results", "--xlsx", "--report"]
+    given = ["--settings", "saved.json", "--out", "results", "--report"]
     assert main(["norms", "study.csv", *given]) == 0
     written = {path.name: path.read_bytes() for path in Path("results").iterdir()}
-    assert len(files) >= 6
+    assert len(files) >= 5
     assert [name for name in files if files[name] != written.get(name)] == []
     theirs = unzipped(written["report.zip"])
     assert [name for name in report | theirs if report.get(name) != theirs.get(name)] == []

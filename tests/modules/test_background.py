@@ -120,6 +120,16 @@ def test_cancel_stops_the_work_until_it_is_asked_for_again(bench):
     assert bench.set(finish=2, **{"job-start": "1"}) == "4 None"
 
 
+def test_a_cancelled_call_runs_when_it_is_chosen_again(bench):
+    bench.set(n=2)
+    bench.set(**{"job-cancel": "1"})
+    assert bench.set(other=2, finish=2) == "4 4"  # another job may want it
+    bench.set(n=3)
+    bench.set(**{"job-cancel": "2"})
+    bench.set(n=2)
+    assert bench.set(n=3, finish=3) == "9 4"
+
+
 def test_a_job_may_join_a_cache_later(bench):
     bench.set(join=1)
     assert bench.started == [7]
