@@ -7,7 +7,7 @@ from contextlib import suppress
 
 gc.disable()  # collections during the imports would find nothing
 # The core imports these only when it needs them.
-_LIBRARIES = ["joblib.parallel", "scipy.stats.qmc", "xlsxwriter.workbook"]
+_LIBRARIES = ["joblib.parallel", "scipy.stats.qmc", "xlsxwriter.workbook", "formulaic.parser.algos"]
 _LIBRARIES += [f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")]
 for _package in map(importlib.import_module, ["likertnorms.core", "likertnorms.modules"]):
     _LIBRARIES += [

@@ -14,7 +14,7 @@ from shiny.session import require_active_session
 
 from likertnorms.core.settings.reading import BY_ROW
 
-from .widgets import PRIMARY, QUIET, actions
+from .widgets import PRIMARY, QUIET, actions, aside
 from .wiring import Change, on
 
 Action = Callable[[Any], object]  # takes the control's new value
@@ -91,6 +91,21 @@ class Form:
 
     def switch(self, label: str, ticked: bool, act: Action) -> Tag:
         return tags.label(self.checkbox(label, ticked, act), label, class_="switch")
+
+    def option(self, name: str, is_chosen: bool, choose: Callable[[], object], *label: Any) -> Tag:
+        pressed = {"aria-pressed": str(is_chosen).lower()}
+        return self.button(name, choose, *label, pressed, class_="option")
+
+    def segments(
+        self, label: str, about: str, options: Mapping[Any, str], chosen: object, act: Action
+    ) -> Tag:
+        """A few choices side by side."""
+        buttons = [
+            self.option(f"{label}={value}", value == chosen, partial(act, value), text)
+            for value, text in options.items()
+        ]
+        group = tags.div(buttons, class_="segments", role="group", aria_label=label)
+        return field(label, group, aside(about))
 
     def radios(self, name: str, options: Mapping[Any, str], chosen: object, act: Action) -> Tag:
         def radio(value: object, text: str) -> Tag:

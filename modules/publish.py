@@ -19,7 +19,7 @@ from .widgets import PRIMARY, QUIET, aside, card, command, grid
 from .wiring import Editable, Switch
 from .wording import label_of
 
-FORMATS = {"csv": "CSV", "json": "JSON", "xlsx": "Excel"}
+FORMATS = {"csv": "CSV", "json": "JSON", "xlsx": "Excel", "R": "R script"}
 
 
 @module.ui
@@ -97,7 +97,10 @@ def publish_server(
         paragraphs = publication().methods()
         return TagList(
             *(
-                (tags.h3(name) if len(paragraphs) > 1 else None, tags.p(text, class_="methods"))
+                (
+                    tags.h3(name) if len(paragraphs) > 1 else None,
+                    tags.div([tags.p(part) for part in text.split("\n\n")], class_="methods"),
+                )
                 for name, text in paragraphs.items()
             ),
             *(tags.p(reference, class_="explanation") for reference in publication().references),

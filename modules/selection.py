@@ -29,9 +29,9 @@ class Selection:
 
 
 @module.ui
-def selection_ui(noun: str, *more: TagChild) -> Tag:
+def selection_ui(noun: str, *more: TagChild, verb: str = "Find") -> Tag:
     """A search box, the names of what is chosen, and `more`. It may stand in several places."""
-    label = f"Find {noun}s by name"
+    label = f"{verb} {noun}s by name"
     return tags.div(
         tags.input(
             type="search",

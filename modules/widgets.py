@@ -17,6 +17,7 @@ from likertnorms.core.words import counted, signed
 from .wording import Wordable, worded
 
 Kind = Literal["info", "good", "caution", "error"]
+_P_VALUE = re.compile(r"(.*[_ ])?p|p[_ ]adjusted")  # a column's name
 PRIMARY, QUIET, SMALL = "btn btn-primary", "btn btn-quiet", "btn btn-quiet btn-sm"
 
 
@@ -161,9 +162,12 @@ def scrolling_table(label: str, head: Tag, rows: Sequence[Tag]) -> Tag:
 def cells(frame: pd.DataFrame, rows: Ints | slice = slice(None)) -> list[tuple[Tag, ...]]:
     """These rows' cells. A column has the same decimals in every row."""
     columns = []
-    for _, column in frame.items():
+    for name, column in frame.items():
         decimals, style = _decimals(column), align(column)
-        texts = [_shown(value, decimals) for value in column.iloc[rows]]
+        if _P_VALUE.fullmatch(str(name)) and style and column.dropna().between(0, 1).all():
+            texts = [_p_value(p) for p in column.iloc[rows]]
+        else:
+            texts = [_shown(value, decimals) for value in column.iloc[rows]]
         columns.append([tags.td(x, class_="long" if len(x) > 24 else style) for x in texts])
     return list(zip(*columns, strict=True))
 
@@ -182,6 +186,10 @@ def _decimals(column: pd.Series) -> int:
     if len(values) and not 0.9 < values.min() <= values.max() <= 1:
         size = np.abs(values).max()
     return int(np.clip(1 - np.floor(np.log10(size)), 2, 5)) if size > 1e-6 else 2
+
+
+def _p_value(p: float) -> str:
+    return "" if pd.isna(p) else "< .001" if p < 0.001 else f"{p:.3f}".removeprefix("0")
 
 
 def _shown(value: object, decimals: int) -> str:

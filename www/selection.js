@@ -51,13 +51,13 @@ function showChips(finder) {
   const id = finder.dataset.selection;
   const { rows, names, source, unknown } = selectionOf(id);
   const box = finder.querySelector("input");
-  if (source !== "finder") box.value = "";
+  if (source !== "finder" || !box.offsetParent) box.value = "";
   const chip = (text, label, left, className) =>
     make("button", {
       type: "button", className, textContent: text, ariaLabel: label,
       onclick: () => { choose(id, left, "chips"); box.focus({ preventScroll: true }); },
     });
-  const parts = rows.slice(0, MOST_CHIPS).map((row) =>
+  const parts = rows.slice(0, box.offsetParent ? MOST_CHIPS : 0).map((row) =>
     chip(names[row], `Remove ${names[row]}`, rows.filter((other) => other !== row), "chip"));
   const say = (textContent) => parts.push(make("span", { textContent }));
   if (rows.length > MOST_CHIPS) say(`and ${(rows.length - MOST_CHIPS).toLocaleString("en")} more`);
@@ -111,6 +111,9 @@ document.addEventListener("click", (event) => {
   const { selection, source } = row.closest(".data-table").dataset;
   pick(selection, [Number(row.dataset.row)], source, event);
 });
+
+// One selection may have a search box on several tabs, and only the one on show is kept up to date.
+$(document).on("shown.bs.tab", () => document.querySelectorAll(".finder").forEach(showChips));
 
 // A new page of a table arrives unmarked.
 $(document).on("shiny:bound", ".paged .shiny-html-output", ({ target }) => {

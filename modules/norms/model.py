@@ -44,6 +44,7 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
     def numbers() -> TagChild:
         fit = results.norms().fit
         steps = counted(fit.convergence.iterations, "step")
+        decimals = counted(fit.convergence.correct_decimals, "decimal")
         return stats(
             *(stat(f"{fit.sd(sd):.2f}", *words) for sd, words in SPREADS.items() if sd in fit.sds),
             stat(
@@ -61,7 +62,7 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
             stat(
                 "Converged",
                 "Fit",
-                f"In {steps}, to {counted(fit.convergence.correct_decimals, 'decimal')}.",
+                f"By {fit.method}, in {steps}, to {decimals}.",
             ),
         )
 

@@ -16,9 +16,9 @@ from likertnorms.core.words import counted, listed
 
 from ..download import download_ui, serve_file
 from ..form import Form, render_form
-from ..widgets import PRIMARY, actions, event_button, notes
+from ..widgets import PRIMARY, actions, event_button, message, notes
 from ..wiring import attempt, on
-from .choices import MODELS, SWITCHES
+from .choices import ADDITIONS, MODELS, SWITCHES
 from .results import Results
 
 
@@ -76,11 +76,13 @@ def overview_server(
     def remarks() -> TagChild:
         norms = results.norms()
         raters = screening(norms.screened)
+        others = [note for note in norms.notes if note.code != ADDITIONS]
         anchored = "Anchored to earlier results" if norms.anchoring else None
         return TagList(
             event_button("open", "Raters", raters, class_="fact") if raters else None,
             event_button("open", "Anchoring", anchored, class_="fact") if anchored else None,
-            notes([*norms.notes, *formula_note([norms.items, norms.participants])], unfolded=0),
+            notes([*others, *formula_note([norms.items, norms.participants])], unfolded=0),
+            *(message(note) for note in norms.notes if note.code == ADDITIONS),
         )
 
     @render_form
@@ -132,4 +134,7 @@ def model(settings: Settings) -> str:
         parts.append(f"{settings.thresholds} thresholds")
     if settings.effects != "both":
         parts.append(f"effects: {SWITCHES['effects'][2][settings.effects]}")
+    parts += ["plain"] * settings.plain
+    parts += [f"borrowing by {listed(settings.borrow)}"] * bool(settings.borrow)
+    parts += [f"adjusted for {listed(settings.adjust)}"] * bool(settings.adjust)
     return ", ".join(parts)

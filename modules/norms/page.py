@@ -62,8 +62,8 @@ def norms_ui() -> Tag:
             ui.nav_panel(
                 "Quality", reliability_ui("reliability"), splits_ui("splits"), checks_ui("checks")
             ),
-            ui.nav_panel("Correlations", correlations_ui("correlations", finder())),
-            ui.nav_panel("Anchoring", anchoring_ui("anchoring", finder())),
+            ui.nav_panel("Correlations", correlations_ui("correlations", finder(verb="Mark"))),
+            ui.nav_panel("Anchoring", anchoring_ui("anchoring", finder(verb="Mark"))),
             ui.nav_panel("Publish", publish_ui("publish")),
             ui.nav_panel(
                 "Data",
@@ -131,11 +131,12 @@ def norms_server(input: Inputs, output: Outputs, session: Session) -> None:
         was_read.set(False)
 
     @reactive.effect(priority=3)
-    @reactive.event(loading.study, ignore_none=False)
+    @reactive.event(loading.study, loading.is_reading, ignore_none=False)
     def _follow_the_reading() -> None:
         """A new file opens at its results. A question is answered in the Data tab."""
         if loading.study() is None:
-            open_tab("Data")
+            if not (was_read() and loading.is_reading()):
+                open_tab("Data")
         elif not was_read():
             was_read.set(True)
             results.show(analysis.resumed.pop("dimension", ""))

@@ -102,7 +102,13 @@ def test_a_second_wave_with_an_item_table(app, check, download, interruptions, t
     both[both["item"] < "w20"].to_csv(tmp_path / "first.csv", index=False)
     assert main(["norms", str(tmp_path / "first.csv"), "--out", str(tmp_path / "old")]) == 0
     second = both[both["item"] >= "w10"]
-    words = second.groupby("item")["rating"].mean().reset_index(name="published").iloc[1:]
+    words = (
+        second.groupby("item")["rating"]
+        .mean()
+        .reset_index(name="published")
+        .drop(0)
+        .reset_index(drop=True)
+    )
     upload(app, second)
 
     open_tab(app, "Anchoring")
@@ -118,7 +124,7 @@ def test_a_second_wave_with_an_item_table(app, check, download, interruptions, t
     expect(app.get_by_text("It lacks 'w10'")).to_be_visible()
     (row,) = table_of(download(app, "Download the correlations")).itertuples()
     assert (row.second, row.n, round(row.raw_r, 6)) == ("published", 19, 1)
-    app.get_by_label("Find items by name").filter(visible=True).fill("w12")
+    app.get_by_label("Mark items by name").filter(visible=True).fill("w12")
     expect(app.locator("#norms-correlations-pair-image canvas")).to_have_attribute(
         "data-marked", "2"
     )

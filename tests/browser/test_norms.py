@@ -183,7 +183,7 @@ def test_the_models_are_compared_and_raters_thresholds_shown(app, check, downloa
     open_tab(app, "Model")
     app.get_by_role("button", name="Compare the models").click()
     compared = table_of(download(app, "Download the comparison")[1])
-    assert compared["model"].nunique() == 3
+    assert compared["model"].nunique() == 4
     check(app)
 
     app.get_by_role("button", name="Person thresholds").click()

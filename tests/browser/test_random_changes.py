@@ -27,8 +27,10 @@ def write_study():
         frame = frame.frame.assign(dimension=name)
         frame.loc[frame["participant"] == n, "rating"] = 6 - frame["rating"]
         parts.append(frame)
-    frame = pd.concat(parts)
+    frame = pd.concat(parts, ignore_index=True)
     frame["participant"] = frame["participant"].map("secret{:02}".format)
+    frame["family"] = np.array(list("abcdef"))[frame["item"] % 6]
+    frame["trial"] = frame.groupby(["dimension", "participant"]).cumcount().to_numpy()
     frame["item"] = frame["item"].map("w{:02}".format)
     frame.loc[frame["participant"] == "secret17", "rating"] = np.nan  # lost in reading
     frame.astype({"rating": "Int64"}).to_csv("study.csv", index=False)
@@ -89,7 +91,23 @@ class User:
 
     def change_model(self):
         self.tab("Model")
-        self.press(self.random.choice(["Unequal variance", "Person thresholds"]))
+        self.press(self.random.choice(["Unequal variance", "Person thresholds", "Item thresholds"]))
+
+    def change_plain(self):
+        self.tab("Model")
+        self.page.get_by_label("Plain model").click()
+
+    def change_columns(self):
+        self.tab("Model")
+        self.unfold("Borrow strength between items")
+        label, column = self.random.choice(
+            [("Borrow strength by", "family"), ("Adjust for", "trial")]
+        )
+        self.page.get_by_label(label, exact=True).select_option(column)
+        expect(self.page.locator(".fact", has_text="link")).to_contain_text(column)
+        expect(self.page.get_by_role("tab", name="Model")).to_have_attribute(
+            "aria-selected", "true"
+        )
 
     def change_interval(self):
         self.tab("Model")

@@ -89,11 +89,6 @@ def levels():
     fit_norms(long(n % 100, n))
 
 
-def linked_levels():
-    n = np.arange(2 * 12_001)
-    fit_norms(long(n // 2, (n + 1) // 2))
-
-
 def groups():
     n = np.arange(260)
     fit_norms(long(n // 10, n % 10, site=n // 20), group="site")

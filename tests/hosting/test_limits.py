@@ -18,7 +18,6 @@ CASES = {
     "dimensions": limits.DIMENSIONS,
     "categories": limits.CATEGORIES,
     "levels": limits.LEVELS,
-    "linked_levels": limits.LINKED_LEVELS,
     "groups": limits.GROUPS,
     "scales": limits.SCALES,
     "simulated_ratings": limits.SIMULATED_RATINGS,

@@ -41,6 +41,12 @@ def test_cells_are_text_and_never_minus_zero():
     assert "nan" not in html
 
 
+def test_p_values_are_shown_as_papers_give_them():
+    frame = pd.DataFrame({"p": [1e-9, 0.0321], "sum_p": [np.nan, 1], "p_1": [0.0321, 0.5]})
+    shown = [[cell.children[0] for cell in row] for row in cells(frame)]
+    assert shown == [["< .001", "", "0.03"], [".032", "1.000", "0.50"]]
+
+
 def test_small_numbers_and_high_correlations_keep_their_differences():
     frame = pd.DataFrame({"slope": [0.0042, -0.0013], "r": [1, 0.987], "M": [3.141, 3.142]})
     shown = [[cell.children[0] for cell in row] for row in cells(frame)]
