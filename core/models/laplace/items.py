@@ -140,7 +140,8 @@ class ItemMeans:
 
     def coefficients(self) -> dict[str, Estimate]:
         """Those of the design's predictors on the location, by the names of their columns."""
-        solution, result = self.solution, {}
+        solution = self.solution
+        result: dict[str, Estimate] = {}
         slopes = np.eye(len(solution.estimates))
         estimates = Estimate.normal(*self.in_units(solution.estimates, slopes), self.level)
         for name, predictor in solution.design.predictors.items():
