@@ -186,10 +186,14 @@ class Pattern:
     def sampled(self) -> bool:
         return self.order > LARGEST_ORDER
 
-    @property
+    @cached_property
     def separable(self) -> bool:
-        """Whether S is near its block diagonal, as it is for crossed factors."""
-        return self.member is None
+        """Whether S is near its block diagonal, as it is unless one factor is nested in another."""
+        return self.member is None and all(
+            len(cells.first) >= 2 * len(np.unique(cells.first))
+            for (t, s), cells in self.c_cells.items()
+            if t != s
+        )
 
     @cached_property
     def blocks(self) -> list[Block]:
