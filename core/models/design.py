@@ -55,8 +55,7 @@ class Design:
     n_participants: int
     group: Ints | None = None  # per rater
     group_names: tuple[str, ...] = ()
-    slope: Floats | None = None  # per rater
-    slopes: Floats | None = None  # a row per rater, and a column for each number
+    slope: Floats | None = None  # a row per rater, and a column for each number
     slope_names: tuple[str, ...] = ()
     factors: Mapping[str, Factor] = field(default_factory=dict)  # besides items and participants
     predictors: Mapping[str, Predictor] = field(default_factory=dict)  # besides group and slope
@@ -77,8 +76,7 @@ class Design:
             group_names=()
             if ratings.group is None
             else tuple(map(str, ratings.group.cat.categories)),
-            slope=None if ratings.slope is None else ratings.slope.to_numpy(float),
-            slopes=None if ratings.slopes is None else ratings.slopes.to_numpy(float),
+            slope=None if ratings.slopes is None else ratings.slopes.to_numpy(float),
             slope_names=() if ratings.slopes is None else tuple(map(str, ratings.slopes)),
         )
 
