@@ -26,7 +26,11 @@ COMMANDS: dict[str, tuple[str, type[Options], str]] = {
     "norms": ("norms", Settings, "fit norms to a file of ratings"),
     "score": ("scores", ScoreSettings, "score a questionnaire free of response style"),
     "effects": ("effects", EffectsSettings, "estimate what moves the ratings"),
-    "simulate": ("simulation", SimulationSettings, "repeat a simulated norming study"),
+    "simulate": (
+        "simulation",
+        SimulationSettings,
+        "repeat a simulated norming study or questionnaire",
+    ),
 }
 
 

@@ -4,6 +4,7 @@ from .analysis.norms.consistency import split_consistency as split_consistency
 from .analysis.norms.correlations import correlate as correlate
 from .analysis.questionnaire.checks import held_out_check as held_out_check
 from .analysis.questionnaire.checks import recovery_check as recovery_check
+from .analysis.simulation.questionnaire import simulate_questionnaire as simulate_questionnaire
 from .analysis.simulation.repeated import simulate as simulate
 from .findings import FitError as FitError
 from .findings import InputError as InputError

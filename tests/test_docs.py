@@ -1,6 +1,7 @@
 """The manual's commands and examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -53,3 +54,8 @@ def test_every_option_is_in_the_manual():
         flag(spec.name) for _, settings, _ in COMMANDS.values() for spec in settings.offered()
     }
     assert options - set(re.findall(r"--[a-z-]+", " ".join(TEXT.values()))) == set()
+
+
+def test_the_library_reference_follows_the_docstrings():
+    page = runpy.run_path(str(ROOT / "docs" / "library.py"))["page"]()
+    assert page == TEXT["library.md"], "Run python docs/library.py"
