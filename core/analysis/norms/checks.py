@@ -27,6 +27,8 @@ MISPLACED = 0.02  # of the ratings
 SD_TREND = 0.05  # of the typical raw SD
 SD_SCATTER = 1.1  # times the scatter that the model implies
 MANY = 0.05  # of the items or raters
+_ITEMS_OWN_SPREAD = ("unequal-variance", "item-thresholds")
+_PARTICIPANTS_OWN_SPREAD = ("unequal-variance", "person-thresholds")
 _CAUSES = {
     "item": ("An erratic item may be ambiguous.", "The unequal-variance model allows for this."),
     "rater": (
@@ -54,8 +56,8 @@ class Checks:
             _overall(self.responses, settings),
             _along(self.responses.along),
             _pattern(self.pattern, settings),
-            _levels(self.items, "item", settings.model == "unequal-variance"),
-            _levels(self.participants, "rater", settings.model != "equal-variance"),
+            _levels(self.items, "item", settings.model in _ITEMS_OWN_SPREAD),
+            _levels(self.participants, "rater", settings.model in _PARTICIPANTS_OWN_SPREAD),
         ]
 
     @property
@@ -147,7 +149,7 @@ def _pattern(pattern: Pattern | None, settings: Settings) -> Verdict:
     if pattern is None:
         needs = "It needs three response categories, and ten items with two ratings or more."
         return say("info", "The mean–SD pattern can't be checked here.", needs)
-    equal = settings.model != "unequal-variance"
+    equal = settings.model not in _ITEMS_OWN_SPREAD
     advice = "The unequal-variance model gives each item its own latent SD." if equal else ""
     trend, scatter = pattern.trend, pattern.scatter
     say = partial(say, observed=trend.observed, chance=trend.chance.mean())

@@ -63,7 +63,11 @@ class Precision:
 
 @dataclass(frozen=True, kw_only=True)
 class Reliability:
-    """For latent means, each figure estimates their squared correlation with the true values."""
+    """The model's figure estimates the latent means' squared correlation with the true values.
+
+    The split-half figure estimates their correlation with a replication's. That is the same, unless
+    the means are far from linear in the truth, as where most ratings are at the floor.
+    """
 
     split_half: float | None = None  # of the latent means, at full length
     split_half_raw: float | None = None

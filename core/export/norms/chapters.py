@@ -45,7 +45,7 @@ def _drawings(
 
 
 def dimension_chapter(one: Dimension, stem: str, brief: bool) -> Chapter:
-    """A brief one keeps the methods, every finding and the flow, with few figures and tables."""
+    """A brief one keeps the methods, the findings and the flow, with few figures and no passed check."""
     norms, summary = one.norms, one.norms.summary()
     counted = {"Items": "n_items", "Ratings": "n_ratings", "Raters": "n_participants"}
     facts = {label: f"{summary[key]:,}" for label, key in counted.items()}
@@ -65,7 +65,7 @@ def dimension_chapter(one: Dimension, stem: str, brief: bool) -> Chapter:
     if differences := group_differences(norms):
         verdicts += differences.verdicts
     if checks := one.checks:
-        verdicts += checks.verdicts
+        verdicts += [found for found in checks.verdicts if not brief or found.kind != "good"]
         if not brief:
             tables["Items that fit worst"] = checks.worst_items(5)
             tables["Raters who fit worst"] = checks.worst_participants(5)
