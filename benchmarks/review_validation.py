@@ -4,6 +4,8 @@ python benchmarks/review_validation.py [flags] [reliability] [planning] [checks]
 """
 
 import sys
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,11 +18,21 @@ from likertnorms.core.data.earlier import Earlier
 from likertnorms.core.data.study import read_study
 from likertnorms.core.export.tables import csv_bytes, json_bytes
 from likertnorms.core.settings import Settings
+from likertnorms.core.simulation.designs import DESIGNS, SEVEN_POINTS, random_raters
 from likertnorms.core.simulation.ratings import STYLES, simulate_ratings
 from likertnorms.core.simulation.waves import simulate_waves
 
 FLOOR = (1.2, 1.8, 2.4, 3)
 SLIDER = np.linspace(-2.5, 2.5, 100)
+# Designs on which the default model adds a term, or changes its method.
+ADAPTED = (
+    "Lists differ",
+    "Lists with 5 calibrators",
+    "Second wave",
+    "Four repeats",
+    "90% at the floor",
+    "Rare yes",
+)
 RICHER = ("unequal-variance", "person-thresholds")
 
 
@@ -98,6 +110,21 @@ def designs():
     yield "Unequal variance", unequal, {"model": RICHER[0]}
     yield "Five styles", lambda s: styled(700, 120, 12, seed=s), {"model": RICHER[1]}
     yield "Two groups", grouped, {"group": "group"}
+    yield "Items' own thresholds", item_widths, {"model": "item-thresholds"}
+    for name in ADAPTED:
+        yield name, partial(known, name), {}
+
+
+def known(name, seed):
+    truth = DESIGNS[name](np.random.default_rng(seed))
+    return SimpleNamespace(frame=truth.frame, u=truth.means)
+
+
+def item_widths(seed):
+    study = random_raters(np.random.default_rng(seed))
+    stretch = study.rng.lognormal(0, 0.3, len(study.means))
+    truth = study.rated(np.outer(stretch[study.item], SEVEN_POINTS))
+    return SimpleNamespace(frame=truth.frame, u=truth.means)
 
 
 def grouped(seed):

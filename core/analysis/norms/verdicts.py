@@ -51,9 +51,9 @@ def reliability_verdict(norms: ReviewedNorms) -> Verdict:
     ]
     if split is not None and abs(model - split) > 0.03:
         grounds.append(
-            "The model's own figure is {model}. The two can differ in a small study, where the model "
-            "fits poorly, or where most ratings are at one end of the scale: such norms replicate "
-            "better than they match the truth. Report both, and go by the lower."
+            "The model's own figure is {model}. The two can differ in a small study, where the "
+            "model fits poorly, or where most ratings are at one end of the scale: such norms "
+            "replicate better than they match the truth. Report both, and go by the lower."
         )
     steps = norms.screened.flow.of_kind("rule")
     by_rule = any("agreement" in step.rule and step.participants for step in steps)

@@ -24,6 +24,7 @@ from likertnorms.core.findings import InputError
 from likertnorms.core.models.laplace.fit import fit as fit_by_laplace
 from likertnorms.core.models.laplace.linear import fit_linear
 from likertnorms.core.settings.model import LINKS
+from likertnorms.core.simulation.designs import DESIGNS
 from likertnorms.core.simulation.ratings import simulate_ratings
 
 
@@ -211,3 +212,22 @@ def test_an_item_that_everyone_put_at_the_floor_gets_no_plan(review):
     ]
     assert "0" not in set(norms.items_short_of(0.9)["item"])
     assert "won't help the 1 item" in study_verdicts(norms)[1].text
+
+
+@pytest.mark.parametrize("name", ["Lists differ", "Lists with 5 calibrators", "Four repeats"])
+def test_reliability_and_the_checks_follow_the_terms_that_the_default_adds(review, name):
+    truth = DESIGNS[name](np.random.default_rng(0))
+    norms = review(truth.frame)
+    assert len(norms.fit.spec.terms) == 3
+    r2 = (
+        np.corrcoef(norms.items["latent_M"], truth.means[norms.items["item"].astype(int)])[0, 1]
+        ** 2
+    )
+    assert [norms.reliability.model, norms.reliability.split_half] == pytest.approx(
+        [r2, r2], abs=0.05
+    )
+    assert [found.topic for found in check_model(norms).verdicts if found.kind != "good"] == []
+    assert ("SD of lists" in linking_verdict(norms).text) == ("Lists" in name)
+    # Halves have about the reliability that Spearman and Brown give them, whatever is repeated.
+    halves = split_consistency(norms, 1).table["r"].iloc[-1]
+    assert halves == pytest.approx(r2 / (2 - r2), abs=0.06)
