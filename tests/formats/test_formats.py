@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from likertnorms.core import InputError, fit_norms
+from likertnorms.core import InputError, fit_norms, score_questionnaire
 from likertnorms.core.analysis.norms.published import FORMAT_VERSION
+from likertnorms.core.analysis.questionnaire import saved as population
 from likertnorms.core.data.earlier import read_earlier
 from likertnorms.core.data.read.files import File
 from likertnorms.core.settings import saved
@@ -19,7 +20,12 @@ RATINGS = HERE / "ratings.csv"
 
 
 def test_every_version_has_a_sample():
-    for kind, newest in {"norms": FORMAT_VERSION, "settings": saved.FORMAT_VERSION}.items():
+    versions = {
+        "norms": FORMAT_VERSION,
+        "scores": population.FORMAT_VERSION,
+        "settings": saved.FORMAT_VERSION,
+    }
+    for kind, newest in versions.items():
         assert all((HERE / f"{kind}_{n}").is_dir() for n in range(1, newest + 1))
 
 
@@ -34,6 +40,16 @@ def test_kept_norms_anchor_new_ratings(sample, anchors):
     published = [0.39965009, 0.50991431, -1.39768473]
     assert items.loc[["-ing", "007", "NA"], "latent_M"].tolist() == published
     assert items.loc["w39", "latent_M"] == pytest.approx(1.306, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("sample", "score", "se"), [("scores_1", -0.1115, 0.43), ("scores_2", 0.0693, 0.61)]
+)
+def test_a_kept_population_gives_one_of_its_people_their_score_again(sample, score, se):
+    scores = score_questionnaire(
+        HERE / "answers.csv", HERE / "scores_1/key.csv", anchor=HERE / sample
+    )
+    assert scores.persons["calm_latent"].tolist() == pytest.approx([score], abs=se / 10)
 
 
 def test_kept_settings_repeat_their_analysis():

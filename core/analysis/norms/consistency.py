@@ -133,7 +133,7 @@ def split_consistency(norms: Norms, splits: int = PAPER_SPLITS) -> Consistency:
     region = np.digitize(fit.items.value[compared], fit.thresholds.value[[0, -1]])
     terms = tuple(term for term in (ITEM, PARTICIPANT, LIST, PAIR) if term.name in fit.spec)
     spec = ModelSpec(terms, fit.link, norms.settings.thresholds)
-    ratings = replace(ratings, group=None, slope=None, slopes=None, time=None)
+    ratings = replace(ratings, group=None, slopes=None, columns=None, time=None)
     workers = workers_for(2 * splits, len(ratings.item) // 2)  # a half is a quick, rough fit
     jobs = [partial(_one_split, ratings, spec, compared, seed) for seed in range(splits)]
 

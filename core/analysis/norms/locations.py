@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
 from ...arrays import Floats, Ints
+from ...models.design import Design, Factor
 from ...models.fit import Fit
+from ...models.laplace.modes import modes_given_sds
 from ...models.likelihood import Likelihood, padded
-from ...models.links import LINKS, Link
+from ...models.links import LINKS, Link, Scaled
+from ...models.spec import ITEM, LIST, PARTICIPANT, Term
 
 CELLS = 1_000_000  # bounds worked on at once; a slider has a hundred a rating
 
@@ -25,6 +27,8 @@ class Locations:
     link: Link
     item_sd: float
     participant_sd: float
+    item_parts: dict[Term, float]  # the SD of each term that adds to u
+    above: dict[str, Factor]  # each item's level, for the factors above the items
     # An entry per rating
     item: Ints
     participant: Ints
@@ -38,6 +42,7 @@ class Locations:
         # The slope is how far a rating's bounds fall when its item's u rises by 1.
         raised = fit if fit.items is None else replace(fit, items=replace(fit.items, value=u + 1))
         lower, upper, slope = np.ones((3, len(design.item)))
+        adjustments = fit.adjustments()
         for rows in chunks(fit):
             item, participant = design.item[rows], design.participant[rows]
             bounds = fit.bounds(item, participant)
@@ -45,8 +50,24 @@ class Locations:
                 slope[rows] = bounds[:, 0] - raised.bounds(item, participant)[:, 0]
             around = design.category[rows, None] + np.arange(2)
             own = np.take_along_axis(padded(bounds), around, axis=1)
-            lower[rows], upper[rows] = own.T + slope[rows] * (u[item] + v[participant])
+            lower[rows], upper[rows] = own.T + slope[rows] * (
+                u[item] + v[participant] - adjustments[rows]
+            )
+        above = {
+            term.name: design.above_items[term.factor]
+            for term in fit.spec.random
+            if term.factor in design.above_items
+        }
+        parts = {Term(name, name): fit.sd(f"{name}_sd") for name in above}
+        if LIST.name in fit.spec:
+            parts[LIST] = fit.sd("list_sd")
+        parts[ITEM] = fit.sd("item_residual_sd" if "item_residual_sd" in fit.sds else "item_sd")
+        if "borrow" in fit.spec:  # what the items' features explain counts as their own
+            others = sum(sd**2 for term, sd in parts.items() if term != ITEM)
+            parts[ITEM] = np.sqrt(max(fit.sd("item_sd") ** 2 - others, parts[ITEM] ** 2))
         return cls(
+            item_parts=parts,
+            above=above,
             link=LINKS[fit.link],
             item_sd=fit.sd("item_sd"),
             participant_sd=fit.sd("participant_sd"),
@@ -62,45 +83,31 @@ class Locations:
         return Likelihood(self.link, self.lower - shift, self.upper - shift)
 
     def item_modes(self, n_items: int, n_participants: int) -> Floats:
-        """u at the joint mode, by Newton steps from zero on the effects in units of their SDs."""
-        sd = np.repeat([self.item_sd, self.participant_sd], [n_items, n_participants])
-        z = np.zeros(len(sd))
-
-        def at(z: Floats) -> tuple[Likelihood, float]:
-            likelihood = self.likelihood(*np.split(sd * z, [n_items]))
-            return likelihood, likelihood.log.sum() - z @ z / 2
-
-        likelihood, log_posterior = at(z)
-        for _ in range(50):
-            step = self._newton_step(likelihood, z, sd, n_items)
-            while (trial := at(z + step))[1] < log_posterior and np.abs(step).max() > 1e-6:
-                step /= 2
-            z, (likelihood, log_posterior) = z + step, trial
-            if np.abs(step).max() < 0.01:
-                break
-        return (sd * z)[:n_items]
-
-    def _newton_step(self, likelihood: Likelihood, z: Floats, sd: Floats, n_items: int) -> Floats:
-        participant, size = self.participant + n_items, len(z)
-        weight = np.maximum(likelihood.weight, 0) * self.slope**2  # cauchit's can be negative
-
-        def totals(values: Floats) -> Floats:
-            return sd * (
-                np.bincount(self.item, values, size) + np.bincount(participant, values, size)
-            )
-
-        def hessian_product(x: Floats) -> Floats:
-            effects = sd * x
-            return x + totals(weight * (effects[self.item] + effects[participant]))
-
-        diagonal = 1 + sd * totals(weight)
-        return cg(
-            LinearOperator((size, size), hessian_product, dtype=float),
-            totals(likelihood.score * self.slope) - z,
-            M=LinearOperator((size, size), lambda x: x / diagonal, dtype=float),
-            rtol=0.01,
-            maxiter=100,
-        )[0]
+        """u at the joint mode. The items may be several copies of the fit's, numbered in turn."""
+        factors = {}
+        for name, above in self.above.items():
+            copy, item = np.divmod(self.item, len(above.level))
+            level = copy * above.n_levels + above.level[item]
+            factors[name] = Factor(level, level.max() + 1)
+        design = Design(
+            item=self.item,
+            participant=self.participant,
+            category=np.zeros_like(self.item),  # the bounds stand for the categories
+            positions=np.arange(2),
+            n_items=n_items,
+            n_participants=n_participants,
+            factors=factors,
+        )
+        sds = self.item_parts | {PARTICIPANT: self.participant_sd}
+        link = self.link if np.allclose(self.slope, 1) else Scaled(self.link, self.slope)
+        base = Likelihood(link, self.lower / self.slope, self.upper / self.slope)
+        effects = modes_given_sds(design, sds, base)
+        result = effects["item"]
+        for name, factor in factors.items():
+            at_items = np.zeros(n_items)
+            at_items[self.item] = effects[name][factor.level]
+            result += at_items
+        return result
 
     def draws(
         self, u: Floats, v: Floats, rng: np.random.Generator

@@ -56,9 +56,11 @@ def replicate(norms: Norms) -> Replicates:
     if isinstance(fit, UnequalFit):  # items' latent SDs are shrunken too
         spread = rng.lognormal(0, np.sqrt(fit.item_moments[1][:, 1, 1]), us.shape)
     category = np.empty((DRAWS, len(design.item)), np.int8)
+    adjustments = fit.adjustments()
     for rows in chunks(fit):
         item, participant = design.item[rows], design.participant[rows]
         bounds = np.ascontiguousarray(fit.bounds(item, participant).T)
+        bounds -= locations.slope[rows] * adjustments[rows]
         for d in range(DRAWS):
             moved = locations.slope[rows] * ((us[d] - u)[item] + (vs[d] - v)[participant])
             noise = locations.link.quantile(rng.uniform(1e-12, 1, len(item)))

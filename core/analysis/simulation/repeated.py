@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from ...findings import Finding, caution, phrase
+from ...findings import Finding, InputError, caution, phrase
 from ...models.fitting import RICH_COST
 from ...settings.simulation import Scenario, SimulationSettings
 from ...simulation.scenarios import experiments, simulate_study
@@ -102,6 +102,8 @@ def simulate(settings: SimulationSettings) -> list[Simulation]:
     >>> simulation.summary["method"].tolist()
     ['raw', 'z-scores', 'linear', 'clmm-items', 'clmm']
     """
+    if settings.questionnaire:
+        raise InputError("is_questionnaire", "For a questionnaire, call simulate_questionnaire.")
     plan = experiments(settings)
     tasks = [
         (name, condition, scenario, repeat)

@@ -45,7 +45,7 @@ def _drawings(
 
 
 def dimension_chapter(one: Dimension, stem: str, brief: bool) -> Chapter:
-    """A brief one keeps the methods, the findings and the flow, with few figures and no passed check."""
+    """A brief one has the methods, findings and flow, with few figures and no passed check."""
     norms, summary = one.norms, one.norms.summary()
     counted = {"Items": "n_items", "Ratings": "n_ratings", "Raters": "n_participants"}
     facts = {label: f"{summary[key]:,}" for label, key in counted.items()}

@@ -46,13 +46,13 @@ def group_differences(norms: Norms, view: View = WHOLE) -> Figure:
 
 
 def slopes(norms: Norms, view: View = WHOLE) -> Figure:
-    fitted, number = norms.fit.slopes, norms.ratings.slope
-    assert fitted is not None
-    assert number is not None
-    name = short(str(number.name), 14)
-    unit = f"Change per unit of {name}"
-    contrast = Contrast(f"Slopes on {name}", unit, fitted.items, float(fitted.overall.value))
-    return _contrasts(Side(norms, "items", view), [contrast], listed=True)
+    assert norms.ratings.slopes is not None
+    contrasts = []
+    for column, fitted in zip(norms.ratings.slopes, norms.fit.all_slopes, strict=False):
+        name, overall = short(str(column), 14), float(fitted.overall.value)
+        unit = f"Change per unit of {name}"
+        contrasts.append(Contrast(f"Slopes on {name}", unit, fitted.items, overall))
+    return _contrasts(Side(norms, "items", view), contrasts, listed=len(contrasts) <= MOST_PAIRS)
 
 
 def _contrasts(side: Side, contrasts: list[Contrast], listed: bool) -> Figure:

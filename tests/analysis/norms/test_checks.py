@@ -76,3 +76,17 @@ def test_a_verdict_is_a_finding_whose_texts_are_fields(review):
     assert found.with_texts(lambda text: "x").headline.startswith("Raters chose 'x' less often")
     assert found.text == f"{found.headline} {found.detail}"
     assert len(repr(checks).splitlines()) == 5
+
+
+def test_what_the_model_adjusts_for_is_no_misfit(review):
+    simulated, rng = simulate_ratings(**SIZE), np.random.default_rng(1)
+    frame = simulated.frame.assign(late=rng.choice(["no", "yes"], len(simulated.frame)))
+    latent = (
+        simulated.u[frame["item"]]
+        + simulated.v[frame["participant"]]
+        + 2 * (frame["late"] == "yes")
+    )
+    frame["rating"] = 1 + np.searchsorted([-1, 0.3, 1.6, 3], latent + rng.normal(size=len(frame)))
+    norms = review(frame, adjust="late")
+    assert spoken(norms) == set()
+    assert norms.reliability.split_half == pytest.approx(norms.reliability.model, abs=0.015)

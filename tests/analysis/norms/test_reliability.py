@@ -38,7 +38,7 @@ def r2(norms, simulated, column="latent_M"):
     [
         ({"n_items": 400, "n_participants": 120, "per_item": 20}, {}),
         ({"n_items": 1500, "n_participants": 105, "per_item": 5}, {}),
-        ({"n_items": 840, "n_participants": 120, "per_item": 10, "lists": 12}, {}),
+        ({"n_items": 840, "n_participants": 120, "per_item": 10, "lists": 12}, {"plain": True}),
         ({"n_items": 1000, "per_item": 14, "thresholds": (1.2, 1.8, 2.4, 3)}, {}),
         ({"n_items": 700, "per_item": 10, "noise": "logistic"}, {"link": "logit"}),
         ({"n_items": 500, "per_item": 14, "item_scale_sd": 0.3}, {"model": "unequal-variance"}),
