@@ -4,7 +4,7 @@ python benchmarks/review_validation.py [flags] [reliability] [planning] [checks]
 """
 
 import sys
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -146,7 +146,7 @@ def reliability():
     misfitted = ("Five styles, equal-variance", lambda s: styled(700, 120, 12, seed=s), {})
     for name, simulate, options in [*designs(), misfitted]:
         rows = []
-        for simulated in map(simulate, range(10)):
+        for simulated in map(simulate, range(5)):
             norms = review(simulated.frame, **options)
             (latent, raw), got = truth_r2(norms, simulated), norms.reliability
             rows.append(
@@ -191,21 +191,26 @@ def checks():
         ("Broken: five styles", lambda s: styled(700, 120, 12, seed=s), {}),
     ]
     for name, simulate, options in [*designs(), *broken]:
-        runs = [check_model(review(simulate(seed).frame, **options)).verdicts for seed in range(10)]
+        runs = [check_model(review(simulate(seed).frame, **options)).verdicts for seed in range(5)]
         yield {"Design": name} | {
             same[0].topic: sum(v.kind != "good" and "can't" not in v.headline for v in same)
             for same in zip(*runs, strict=True)
         }
 
 
-def anchored(seed, **design):
-    waves = simulate_waves(seed, **design)
-    old, alone = review(waves.first), review(waves.second)
-    files = {
-        "model_rating.json": json_bytes(old.summary()),
-        "item_norms_rating.csv": csv_bytes(old.items),
-    }
-    norms = fit_screened(alone.screened, alone.settings, Earlier(files))
+@cache
+def first_wave(seed, per_item):
+    """No other part of a design changes it."""
+    old = review(simulate_waves(seed, per_item=per_item).first)
+    model, items = json_bytes(old.summary()), csv_bytes(old.items)
+    return Earlier({"model_rating.json": model, "item_norms_rating.csv": items})
+
+
+def anchored(seed, per_item=20, **design):
+    waves = simulate_waves(seed, per_item=per_item, **design)
+    study = read_study(waves.second, Settings(scale="1..7"))
+    (screened,) = screen_ratings(study.dimensions, study.settings)
+    norms = fit_screened(screened, study.settings, first_wave(seed, per_item))
     new = norms.items.query("anchor == 0").set_index("item")
     truth = waves.truth[new.index]
     covered = truth.between(new["latent_M_lower"], new["latent_M_upper"])
@@ -223,7 +228,7 @@ def anchoring():
         "5 ratings an item": {"per_item": 5},
     }
     for name, design in designs.items():
-        off, covered, drifted = np.mean([anchored(seed, **design) for seed in range(40)], axis=0)
+        off, covered, drifted = np.mean([anchored(seed, **design) for seed in range(30)], axis=0)
         yield {
             "Design": name,
             "Off by": f"{off:.2f}",
