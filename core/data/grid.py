@@ -31,6 +31,8 @@ class Grid:
     cells: Ints  # rows × columns of places in `texts`
     # Whether blank rows are a text file's empty lines, and not records of empty cells
     empty_lines: bool = field(default=False, kw_only=True)
+    # The first lines of a text file that end in a separator, and so in an empty cell
+    open_ended: frozenset[int] = field(default=frozenset(), kw_only=True)
 
     def words(self, codes: Ints | Sequence[int]) -> list[str]:
         return self.texts.take(np.asarray(codes, np.intp)).to_pylist()

@@ -126,6 +126,7 @@ def test_ways_that_programs_write_a_table(kit):
         kit.text([["Study", "wave 2", "2024"], *rows]),
         kit.text([["", "", "", ""], *(["", *row, ""] for row in rows)]),
         kit.text([kit.header, *([*row, ""] for row in rows[1:])]),
+        kit.text([[*kit.header, ""], *([*row, "seen"] for row in rows[1:])]),
         kit.text(rows, end="\r\r\n"),
         "".join(f'{p} , "{i}", {r} \n' for p, i, r in rows),
     ]:

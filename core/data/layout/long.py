@@ -11,7 +11,7 @@ from ...words import quoted
 from ..grid import EMPTY
 from ..table import Table, count_distinct
 from ..values import numbers
-from .blocks import answer_columns
+from .blocks import answer_columns, blocks_of
 from .contents import has_digits, is_distinct, is_text, like_responses, recurring
 from .headings import (
     BACKGROUND,
@@ -25,7 +25,7 @@ from .headings import (
 from .proposals import LONG, wide_remedies
 from .roles import check_first_row, free_columns, given_roles, which_column
 
-WIDE_SHARE = 0.6  # of the columns hold responses, in a table that seems wide
+LEAST_ITEMS = 4  # columns in a block, for one called 'response' to be taken for an item
 LEAST_SPLIT = 1.5  # values of another column for each of an item's, if that is part of its name
 MOST_DISTINCT_PAIRS = 0.7  # of the rows, for a column called 'subject' to be doubted
 SAMPLE_ROWS = 20_000
@@ -150,15 +150,15 @@ def _seems_wide(table: Table, guesses: dict[str, list[str]]) -> bool:
     """With no column of ratings, or where 'word' and 'response' are themselves rated items."""
     if not guesses["rating"]:
         return "item" in guesses or "participant" in guesses
-    if len(table.columns) < 5 or "item" not in guesses:
+    if len(table.columns) <= LEAST_ITEMS or "item" not in guesses:
         return False
     items, people = guesses["item"], guesses.get("participant", [])
     for column in people:  # someone with many rows, unless 'judge' is an item too
         is_plain = ONLY_AN_ID.fullmatch(bare_name(column)) or not like_responses(table, column)
         if is_plain and not is_distinct(table, column):
             return False
-    answers = answer_columns(table)
-    return len(answers) >= max(4, WIDE_SHARE * len(table.columns)) and set(items) <= set(answers)
+    block = {column for blocks in blocks_of(table)[:1] for column in blocks[-1]}
+    return len(block) >= LEAST_ITEMS and block >= {*items, *guesses["rating"]}
 
 
 def _rater(table: Table, settings: Settings, candidates: list[str]) -> str:

@@ -1,9 +1,12 @@
 """CSV, TSV and their kin. DuckDB finds the separator and splits the rows."""
 
 import codecs
+import io
 import re
 import warnings
+from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import Any
 from uuid import uuid4
 
@@ -101,10 +104,14 @@ def read_delimited(data: bytes, settings: Reading) -> Grid:
         del memory.store[path]
     if grid.cells.shape[1] == 1 and not separator and re.search(rb"[,;\t| ]", data[:200]):
         raise _cannot_split()
-    if not has_blank_lines:
-        return grid
-    texts = pc.replace_substring(grid.texts, BLANK_LINE, "")
-    return Grid(texts, grid.cells, empty_lines=not re.search(rb"\n[,;\t|]+\n", data))
+    lines = enumerate(islice(io.BytesIO(data), 100), 1)
+    open_ended = frozenset(
+        n for n, line in lines if re.fullmatch(rb'(?s).*[,;\t|]("")?\n', line[-4:])
+    )
+    if has_blank_lines:
+        texts = pc.replace_substring(grid.texts, BLANK_LINE, "")
+        grid = Grid(texts, grid.cells, empty_lines=not re.search(rb"\n[,;\t|]+\n", data))
+    return replace(grid, open_ended=open_ended)
 
 
 @cache

@@ -32,7 +32,7 @@ def table_of_grid(grid: Grid, header_row: int | None, is_text: bool = False) -> 
         )
     header = grid.cells[top - 1] if top else np.zeros(grid.cells.shape[1], np.int32)
     body = grid.cells[top:]
-    if top and is_text:
+    if top and is_text and top not in grid.open_ended:
         header = np.roll(header, _row_names(grid, top))
     used = (header != EMPTY) | body.any(axis=0)
     names = grid.words(header[used])
@@ -91,7 +91,8 @@ def _find_header(grid: Grid, filled_rows: Bools) -> int:
         roles = sum(
             bool(columns_named_for(words, role)) for role in ("participant", "item", "rating")
         )
-        if roles >= 2 and (place >= first or sizes[place] >= 3):
+        starts_with_ids = place == 0 and columns_named_for(words[:1], "participant")
+        if (roles >= 2 or starts_with_ids) and (place >= first or sizes[place] >= 3):
             return int(rows[place])
         if roles and place == first and not words[0].startswith("#"):
             break

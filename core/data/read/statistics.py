@@ -18,23 +18,32 @@ from .frames import table_of_frame, words_of
 def read_spss_or_stata(data: bytes, encoding: str | None, program: str) -> Table:
     import pyreadstat
 
-    # The library takes iconv's names for encodings, which have hyphens where Python's have none.
-    encoding = encoding and codec(encoding).replace("mac-roman", "macintosh").replace("_", "-")
     read: Any = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    # The library's decoder lacks some encodings and drops letters in others. So where one is
+    # named, it is asked for the bytes as they are, which Latin-1 gives, and Python decodes them.
+    raw, encoding = encoding and "ISO-8859-1", encoding and codec(encoding)
+
+    def decoded(text: Any) -> Any:
+        return (
+            text.encode("latin-1").decode(encoding) if encoding and isinstance(text, str) else text
+        )
+
     with unreadable(_damaged(program)):
-        _, about = read(io.BytesIO(data), metadataonly=True, encoding=encoding)
+        _, about = read(io.BytesIO(data), metadataonly=True, encoding=raw)
+        if not encoding and "1258" in (about.file_encoding or ""):
+            return read_spss_or_stata(data, "cp1258", program)
         check_size(about.number_rows or 0, about.number_columns or 0)  # some writers give no count
-        frame, about = read(io.BytesIO(data), user_missing=program == "SPSS", encoding=encoding)
-    labels, ranges = about.variable_value_labels, about.missing_ranges
-    return replace(
-        table_of_frame(frame),
-        titles={name: title for name, title in about.column_names_to_labels.items() if title},
-        codebooks={
-            name: _codebook(frame[name], labels.get(name, {}), ranges.get(name, []))
-            for name in frame.columns
-            if name in labels or name in ranges
-        },
-    )
+        frame, about = read(io.BytesIO(data), user_missing=program == "SPSS", encoding=raw)
+        books = {}
+        for name in {*about.variable_value_labels, *about.missing_ranges}:
+            labels = about.variable_value_labels.get(name, {}).items()
+            labels = {decoded(value): decoded(label) for value, label in labels}
+            books[decoded(name)] = _codebook(
+                frame[name], labels, about.missing_ranges.get(name, [])
+            )
+        titles = {decoded(c): decoded(x) for c, x in about.column_names_to_labels.items() if x}
+        frame = frame.map(decoded).rename(columns=decoded) if encoding else frame
+    return replace(table_of_frame(frame), titles=titles, codebooks=books)
 
 
 def read_r(data: bytes) -> dict[str, Table]:

@@ -24,5 +24,5 @@ def first_row(table: Table) -> dict[str, str]:
 
 def grid_titles(table: Table) -> dict[str, str]:
     """A grid's columns are headed 'The question [the row]'. Other headers are their own titles."""
-    found = {name: re.fullmatch(r"(.*\S\s)\s*\[(.+)\]", name, re.DOTALL) for name in table.columns}
-    return {name: f"{m[1].strip()} - {m[2]}" if m else name for name, m in found.items()}
+    found = {name: re.fullmatch(r"(.*\S)\s*\[(.+)\]", name, re.DOTALL) for name in table.columns}
+    return {name: f"{m[1]} - {m[2]}" if m else name for name, m in found.items()}

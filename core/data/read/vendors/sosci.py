@@ -14,7 +14,7 @@ SET_ASIDE = (
     SetAside("MODE", ("admin", "debug", "pretest"), "survey preview"),
     SetAside("FINISHED", ("0", *FALSE), "unfinished"),
 )
-NOT_ANSWERED = Codebook(missing=frozenset({"-9"}))
+NOT_ANSWERED = Codebook(missing=frozenset({"-9", "-9.0"}))
 
 
 def read(table: Table) -> Table | None:
