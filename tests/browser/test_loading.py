@@ -11,6 +11,8 @@ from playwright.sync_api import expect
 
 from likertnorms.core.simulation.ratings import simulate_ratings
 
+from ..data.exports import CASES, IDS, LONG, OWN, RATINGS, WORDS, csv, wide
+
 FRAME = simulate_ratings(12, 15, 15, seed=3).frame
 FRAME = FRAME.assign(
     item="<b>w" + FRAME["item"].astype(str), participant=FRAME["participant"] + 100
@@ -120,7 +122,8 @@ def test_a_filter_and_an_answer_can_be_taken_back(app):
     upload(app, {"ages.csv": as_csv(FRAME.assign(age=ages, pilot=rater == 100))})
     read(app, "180 used")
     app.get_by_text("Groups, response times").click()
-    control(app, "Leave out rows where").select_option(label="pilot is True")
+    control(app, "Leave out rows where").select_option("pilot")
+    control(app, "Leave out rows where: value").select_option(label="pilot is True")
     read(app, "168 used")
     control(app, "Slope").select_option("age")
     answer(app, "Yes: use it")
@@ -128,6 +131,123 @@ def test_a_filter_and_an_answer_can_be_taken_back(app):
     read(app, "180 used")
     control(app, "Remove age").click()
     expect(app.locator(".norms .question")).to_contain_text("1987")
+
+
+def give(page, files):
+    upload(page, {file.name: file.data for file in files})
+
+
+def norms(page, download):
+    expect(page.get_by_role("link", name="Download item norms")).to_be_enabled()
+    return pd.read_csv(io.BytesIO(download(page, "Download item norms")[1]), index_col=0)
+
+
+# LIKERTNORMS_ALL_FILES=1 takes them all.
+@pytest.mark.parametrize(
+    "name",
+    [name for name, make in CASES.items() if not make().options]
+    if os.environ.get("LIKERTNORMS_ALL_FILES")
+    else ["qualtrics_own_labels"],
+)
+def test_exports_reach_their_numbers_by_the_first_offers(app, download, name):
+    case, asked = CASES[name](), ""
+    give(app, case.files)
+    question = app.locator(".norms .message[role=alert]:has(button)")
+    for _ in range(case.answers):
+        expect(question).not_to_have_text(asked)
+        asked = question.text_content()
+        if case.order and question.locator(".ordering").count():
+            for label in [*case.order, "Use this order"]:
+                question.get_by_role("button", name=label, exact=True).click()
+        else:
+            question.get_by_role("button").first.click()
+    table, right = norms(app, download), case.expected()
+    assert any(sorted(table["M"]) == pytest.approx(sorted(one["mean"]), abs=1e-5) for one in right)
+
+
+def test_many_columns_change_role_at_once(app, check, download):
+    give(app, CASES["qualtrics_question_per_word"]().files)
+    answer(app, "6 columns")
+    read(app, "19 columns: 7 used, 12 left out.")
+    rows = app.locator(".norms .column-table tbody tr")
+    expect(rows.filter(has_text="LocationLatitude")).to_contain_text("metadata from Qualtrics")
+    expect(rows.filter(has_text="Q93")).to_contain_text("like the ratings, but not chosen")
+    check(app)
+    for column in ("Q4", "Q6"):
+        control(app, f"Tick {column}").check()
+    expect(control(app, "Make the ticked columns")).to_contain_text("2 columns ticked")
+    control(app, "Make the ticked columns").select_option(label="Left out")
+    read(app, "5 used, 14 left out.")
+    assert list(norms(app, download).index) == [WORDS[1], *WORDS[3:]]
+    enter(app, "Find columns", "how vivid")
+    control(app, "Tick all 6").check()
+    control(app, "Make the ticked columns").select_option(label="Ratings")
+    read(app, "7 used, 12 left out.")
+    assert norms(app, download)["M"].tolist() == pytest.approx(RATINGS.mean().tolist())
+
+
+def test_rows_are_left_out_by_a_range_or_by_their_words(app):
+    give(app, CASES["practice_known_by_its_trial_numbers"]().files)
+    read(app, "168 used")
+    app.get_by_text("Groups, response times").click()
+    control(app, "Leave out rows where").select_option("n")
+    enter(app, "Leave out rows where: typed", "1..2")
+    read(app, "144 used")
+    control(app, "Leave out rows where").select_option("word")
+    control(app, "Leave out rows where: value").select_option(label="word is meadow")
+    read(app, "120 used")
+
+
+def test_labels_stay_with_their_column_and_a_clicked_order_stands(app, download):
+    labels = [*OWN, "Lead", "Star"]
+    rating = [labels[n % 7] for n in range(len(LONG))]
+    give(app, csv(LONG.rename(columns={"rating": "valence"}).assign(rating=rating)))
+    for label in [*labels, "Use this order"]:
+        answer(app, label)
+    read(app, "144 used")
+    control(app, "Reverse the scale").check()
+    read(app, "The scale is reversed")
+    app.get_by_text("Reorder the labels").click()
+    for label in [*labels, "Use this order"]:
+        app.locator(".norms .dimension").get_by_role("button", name=label).click()
+    expect(app.locator(".norms .counts .words")).to_have_text(labels)
+    control(app, "Rating").select_option("valence")
+    expect(app.locator(".norms .counts tr")).to_have_count(5)
+    control(app, "Reverse the scale").check()
+    read(app, "1 counts as 5")
+    assert norms(app, download)["M"].tolist() == pytest.approx((6 - RATINGS).mean().tolist())
+
+
+def test_another_sheet_forgets_the_last_ones_layout(app):
+    with pd.ExcelWriter(book := io.BytesIO()) as writer:
+        wide(id=IDS).to_excel(writer, sheet_name="Wide", index=False)
+        LONG.to_excel(writer, sheet_name="Long", index=False)
+    upload(app, {"study.xlsx": book.getvalue()})
+    app.get_by_role("button", name="Read 'Wide'").click()
+    answer(app, "A row per participant")
+    read(app, "144 used")
+    control(app, "Reverse the scale").check()
+    read(app, "The scale is reversed")
+    control(app, "Sheet").select_option("Long")
+    read(app, "Read 144 rows")
+    expect(control(app, "Reverse the scale")).not_to_be_checked()
+
+
+def test_a_double_click_is_one_answer(app):
+    give(app, csv(wide(RATINGS.mask(RATINGS == 5, -99), id=IDS)))
+    button = app.locator(".norms .question").get_by_role("button").first
+    button.click(position={"x": 20, "y": 10}, trial=True)
+    # The next question's button may be anywhere, so the second click follows it.
+    button.evaluate("""async (first) => {
+      const question = first.closest(".question");
+      first.click();
+      await new Promise((next) => setTimeout(next, 250));
+      const { x, y } = question.querySelector("button").getBoundingClientRect();
+      document.elementFromPoint(x + 20, y + 10).click();
+    }""")
+    expect(app.locator(".norms .question")).to_contain_text("-99 in row")
+    answer(app, "don't know this item")
+    read(app, "item not known")
 
 
 REAL = {

@@ -92,7 +92,7 @@ def qualtrics(frame=RATINGS, names=CODED, title="How vivid? - {}", **how):
 
 
 def spss(frame, labels, **declared):
-    books = {column: labels for column in CODED} | declared.pop("but", {})
+    books = dict.fromkeys(CODED, labels) | declared.pop("but", {})
     return [kit.sav(wide(frame, id=IDS), variable_value_labels=books, **declared)]
 
 

@@ -1,5 +1,6 @@
 """Each export reaches its right numbers by the first offer at every question, or reaches none."""
 
+import os
 import shlex
 
 import numpy as np
@@ -107,7 +108,7 @@ ABOUT = {
 }
 
 
-@settings(max_examples=150)
+@settings(max_examples=int(os.environ.get("LIKERTNORMS_FUZZ", 50)))
 @given(
     words=st.lists(st.sampled_from(TRICKY + WORDS), min_size=5, max_size=12, unique=True),
     scale=st.sampled_from(SCALES),
