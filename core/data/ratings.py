@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -167,19 +167,3 @@ class Study:
 
 
 S = TypeVar("S", bound=Reading)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Answers(Generic[S]):
-    """A row per person, in the file's order, whether or not they answered anything."""
-
-    category: Ints  # persons × items: the place on the scale from 0, or -1 for no answer
-    items: tuple[str, ...]
-    scale: Scale
-    participants: pd.DataFrame  # one column of IDs, as text
-    group: pd.Series | None  # categorical, NaN where not given
-    time: Floats | None
-    account: Account
-    notes: tuple[Finding, ...]
-    personal_rules: tuple[str, ...]  # those of --keep and --drop that may name someone
-    settings: S  # with the guesses filled in

@@ -4,7 +4,6 @@ Both kinds choose their rows (`_chosen_rows`), settle the columns' roles, set as
 can't be used (`_participants_rows`), and put the responses on a scale (`code_responses`).
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic
@@ -22,7 +21,7 @@ from .checks.conditions import check_conditions
 from .checks.duplicates import checked_for_pooling, without_copied_files, without_copies
 from .checks.lookalikes import lookalikes, shared_headers
 from .checks.screens import check_no_practice, check_one_kind
-from .dimension import RowFacts, checked_coding, ratings_of
+from .dimension import RowFacts, ratings_of
 from .grid import EMPTY
 from .layout.account import column_account, column_roles, left_out_columns, unused_raters
 from .layout.guesses import with_roles
@@ -36,7 +35,7 @@ from .layout.roles import (
 )
 from .layout.shapes import DimensionColumns, dimension_columns, header_role
 from .layout.wide import row_ids
-from .ratings import Account, Answers, ColumnUse, Ratings, S, Study
+from .ratings import Account, ColumnUse, Ratings, S, Study
 from .read.files import Source, read_table
 from .rows.filters import kept, personal_rules
 from .rows.participants import (
@@ -48,9 +47,7 @@ from .rows.participants import (
     with_file_ids,
 )
 from .rows.usable import answered, from_whole_files, with_ids, without_summaries
-from .scale.coding import MISSING, direction
 from .scale.prefixes import check_prefixes
-from .scale.responses import distinct_responses
 from .table import Table
 
 __all__ = ["Source", "read_study"]
@@ -142,34 +139,6 @@ def read_respondents(whole: Table, columns: Sequence[str], settings: S) -> Respo
         account=table.account(len(columns), unit="cell").of_participants(len(table), lost),
         notes=(*table.notes, *shared_headers(table, items), *left_out_columns(uses, is_wide=True)),
         personal_rules=personal_rules(whole, settings),
-        settings=settings,
-    )
-
-
-def read_answers(whole: Table, columns: Sequence[str], settings: S) -> Answers[S]:
-    """A questionnaire's answers in these columns, which must share one response scale."""
-    people = read_respondents(whole, columns, settings)
-    table, settings = people.table, people.settings
-    check_prefixes(whole, (), settings)
-    responses = distinct_responses(table, columns, settings)
-    coded = checked_coding(responses)
-    left_out = Counter(people.account.left_out) + Counter(coded.left_out)
-    account = replace(people.account, left_out=dict(left_out))
-    return Answers(
-        category=np.ascontiguousarray(np.maximum(coded.category, MISSING)[responses.cells]),
-        items=tuple(columns),
-        scale=coded.scale,
-        participants=people.participants,
-        group=group_of(table, np.arange(len(table)), settings),
-        time=people.time,
-        account=account,
-        notes=(
-            *people.notes,
-            *coded.notes,
-            *direction(coded.scale, responses.of),
-            *account.notes(),
-        ),
-        personal_rules=people.personal_rules,
         settings=settings,
     )
 

@@ -23,7 +23,7 @@ MEANS = FRAME.groupby("item")["rating"].mean()
 def upload(page, files):
     if isinstance(files, dict):
         files = [{"name": n, "mimeType": "text/csv", "buffer": data} for n, data in files.items()]
-    page.locator(".norms input[type=file]").set_input_files(files)
+    page.locator("#norms-loading-source-upload").set_input_files(files)
 
 
 def as_csv(frame):

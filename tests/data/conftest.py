@@ -9,10 +9,12 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from likertnorms.core.data.questionnaire.key import Key, KeyRow
+from likertnorms.core.data.questionnaire.responses import read_responses
 from likertnorms.core.data.read.files import File
 from likertnorms.core.data.study import read_study
 from likertnorms.core.findings import InputError
-from likertnorms.core.settings import Settings
+from likertnorms.core.settings import ScoreSettings, Settings
 
 
 class Kit:
@@ -117,6 +119,11 @@ class Kit:
         """The settings after the one remedy with these words in its label."""
         (chosen,) = [r for r in self.refusal(given, match, **settings).remedies if label in r.label]
         return {**settings, **chosen.change}
+
+    def answers(self, table, columns, **settings):
+        """A questionnaire whose items, of one scale, are these columns."""
+        key = Key.of(KeyRow(column, "trait") for column in columns)
+        return read_responses(table, key, ScoreSettings(**settings)).answers
 
     def says(self, ratings, words):
         return any(words in note.text for note in ratings.notes)

@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 
 from likertnorms.core.data.read.files import File, read_table
-from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
-from likertnorms.core.settings import ScoreSettings, Settings
+from likertnorms.core.settings import Settings
 from likertnorms.modules.loading.examined import examine
 
 RUNS = int(os.environ.get("LIKERTNORMS_FUZZ", 250))
@@ -68,21 +67,21 @@ def test_only_results_or_messages(kit, part):
         chosen = rng.sample(sorted(OPTIONS), rng.choice([0, 0, 1, 2, 4]))
         settings = Settings(**{name: rng.choice(OPTIONS[name]) for name in chosen})
         try:
-            results += follow(files, settings, rng)
+            results += follow(kit, files, settings, rng)
         except Exception as error:
             error.add_note(f"seed {seed}: {settings.arguments()}")
             raise
     assert results > RUNS / 20
 
 
-def follow(files, settings, rng):
+def follow(kit, files, settings, rng):
     """Read, and answer a few questions at random."""
     try:
         table = read_table(files, settings)
     except InputError:
         return False
     try:
-        answers = read_answers(table, table.columns[1:-1] or table.columns, ScoreSettings())
+        answers = kit.answers(table, table.columns[1:-1] or table.columns)
     except InputError:
         pass
     else:

@@ -6,9 +6,7 @@ import pytest
 from likertnorms.cli import main
 from likertnorms.core.data.layout.blocks import answer_columns
 from likertnorms.core.data.read.files import read_table
-from likertnorms.core.data.study import read_answers
 from likertnorms.core.findings import InputError
-from likertnorms.core.settings import ScoreSettings
 
 
 def norms(path, out, *options):
@@ -92,12 +90,12 @@ def test_real_norming_files(kit, shared, name, options, items, ratings):
     assert [(len(one.items), len(one.item)) for one in dimensions] == [(items, n) for n in ratings]
 
 
-def test_real_questionnaires(shared):
+def test_real_questionnaires(kit, shared):
     table = read_table(shared / "data/ipip.csv.gz")
     with pytest.raises(InputError, match=r"^0 in row .* far rarer than 1"):
-        read_answers(table, table.columns, ScoreSettings())
-    answers = read_answers(table, table.columns, ScoreSettings(missing="0"))
+        kit.answers(table, table.columns)
+    answers = kit.answers(table, table.columns, missing="0")
     assert (answers.category.shape, answers.account.left_out) == ((3000, 50), {"no answer": 1424})
     table = read_table(shared / "data/vaccine_qualtrics.csv.gz")
-    answers = read_answers(table, answer_columns(table), ScoreSettings())
+    answers = kit.answers(table, answer_columns(table))
     assert (answers.category.shape, len(answers.scale.labels)) == ((1235, 70), 7)

@@ -12,7 +12,7 @@ from ..grid import EMPTY
 from ..table import Table, count_distinct
 from ..values import numbers
 from .blocks import answer_columns, blocks_of
-from .contents import has_digits, is_distinct, is_text, like_responses, recurring
+from .contents import contents, has_digits, is_distinct, is_text, like_responses, recurring
 from .headings import (
     BACKGROUND,
     DOUBTFUL_ITEM,
@@ -28,6 +28,7 @@ from .roles import check_first_row, free_columns, given_roles, which_column
 LEAST_ITEMS = 4  # columns in a block, for one called 'response' to be taken for an item
 LEAST_SPLIT = 1.5  # values of another column for each of an item's, if that is part of its name
 MOST_DISTINCT_PAIRS = 0.7  # of the rows, for a column called 'subject' to be doubted
+LEAST_LEVELS = 5  # in an experiment, a column with fewer values is taken for a condition
 SAMPLE_ROWS = 20_000
 MOST_REPEATS = 2.5  # ratings of an item in one participant's file
 
@@ -56,15 +57,20 @@ def long_roles(table: Table, settings: Settings) -> Settings:
     # An experiment may have no items, or one rating a person. A column that recurs could be either.
     suggested = {column for columns in guesses.values() for column in columns}
     left = [column for column in free_columns(table, settings) if column not in suggested]
-    if settings.estimates_effects and not recurring(table, left):
+    factors = [c for c in recurring(table, left) if len(contents(table, c)) >= LEAST_LEVELS]
+    if settings.estimates_effects and not factors:
         for role, stand_in in (("item", NO_ITEM), ("participant", BY_ROW)):
             if guesses.get(role) == [] and (role == "item" or len(table.origins) < 2):
                 guesses[role] = [stand_in]
     for role in ("rating", "item"):
         if role in guesses and not is_settled(table, guesses[role]):
-            raise which_column(
+            error = which_column(
                 role, table, guesses[role], _other_ways(table, settings, guesses, role)
             )
+            if role == "item" and settings.estimates_effects:
+                none = Remedy("There are no items", {"item": NO_ITEM})
+                error.amend(remedies=(*error.remedies, none))
+            raise error
     settled = {role: found[0] for role, found in guesses.items() if len(found) == 1}
     if "time" in settled and is_text(table, settled["time"]):
         del settled["time"]
@@ -123,7 +129,7 @@ def _other_ways(
     suggested = {column for columns in guesses.values() for column in columns}
     left = recurring(table, [c for c in free_columns(table, settings) if c not in suggested])
     if not guesses[role]:
-        return [(column,) for column in left[:7] + [NO_ITEM] * settings.estimates_effects]
+        return [(column,) for column in left]
 
     def splits(column: str, whole: str) -> bool:
         codes = table.codes(whole)
