@@ -1,6 +1,7 @@
 """Reading an experiment: its ratings, and the columns that may move them."""
 
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,13 @@ from ..findings import InputError
 from ..settings.effects import EffectsSettings
 from ..settings.effects_formula import parse_formula
 from .layout.headings import columns_named_for
+from .layout.properties import modelled_of
 from .ratings import Ratings, Study
 from .study import Source, read_study
+from .table import Table
 from .values import NO_ANSWER, fold
+
+MOST_OFFERED = 200  # columns
 
 
 def read_experiment(source: Source, settings: EffectsSettings) -> Study:
@@ -48,6 +53,23 @@ def with_columns(ratings: Ratings, study: Study, settings: EffectsSettings) -> R
                 columns=known,
             )
     return replace(ratings, columns=pd.DataFrame(own, pd.RangeIndex(len(ratings.item))))
+
+
+def possible_predictors(table: Table, study: Study) -> dict[str, pd.Series]:
+    """The distinct values of each column that could be a predictor, as it would be read."""
+    settings, ratings = study.settings, study.dimensions[0]
+    free = [use.name for use in study.columns if use.role in ("", "filter", "time")]
+    found: dict[str, Any] = {}
+    for name in [*settings.item * (len(settings.item) > 1), *free[:MOST_OFFERED]]:
+        try:
+            found |= dict(cast(pd.DataFrame, modelled_of(table, settings.changed(predictor=name))))
+        except InputError:  # the question is asked once the column is chosen
+            found[name] = _typed(pd.Series(table.distinct(name)), is_name=False)
+    if not settings.item:  # a wide table's columns may be its conditions
+        found |= {name: _typed(column, is_name=True) for name, column in ratings.items.items()}
+    found |= {name: _typed(column, is_name=False) for name, column in ratings.item_details.items()}
+    distinct = {name: pd.Series(x).dropna().drop_duplicates() for name, x in found.items()}
+    return {name: x.sort_values() for name, x in distinct.items() if len(x) > 1}
 
 
 def _typed(column: pd.Series, is_name: bool) -> np.ndarray | pd.Categorical:

@@ -56,7 +56,7 @@ def fit_effects(source: Source, **options: Any) -> Effects:
     ['language']
     """
     named, tables = named_tables(options)
-    study = _study(source, library_settings(EffectsSettings, named), tables)
+    study = joined_study(source, library_settings(EffectsSettings, named), tables)
     if len(study.dimensions) > 1:
         raise InputError(
             "several_dimensions",
@@ -102,11 +102,12 @@ def effects_report(
 
 
 def run(paths: Sequence[Path], settings: EffectsSettings) -> Outputs:
-    study = _study(paths, settings)
+    study = joined_study(paths, settings)
     return outputs_of(EffectsPublication.of(_fit_each(study), study.files))
 
 
-def _study(source: Source, settings: EffectsSettings, tables: Sequence[Source] = ()) -> Study:
+def joined_study(source: Source, settings: EffectsSettings, tables: Sequence[Source] = ()) -> Study:
+    """The study with its item tables: these, or else the files that the settings name."""
     study = read_experiment(source, settings)
     dimensions = with_item_tables(study.dimensions, tables or settings.item_table)
     return replace(study, dimensions=tuple(dimensions))
