@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from ..analysis.effects.power import with_power
 from ..analysis.effects.result import Effects, compute_effects, screen_experiment
@@ -16,11 +16,12 @@ from ..export.outputs import Outputs, outputs_of
 from ..export.report import report_zip
 from ..findings import InputError
 from ..settings.effects import EffectsSettings
+from .keywords import EffectsOptions
 from .library import documenting, library_settings
 
 
 @documenting(EffectsSettings)
-def fit_effects(source: Source, **options: Any) -> Effects:
+def fit_effects(source: Source, **options: Unpack[EffectsOptions]) -> Effects:
     """Estimate and test what moves the ratings, in an ordinal mixed model.
 
     Parameters

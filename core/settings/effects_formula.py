@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..findings import InputError
 
 FUNCTIONS = ("factor", "center", "scale", "log")
-LONGEST, MOST_TERMS = 2_000, 255
+LONGEST, MOST_TOKENS, MOST_TERMS = 5_000, 400, 255
 _PRECEDENCE = {"~": 0, "|": 1, "||": 1, "+": 2, "-": 2, "*": 3, "/": 3, ":": 4, "^": 5}
 _PLAIN_NAME = r"[^\W\d_][\w.]*"
 _CALL = re.compile(rf"(?:as\.)?(\w+)\(\s*(?:({_PLAIN_NAME})|`([^`]+)`)\s*\)")
@@ -99,10 +99,12 @@ def parse_formula(text: str) -> Formula:
     if _symbol(tree) != "~" or _symbol(tree.args[0]) or tree.args[0].kind.value != "name":
         raise _refusal("it must begin with the column of ratings and ~, as in rating ~ a*b")
     random: list[RandomPart] = []
-    terms = _terms(tree.args[1], [()], random)
+    if _symbol(tree.args[1]) in ("|", "||"):
+        raise _misplaced("|")
+    terms = _in_order(_terms(tree.args[1], [()], random), tree.args[1])
     if () not in terms:
         raise _refusal("the thresholds are the model's intercept, so it can't be taken out")
-    return Formula(tree.args[0].token, ordered(terms)[1:], tuple(dict.fromkeys(random)))
+    return Formula(tree.args[0].token, terms[1:], tuple(dict.fromkeys(random)))
 
 
 def _sum(terms: Iterable[Product]) -> list[str]:
@@ -136,7 +138,12 @@ def _tree(text: str) -> Any:
     if len(text) > LONGEST:
         raise _refusal("it is longer than {most:,} characters", most=LONGEST)
     try:
-        return tokens_to_ast(tokenize(text), Operators())
+        tokens = list(tokenize(text))
+        if len(tokens) > MOST_TOKENS:
+            raise _refusal("it has more than {most} names and signs", most=MOST_TOKENS)
+        if any(token.kind.value == "context" and token.token in "[]" for token in tokens):
+            raise _refusal("it has a square bracket")
+        return tokens_to_ast(tokens, Operators())
     except FormulaParsingError as error:
         cause = re.sub(r"\x1b\[[\d;]*m|[⧛⧚]", "", str(error)).partition("\n")[0].rstrip(".")
         raise _refusal("{cause}", cause=cause[:1].lower() + cause[1:]) from None
@@ -144,6 +151,18 @@ def _tree(text: str) -> Any:
 
 def _symbol(node: Any) -> str | None:
     return node.operator.symbol if hasattr(node, "operator") else None
+
+
+def _in_order(terms: Iterable[Product], node: Any) -> tuple[Product, ...]:
+    """As in R, an interaction's variables stand in the order in which the formula names them."""
+
+    def named(node: Any) -> Iterator[Variable]:
+        if _symbol(node) not in (None, "|", "||"):
+            yield from (variable for part in node.args for variable in named(part))
+        elif not _symbol(node) and node.kind.value != "value":
+            yield _variable(node)
+
+    return ordered(tuple(sorted(term, key=list(named(node)).index)) for term in terms)
 
 
 def _terms(node: Any, start: list[Product], random: list[RandomPart] | None) -> list[Product]:
@@ -158,7 +177,7 @@ def _terms(node: Any, start: list[Product], random: list[RandomPart] | None) -> 
             random += _random_parts(part)
             continue
         found: list[Product] = [()]
-        if str(part) == "0":
+        if not _symbol(part) and part.token == "0":
             sign = "-" if sign == "+" else "+"
         else:
             found = _terms(part, [], random) if _symbol(part) in ("+", "-") else _product(part)
@@ -172,11 +191,7 @@ def _product(node: Any) -> list[Product]:
     if not (symbol := _symbol(node)):
         return [()] if str(node) == "1" else [(_variable(node),)]
     if symbol in ("~", "|", "||"):
-        raise _refusal(
-            "{symbol} is out of place. Random effects are added in brackets, as in "
-            "rating ~ a + (1 + a | participant)",
-            symbol=symbol,
-        )
+        raise _misplaced(symbol)
     left = _terms(node.args[0], [], None)
     if symbol == "^":
         if not re.fullmatch("[1-9]", str(node.args[1])):
@@ -192,7 +207,7 @@ def _product(node: Any) -> list[Product]:
 
 
 def _crossed(left: list[Product], right: list[Product]) -> list[Product]:
-    return _limited(tuple(dict.fromkeys(a + b)) for b in right for a in left)
+    return _limited(tuple(dict.fromkeys(a + b)) for a in left for b in right)
 
 
 def _limited(terms: Iterable[Product]) -> list[Product]:
@@ -202,7 +217,7 @@ def _limited(terms: Iterable[Product]) -> list[Product]:
 
 
 def _random_parts(node: Any) -> Iterator[RandomPart]:
-    terms = ordered(_terms(node.args[0], [()], None))
+    terms = _in_order(_terms(node.args[0], [()], None), node.args[0])
     for factor in _terms(node.args[1], [], None):
         if not terms or not factor:
             raise _refusal("a random part needs an effect before its | and a column after it")
@@ -222,6 +237,14 @@ def _variable(token: Any) -> Variable:
             functions=[f"{name}()" for name in FUNCTIONS],
         )
     return Variable(call[2] or call[3], call[1])
+
+
+def _misplaced(symbol: str) -> InputError:
+    return _refusal(
+        "{symbol} is out of place. Random effects are added in brackets after the predictors, as "
+        "in rating ~ a + (1 + a | participant)",
+        symbol=symbol,
+    )
 
 
 def _refusal(cause: str, /, **fields: Any) -> InputError:

@@ -131,17 +131,33 @@ def check_random(model: CodedModel) -> None:
 
 
 def check_separation(model: CodedModel, settings: EffectsSettings) -> None:
-    """Whether some mix of the predictors puts every rating in order, by linear programming.
+    """Whether some mix of the predictors puts every rating in order.
 
     The likelihood then rises for ever along that mix. This is slow, so it only explains a failure.
     """
+    if (terms := _separating(model, model.fixed)) is None:
+        return
+    alone = (_separating(model, [block]) for block in model.fixed if block.term in terms)
+    terms = next(filter(None, alone), terms)
+    raise InputError(
+        "separation",
+        "The ratings are perfectly separated by {terms:names}: beyond some point they are all "
+        "higher. The best estimate of that effect is infinite, so there is none to give. Check "
+        "that no predictor was worked out from the ratings.",
+        remedies=_without(terms[-1], settings, model.formula),
+        terms=[label(term) for term in terms],
+    )
+
+
+def _separating(model: CodedModel, blocks: Sequence[Block]) -> list[Product] | None:
+    """The terms of a mix of these blocks that separates the ratings, by linear programming."""
     from scipy.optimize import linprog
 
-    x = model.variables.columns(model.fixed)
+    x = model.variables.columns(blocks)
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     rows = np.unique(np.column_stack([x, model.responses.category]), axis=0)
-    if not x.size or len(rows) > MOST_PATTERNS:
-        return
+    if len(rows) > MOST_PATTERNS:
+        return None
     x, category, k = rows[:, :-1], rows[:, -1].astype(int), model.responses.n_categories - 1
     cuts = sparse.eye_array(k, format="csr")
     below, above = category < k, category > 0
@@ -152,16 +168,9 @@ def check_separation(model: CodedModel, settings: EffectsSettings) -> None:
         ]
     )
     best = linprog(-gaps.sum(axis=0), -gaps, np.zeros(gaps.shape[0]), bounds=(-1, 1))
-    if best.success and best.fun < -1e-4:
-        terms = _terms_in(best.x, model.variables, model.fixed)
-        raise InputError(
-            "separation",
-            "The ratings are perfectly separated by {terms:names}: beyond some point they are all "
-            "higher. The best estimate of that effect is infinite, so there is none to give. Check "
-            "that no predictor was worked out from the ratings.",
-            remedies=_without(terms[-1], settings, model.formula) if terms else (),
-            terms=[label(term) for term in terms],
-        )
+    if not best.success or best.fun > -1e-4:
+        return None
+    return _terms_in(best.x, model.variables, blocks) or None
 
 
 def _check_filled(model: CodedModel, term: Product, settings: EffectsSettings) -> None:

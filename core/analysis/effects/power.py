@@ -24,7 +24,6 @@ from .result import Effects
 
 DEFAULT_REPEATS = 200
 BATCH = 5  # studies to a job
-FIT_COST = 12  # a fit with slopes takes as long as this many of the default norms
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,8 @@ def simulate_power(effects: Effects, settings: EffectsSettings) -> pd.DataFrame:
     ]
     batches = [range(start, min(start + BATCH, repeats)) for start in range(0, repeats, BATCH)]
     jobs = [partial(_p_values, truth, batch, settings) for truth in truths for batch in batches]
-    workers = workers_for(FIT_COST * repeats * len(sizes), max(len(x.mean) for x in truths))
+    cost = 1 + sum(map(len, truths[0].covariances))  # in fits of the default norms, roughly
+    workers = workers_for(cost * repeats * len(sizes), max(len(x.mean) for x in truths))
     results = np.vstack(list(run_each(jobs, "Simulating studies", workers)))
     tail = (1 - settings.level) / 2
     for size, p in zip(sizes, np.split(results, len(sizes)), strict=True):

@@ -28,7 +28,8 @@ def raw_p_values(fit: FittedModel, value: Floats) -> Floats:
     p, start = [], 0
     for q, df in zip(fit.tests["df"], fit.tests["df_error"].fillna(len(y)), strict=True):
         block = slice(start, start := start + q)
-        covariance = max((each[block, block] for each in candidates), key=np.trace)
+        sizes = [np.trace(np.linalg.pinv(own[block, block]) @ c[block, block]) for c in candidates]
+        covariance = candidates[int(np.argmax(sizes))][block, block]
         f = estimates[block] @ np.linalg.pinv(covariance) @ estimates[block] / q
         p.append(special.fdtrc(q, df, max(f, 0)))
     return np.array(p)

@@ -53,7 +53,8 @@ def test_a_formula_is_fitted_as_written_with_a_caution(study):
 
 def test_designs_without_items_or_repeats(study):
     frame = study(40, 2).drop(columns=["item", "length"])
-    assert fit(frame, predictor="b").formula == "rating ~ b + (1 | participant)"
+    frame = frame.assign(a=frame["b"], item="the vignette").drop(columns="b")
+    assert fit(frame, predictor="a").formula == "rating ~ a + (1 | participant)"
     assert fit(frame[::2], predictor="group").formula == "rating ~ group"
     assert fit(frame[["a", "rating"]], predictor="a").formula == "rating ~ a"
 
