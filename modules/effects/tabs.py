@@ -73,7 +73,7 @@ def table_card(label: str, about: str, title: str | None = None) -> Tag:
 
 
 def serve_table(results: Results, label: str, selection: Selection | None = None) -> None:
-    id, file = label.lower().replace(" ", "_"), reactive.calc(partial(results.file, label))
+    id, file = label.lower().replace(" ", "_"), reactive.calc(lambda: results.file(label))
 
     @reactive.calc
     def frame() -> pd.DataFrame:
