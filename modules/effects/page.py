@@ -61,7 +61,8 @@ def effects_ui() -> Tag:
             "tab",
             ui.nav_panel(FIRST_TAB, shown.findings_ui("findings", predictors_ui("predictors"))),
             ui.nav_panel("Conditions", shown.conditions_ui("conditions")),
-            ui.nav_panel("Raters and items", shown.raters_ui("raters")),
+            ui.nav_panel("Raters", shown.raters_ui("raters")),
+            ui.nav_panel("Items", shown.items_ui("items")),
             ui.nav_panel("Model", shown.model_ui("model")),
             ui.nav_panel("Power", power_ui("power")),
             ui.nav_panel("Publish", publish_ui("publish", where, job_ui("waiting"))),
@@ -106,7 +107,8 @@ def effects_server(input: Inputs, output: Outputs, session: Session) -> None:
     shown.findings_server("findings", results)
     later = {
         "Conditions": lambda: shown.conditions_server("conditions", results),
-        "Raters and items": lambda: shown.raters_server("raters", results),
+        "Raters": lambda: shown.raters_server("raters", results),
+        "Items": lambda: shown.items_server("items", results),
         "Model": lambda: shown.model_server("model", results),
         "Power": lambda: power_server("power", results),
         "Publish": publish,
@@ -146,7 +148,7 @@ def effects_server(input: Inputs, output: Outputs, session: Session) -> None:
 
     @render.ui
     def remarks() -> TagChild:
-        return notes(results.effects().notes, unfolded=0)
+        return notes([x for x in results.effects().notes if x.code != "varies_within"], unfolded=0)
 
     @render_form
     def dimensions(form: Form) -> TagChild:

@@ -53,7 +53,9 @@ def predictors_server(input: Inputs, output: Outputs, session: Session, results:
 
     @render.ui
     def fitted() -> TagChild:
-        return field("The model", tags.code(results.effects().formula, class_="formula"))
+        effects = results.effects()
+        why = " ".join(note.text for note in effects.notes if note.code == "varies_within")
+        return field("The model", tags.code(effects.formula, class_="formula"), hint=why)
 
     @render_form
     def groupings(form: Form) -> TagChild:

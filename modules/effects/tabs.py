@@ -53,6 +53,7 @@ SWITCHES: dict[str, tuple[str, str, dict]] = {
         {0.9: "90%", 0.95: "95%", 0.99: "99%"},
     ),
 }
+UNREMARKABLE = ("equal_spread", "spread_unchecked")  # told in the Model tab only
 # What a table's file has, and the screen leaves out
 IN_FILE_ONLY = ["first", "second", "se_adjusted", "t", "latent_M_se", "typical_rating"]
 
@@ -61,8 +62,9 @@ def figure(name: str) -> Tag:
     return figure_ui(name, EFFECTS_PLOTS[name])
 
 
-def serve_figures(results: Results, *names: str) -> None:
-    figures_server((EFFECTS_PLOTS[name] for name in names), results.effects, results.stem)
+def serve_figures(results: Results, *names: str, selection: Selection | None = None) -> None:
+    plots = (EFFECTS_PLOTS[name] for name in names)
+    figures_server(plots, results.effects, results.stem, selection)
 
 
 def table_card(label: str, about: str, title: str | None = None) -> Tag:
@@ -114,7 +116,7 @@ def findings_server(input: Inputs, output: Outputs, session: Session, results: R
         if results.failed():
             return aside("There are no results. The message above says why, and what to do next.")
         effects = results.effects()
-        weighty = [x for x in model_verdicts(effects) if x.caution or x.code == "unequal_spread"]
+        weighty = [x for x in model_verdicts(effects) if x.code not in UNREMARKABLE]
         return _verdicts(form, results, [*effect_verdicts(effects), *weighty])
 
 
@@ -225,9 +227,9 @@ def raters_ui() -> TagList:
     checks = advanced("Check items with known answers", check_items_ui("checks"))
     finder = selection_ui("selection", "rater", chosen_ui("chosen"))
     return TagList(
+        tags.div(finder, class_="mends"),
         figure("participant_effects"),
-        figure("item_effects"),
-        tags.div(finder, screening_ui("screening", checks), class_="mends"),
+        tags.div(screening_ui("screening", checks), class_="mends"),
         table_card("Raters", "Each rater's own effects, and what screening found."),
     )
 
@@ -247,4 +249,19 @@ def raters_server(input: Inputs, output: Outputs, session: Session, results: Res
     chosen_server("chosen", screening, selection)
     check_items_server("checks", results.analysis, results.ratings)
     serve_table(results, "Raters", selection)
-    serve_figures(results, "participant_effects", "item_effects")
+    serve_figures(results, "participant_effects", selection=selection)
+
+
+@module.ui
+def items_ui() -> TagList:
+    about = "Each item's raw statistics, and any effects of its own."
+    return TagList(
+        selection_ui("selection", "item"), figure("item_effects"), table_card("Items", about)
+    )
+
+
+@module.server
+def items_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
+    selection = selection_server("selection", "items", lambda: results.ratings().item_names())
+    serve_table(results, "Items", selection)
+    serve_figures(results, "item_effects", selection=selection)

@@ -1,7 +1,7 @@
 """From the user's predictors, or their formula, to a model that the ratings can support."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -31,7 +31,7 @@ from .checks import (
     check_random,
 )
 from .coding import CodedModel, Variables
-from .slopes import coincide, random_parts
+from .slopes import coincide, random_parts, varies_within
 
 MOST_CROSSED = 3  # categories; any more interact only in pairs, unless the user says otherwise
 FEW_VALUES = 12
@@ -67,7 +67,7 @@ def coded_model(ratings: Ratings, settings: EffectsSettings) -> tuple[CodedModel
         notes += _written_formula_notes(model, parts)
     else:
         model = replace(model, formula=replace(formula, random=tuple(parts)))
-        notes += [*_number_notes(model), *left_out]
+        notes += [*_variation_notes(ratings, model), *_number_notes(model), *left_out]
     check_random(model)
     return model, notes
 
@@ -150,6 +150,17 @@ def _check_roles(ratings: Ratings, formula: Formula, variables: Variables) -> No
 def _wrong_role(column: str, cause: str) -> InputError:
     template = "The column {column:name} " + cause + ", so it can't be a predictor."
     return InputError("not_a_predictor", template, asks="predictor", column=column)
+
+
+def _variation_notes(ratings: Ratings, model: CodedModel) -> Iterator[Finding]:
+    """Why the formula has the slopes that it has."""
+    for noun, names in ("rater", ratings.participants), ("item", ratings.items):
+        if any(part.factor == tuple(names) for part in model.formula.random):
+            factor = model.variables.factor(tuple(names))
+            within = [x.label for x in varies_within(model.variables, model.predictors, factor)]
+            subject = "{within:names} {n:varies/vary}" if within else "No predictor varies"
+            template = subject + " within " + noun + "s."
+            yield note("varies_within", template, within=within, n=len(within))
 
 
 def _number_notes(model: CodedModel) -> list[Finding]:

@@ -153,12 +153,12 @@ class Variables:
     def _names(self, variable: Variable, block: Block) -> Iterator[tuple[str, str]]:
         name = variable.label
         if variable not in self.levels:
-            yield name, f"one unit more of {name}"
+            yield name, f"per unit of {name}"
         elif variable in block.indicators:
-            yield from ((name + level, f"within {level}") for level in self.levels[variable])
+            yield from ((name + level, f"{name} ({level})") for level in self.levels[variable])
         else:
             for n, level in enumerate(self.levels[variable][:-1], start=1):
-                yield f"{name}{n}", f"{level} against the mean over {name}"
+                yield f"{name}{n}", f"{name} ({level} − mean)"
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ _TESTS = {
 }
 _COEFFICIENTS = _ESTIMATE | {
     "term": "The coefficient's name, as R gives it. a1 is the first level of a.",
-    "meaning": "What it compares. With two levels, their difference is twice the estimate.",
+    "meaning": "What it compares. Two levels differ by twice their distance from the mean.",
 }
 _CONDITIONS = _RAW | {
     "latent_M": "The latent mean, with numbers at their means. 0 is the mean of the thresholds.",
@@ -99,11 +99,8 @@ def dimension_files(effects: Effects, stem: str) -> Iterator[ResultFile]:
         sheet=f"participants {name}",
         by_participant=True,
     )
-    if len(ratings.items) > 1:
-        about, sheet = "A row per item: its own effects.", f"items {name}"
-        yield own(
-            f"item_effects_{stem}.csv", "Items", about, effects.items, items | _OWN, sheet=sheet
-        )
+    about, sheet = "A row per item: its own effects.", f"items {name}"
+    yield own(f"item_effects_{stem}.csv", "Items", about, effects.items, items | _OWN, sheet=sheet)
     about = "The formula, thresholds, random effects and log-likelihood, for programs to read."
     yield own(f"model_{stem}.json", "Model", about, effects.summary)
     yield flow_file(effects.screened, f"exclusions_{stem}.csv", "raters", "ratings", name)

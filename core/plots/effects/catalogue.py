@@ -5,10 +5,11 @@ from functools import partial
 from ...analysis.effects.profiles import shown_interactions
 from ...analysis.effects.result import Effects
 from ..registry import Plot, plot_named
-from ..style import Figure
+from ..style import Figure, Kind
 from ..view import WHOLE, View
 from . import conditions, variation
 
+_NOUNS: dict[Kind, str] = {"participants": "rater", "items": "item"}
 _PLOTS: tuple[Plot[Effects], ...] = (
     Plot(
         "interaction",
@@ -39,13 +40,13 @@ _PLOTS: tuple[Plot[Effects], ...] = (
         Plot(
             f"{kind[:-1]}_effects",
             f"Each {noun}'s own effects",
-            f"Each dot is one {noun}, drawn towards the average as far as its ratings are few. "
-            "The line is the average.",
+            f"Each dot is one {noun}, with its interval, and the line is the average. Estimates "
+            "from few ratings lean towards it.",
             f"For each random effect, the {noun}s' estimates in order, with their intervals.",
             partial(variation.own_effects, kind=kind),
             partial(variation.has_own_effects, kind=kind),
         )
-        for kind, noun in (("participants", "rater"), ("items", "item"))
+        for kind, noun in _NOUNS.items()
     ),
     Plot(
         "power",
