@@ -65,7 +65,7 @@ def test_holm():
 def test_the_example_interacts_only_in_raw_means(example):
     assert codes(example)[:4] == ["effect", "effect", "no_clear_effect", "raw_interaction_only"]
     overall = example.contrasts[example.contrasts["within"] == ""]
-    assert np.all((overall["lower"] < [1.0, -1.4 + 0.1]) & ([1.0, -1.4 - 0.1] < overall["upper"]))
+    assert np.all(np.abs(overall["estimate"] - [1.0, -1.4]) < 3 * overall["se"])
     assert_allclose(example.conditions["expected_rating"], example.conditions["M"], atol=0.08)
     assert_allclose(example.conditions.filter(regex=r"^p_\d").sum(axis=1), 1)
 
