@@ -5,12 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...findings import Finding, caution
-from ...settings import Settings
 from ..covariates import Covariates
 from ..design import Design
 from ..estimate import Estimate
 from ..fit import Fit
-from ..identification import fit_identified, requested, zero_variance_note
+from ..identification import fit_identified, zero_variance_note
 from ..spec import ModelSpec
 from .items import ItemMeans
 from .solution import Solution, solve
@@ -19,11 +18,6 @@ from .solution import Solution, solve
 def fit(design: Design, spec: ModelSpec, level: float = 0.95, effects_only: bool = False) -> Fit:
     """With `effects_only` the fit is good for nothing else; see newton.minimise."""
     return norms(solve_identified(design, spec, effects_only=effects_only), level)
-
-
-def fit_equal_variance(design: Design, settings: Settings, sketch: bool = False) -> Fit:
-    spec = ModelSpec(requested(settings.effects), settings.link, settings.thresholds)
-    return fit(design, spec, settings.level, sketch)
 
 
 def solve_identified(

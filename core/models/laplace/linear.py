@@ -32,10 +32,10 @@ class LinearFit:
     log_likelihood: float
 
 
-def fit_linear(design: Design, values: Floats, sketch: bool = False) -> LinearFit:
-    """`values` has an entry for each rating. For `sketch`, see newton.minimise."""
+def fit_linear(design: Design, values: Floats, effects_only: bool = False) -> LinearFit:
+    """`values` has an entry for each rating. For `effects_only`, see newton.minimise."""
     spec = ModelSpec((ITEM, PARTICIPANT))
-    return fit_identified(design, spec, lambda spec, _: _fit(design, values, spec, sketch))
+    return fit_identified(design, spec, lambda spec, _: _fit(design, values, spec, effects_only))
 
 
 def _fit(design: Design, values: Floats, spec: ModelSpec, effects_only: bool) -> LinearFit:
