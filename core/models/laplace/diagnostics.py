@@ -127,7 +127,7 @@ def spacing_test(solution: Solution) -> ScoreTest:
         information[:n, :n] += np.einsum("gk,gki,gkj->ij", lacking, widths, widths)
 
     regression = information[:n, n:] @ solution.optimum.covariance
-    score = wider.chain(at, *point.by_bounds)[:n] - regression @ point.gradient
+    score = point.by_fixed(wider, point.weight_slopes())[:n] - regression @ point.gradient
     efficient = information[:n, :n] - regression @ information[n:, :n]
     return ScoreTest(float(special.chdtrc(n, score @ positive_inverse(efficient) @ score)))
 
@@ -148,7 +148,7 @@ def laplace_errors(solution: Solution) -> dict[str, LaplaceError]:
     """
     point, terms, result = solution.point, solution.problem.terms, {}
     at, (nodes, weights) = point.modes.likelihood, normal_nodes(NODES)
-    slopes = np.add(*point.weight_slopes)
+    slopes = np.add(*point.weight_slopes())
     modes = terms.split(point.modes.u - point.modes.last_step)
     for t, values in zip(terms.direct, point.matrix.values, strict=True):
         term = terms[t]

@@ -53,36 +53,42 @@ class Laplace:
         base = fixed.at(self.theta)
         self.modes = modes = Modes(pattern, matrix, base, covariances.per_effect, u, tolerance)
         at, hessian = modes.likelihood, modes.hessian
-        weight, slopes = at.weight, at.weight_slopes()
+        # With heavy tails w can be negative and |H| zero. (w + r²)/2 has the same expectation,
+        # and is never negative.
+        self.weight = at.weight if self.smooth else (at.weight + at.score**2) / 2
         if not self.smooth:
-            # With heavy tails w can be negative and |H| zero. (w + r²)/2 has the same
-            # expectation, and is never negative.
-            weight = (weight + at.score**2) / 2
-            hessian = Hessian(pattern, matrix, weight)
-            slopes = (
-                slopes[0] / 2 + at.score * at.score_lower,
-                slopes[1] / 2 + at.score * at.score_upper,
-            )
-        self.weight, self.weight_slopes = weight, slopes  # those in log |H|
+            hessian = Hessian(pattern, matrix, self.weight)
         self.inverse = Inverse(hessian, approximate)
 
         # ½ log |H| moves with the weights: directly, and through the modes.
-        half = self.inverse.leverage / 2
-        by_lower, by_upper = half * slopes[0], half * slopes[1]
-        by_modes = -matrix.totals(by_lower + by_upper)
+        slopes = self.weight_slopes()
+        by_modes = -matrix.totals(self.inverse.leverage * (slopes[0] + slopes[1])) / 2
         self.adjoint = self.solve(by_modes)
-        moved = matrix.times(self.adjoint - modes.last_step)
-        self.by_bounds = (
-            by_lower - at.d_lower + moved * at.score_lower,
-            by_upper - at.d_upper + moved * at.score_upper,
-            2 * half * weight + moved * at.score,
-        )
         variances, u = self.inverse.variances, modes.u
         by_covariances = covariances.gradient(variances, u, u - 2 * self.adjoint)
-        self.gradient = np.concatenate([fixed.chain(at, *self.by_bounds), by_covariances])
+        self.gradient = np.concatenate([self.by_fixed(fixed, slopes), by_covariances])
         self.value = modes.value + self.inverse.log_det / 2 + by_modes @ modes.last_step
         if not np.isfinite([self.value, *self.gradient]).all():
             raise np.linalg.LinAlgError("The objective has overflowed.")
+
+    def weight_slopes(self) -> tuple[Floats, Floats]:
+        """The derivatives of the weights in log |H|, by the lower and by the upper bound."""
+        at = self.modes.likelihood
+        lower, upper = at.weight_slopes()
+        if self.smooth:
+            return lower, upper
+        return lower / 2 + at.score * at.score_lower, upper / 2 + at.score * at.score_upper
+
+    def by_fixed(self, fixed: FixedPart, weight_slopes: tuple[Floats, Floats]) -> Floats:
+        """The gradient by the fixed parameters."""
+        at, half = self.modes.likelihood, self.inverse.leverage / 2
+        moved = self.matrix.times(self.adjoint - self.modes.last_step)
+        return fixed.chain(
+            at,
+            half * weight_slopes[0] - at.d_lower + moved * at.score_lower,
+            half * weight_slopes[1] - at.d_upper + moved * at.score_upper,
+            2 * half * self.weight + moved * at.score if fixed.s.size else np.zeros(1),
+        )
 
     def solve(self, g: Floats, tolerance: float = 1e-4) -> Floats:
         """H⁻¹g."""

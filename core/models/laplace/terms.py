@@ -58,27 +58,30 @@ class RandomTerms(Sequence[RandomTerm]):
         edges = [0, *accumulate(term.size for term in terms)]
         self.slices, self.size = [slice(*pair) for pair in pairwise(edges)], edges[-1]
         self.direct = [t for t, term in enumerate(terms) if term.membership is None]
-        # Each rating's places in u: a row for each of its effects.
-        self.places = np.array(
-            [
-                edges[t] + j * terms[t].n_levels + terms[t].level
-                for t in self.direct
-                for j in range(terms[t].width)
-            ]
-        )
+        self.n_ratings = len(terms[0].level)
+
+    @property
+    def places(self) -> Ints:
+        """Where each rating's effects stand in u: a row for each of its effects."""
+        rows = []
+        for t in self.direct:
+            term, start = self.terms[t], self.slices[t].start
+            rows += [start + j * term.n_levels + term.level for j in range(term.width)]
+        return np.array(rows)
 
     @cached_property
     def z(self) -> tuple[sparse.csr_array, sparse.csc_array]:
         """Z and its transpose."""
-        width, n = self.places.shape
+        places = self.places
+        width, n = places.shape
         values = self.stacked([self.terms[t].columns for t in self.direct])
-        pattern = self.places.T.astype(np.int32).ravel(), width * np.arange(n + 1, dtype=np.int32)
+        pattern = places.T.astype(np.int32).ravel(), width * np.arange(n + 1, dtype=np.int32)
         matrix = sparse.csr_array((values.T.ravel(), *pattern), shape=(n, self.size))
         return matrix, matrix.T
 
     def stacked(self, values: Sequence[Floats]) -> Floats:
         """The direct terms' values at every rating, laid out like `places`."""
-        return np.concatenate([np.broadcast_to(x, (len(x), self.places.shape[1])) for x in values])
+        return np.concatenate([np.broadcast_to(x, (len(x), self.n_ratings)) for x in values])
 
     @classmethod
     def of(cls, design: Design, spec: ModelSpec, for_inverting: bool = True) -> "RandomTerms":
