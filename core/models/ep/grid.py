@@ -1,8 +1,8 @@
-"""Each level's exact posterior for (location, scale), given the cavities on the other side.
+"""Each level's exact posterior for its location and any scale, given the other side's cavities.
 
 Where most ratings lie at one end of the scale these posteriors are curved and skewed. A normal
-approximation then makes them too narrow, and with them the SD of the scale effects. Here they are
-integrated by adaptive Gauss–Hermite quadrature, centred on the normal that EP found.
+approximation then makes them too narrow, and with them the effects' SDs. Here they are integrated
+by adaptive Gauss–Hermite quadrature, centred on the normal that EP found.
 
 A level's other effects, such as an item's differences between groups, are integrated out one
 rating at a time, as in Cseke and Heskes (2011, "Approximate marginals in latent Gaussian models",
@@ -10,26 +10,21 @@ Journal of Machine Learning Research 12).
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from ...arrays import Floats, Ints
-from ..links import LINKS
-from ..normal import normal_nodes
-from .covariance import CovarianceUpdate
-from .sites import Quadrature, product_rule
+from ..links import LINKS, Link, Probit
+from .reweighting import REGRID_CHANGE, Moments, location_alone, with_scale
+from .sites import Quadrature, averaged_log_mass, product_rule
 from .sweep import Solution
 
 OTHER_NODES = 3  # for the other side's scale or width
-# A level's grid has 5 values of its scale, and at each of them 5 locations.
-NODES, WEIGHTS = normal_nodes(5)
-_LOG_WEIGHTS = np.log(WEIGHTS) + NODES**2 / 2  # without the normal density that they assume
-LOG_WEIGHTS = np.add.outer(_LOG_WEIGHTS, _LOG_WEIGHTS).ravel()
+RULES = {1: product_rule(15), 2: product_rule(5, 5)}  # for a location alone, and with a scale
 CHUNK = 256
-MOST_PASSES, MOST_STEPS = 4, 5
-REGRID_CHANGE = 0.3  # a change in a log variance that is small enough for the same grid to serve
+MOST_PASSES = 4
 
 
 class MarginalRatings(NamedTuple):
@@ -49,35 +44,47 @@ class MarginalRatings(NamedTuple):
         counts = tuple(OTHER_NODES if cavity[j, j].any() else 1 for j in range(1, len(cavity)))
         at = Quadrature(predictors, shift, cavity, product_rule(*counts))
         lower, upper = reach[:, None] * np.exp(at.predictors[-1]) - at.predictors[0]
-        return cls(lower, upper, at.noise, at.variance[None], at.weights)
+        return cls(*np.broadcast_arrays(lower, upper, at.noise, at.variance, at.weights))
 
-    def log_likelihood(self, part: slice | Ints, location: Floats, shrink: Floats) -> Floats:
+    def log_likelihood(
+        self, part: slice | Ints, location: Floats, shrink: Floats, link: Link = LINKS["probit"]
+    ) -> Floats:
         """With the location moved and the noise's variance multiplied: a row for each move."""
         lower, upper, noise, variance, weights = (rows[:, None, part] for rows in self)
+        if not isinstance(link, Probit):  # there is then one node, and no scale
+            bounds = np.concatenate([lower, upper]) - location
+            return averaged_log_mass(link, bounds, np.sqrt(variance[0]))
         unit = 1 / np.sqrt(noise * shrink + variance)
-        log = LINKS["probit"].log_mass((lower - location) * unit, (upper - location) * unit)
+        log = link.log_mass((lower - location) * unit, (upper - location) * unit)
         return np.log(np.sum(weights * np.exp(log), axis=0) + 1e-300)
 
 
 def refined(solution: Solution) -> Solution:
     """The solution with the grid's moments, and with each Σ estimated again from them."""
-    means, covariances = dict(solution.means), dict(solution.covariances)
-    sigmas, skews = dict(solution.sigmas), {}
-    for name, block in solution.model.random.items():
-        if block.scale is not None and not block.logs.any():
-            means[name], covariances[name], skews[name], sigmas[name] = Grid(
-                solution, name
-            ).moments()
-    return replace(solution, means=means, covariances=covariances, sigmas=sigmas, skews=skews)
+    model = solution.model
+    names = [
+        name for name, one in model.random.items() if one.scale is not None and not one.logs.any()
+    ]
+    if model.n_random == 1 and "group_thresholds" not in model.spec:  # the equal-variance model
+        names = list(model.random.keys() & {"item"})
+    found = {name: Grid(solution, name).moments() for name in names}
+    return replace(
+        solution,
+        means=solution.means | {name: one.mean for name, one in found.items()},
+        covariances=solution.covariances | {name: one.covariance for name, one in found.items()},
+        sigmas=solution.sigmas | {name: one.sigma for name, one in found.items()},
+        grids=found,
+    )
 
 
 class Grid:
-    """For the levels of one term. θ is a level's location and scale."""
+    """For the levels of one term. θ is a level's location and, if it has one, its scale."""
 
     def __init__(self, solution: Solution, name: str):
         model, state = solution.model, solution.state
         block = self.block = model.random[name]
-        self.solution, self.name, self.theta = solution, name, np.array([0, block.scale])
+        self.solution, self.name, self.scaled = solution, name, block.scale is not None
+        self.theta = np.array([0, block.scale] if self.scaled else [0])
         self.level = block.level[block.cell]
         self.regression, self.residual = _conditional(solution.covariances[name], self.theta)
         self.powers = state.counted(np.ones(len(self.level)))
@@ -89,36 +96,43 @@ class Grid:
         variance = block.variances(self.residual)[0, 0]
         self.variance = variance / np.maximum(1 - variance * site[0], 0.05)
         self.gradient, self.gradient_slopes = state.gradient[0], -site[0] * self.slopes
-        self.gradient_slopes[1] -= site[1]
+        self.gradient_slopes[1:] -= site[1:]
         ratings = MarginalRatings.of(solution.predictors, model.reach, *solution.cavity(name))
         self.ratings = ratings._replace(variance=ratings.variance + self.variance)
 
-    def moments(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """The means, covariances and skewnesses of all the term's effects, and Σ."""
+    def moments(self) -> Moments:
+        """Of all the term's effects."""
         old_mean, old_sigma = self.solution.means[self.name], self.solution.sigmas[self.name]
         theta, rated = self.theta, self.block.rated
         mean, sigma = old_mean[:, theta], old_sigma[np.ix_(theta, theta)]
         covariance = self.solution.covariances[self.name][:, theta][:, :, theta]
         others = np.linalg.inv(old_sigma)  # the prior precision of the other effects, given θ
         others[np.ix_(theta, theta)] -= np.linalg.inv(sigma)
+        nodes, weights = RULES[len(theta)]
+        log_weights = np.log(weights) + np.sum(nodes**2, axis=0) / 2  # less the normal's density
         for _ in range(MOST_PASSES):
-            points = _lay_grid(mean, covariance)
+            # The scale's nodes come first, and the location's are laid given each of those.
+            root = np.linalg.cholesky(covariance[:, ::-1, ::-1])
+            points = mean[..., None] + (root @ nodes)[:, ::-1]
             moves = points - old_mean[:, theta, None]
             whole = old_mean[..., None] + self.regression @ moves
             logs = self._log_likelihoods(moves) - np.sum(others @ whole * whole, axis=1) / 2
             before = np.diag(sigma)
-            mean, covariance, skew, sigma = self._reweigh(points, logs + LOG_WEIGHTS, sigma)
+            mean, covariance, skew, sigma, log_sd_variance = self._reweigh(
+                points, logs + log_weights, sigma
+            )
             if np.abs(np.log(np.diag(sigma) / before)).max() < REGRID_CHANGE:
                 break
-        mean[rated, 1] -= mean[rated, 1].mean()
+        mean[rated, 1:] -= mean[rated, 1:].mean(axis=0)
         skews = np.zeros_like(old_mean)
         skews[:, theta] = skew
         prior_regression, prior_residual = _conditional(old_sigma, theta)
-        return (
+        return Moments(
             old_mean + np.einsum("ldk,lk->ld", self.regression, mean - old_mean[:, theta]),
             self.residual + self.regression @ covariance @ self.regression.swapaxes(1, 2),
             skews,
             prior_residual + prior_regression @ sigma @ prior_regression.T,
+            log_sd_variance,
         )
 
     def _log_likelihoods(self, moves: Floats) -> Floats:
@@ -131,42 +145,23 @@ class Grid:
             move = np.ascontiguousarray(moves[level].transpose(1, 2, 0))
             gradient = self.gradient[part] + np.sum(self.gradient_slopes[:, None, part] * move, 0)
             location = np.sum(self.slopes[:, None, part] * move, axis=0) - variance * gradient
-            logs = self.ratings.log_likelihood(part, location, np.exp(-2 * move[1]))
+            shrink = np.exp(-2 * move[1:].sum(axis=0))
+            logs = self.ratings.log_likelihood(part, location, shrink, self.solution.model.link)
             logs = (logs + variance * gradient**2 / 2) * self.powers[part]
             firsts = np.flatnonzero(np.diff(level, prepend=-1))
             total[:, level[firsts]] += np.add.reduceat(logs, firsts, axis=1)
         return total.T
 
-    def _reweigh(self, points: Floats, logs: Floats, sigma: Floats) -> tuple[Floats, ...]:
-        """θ's means, covariances, skewnesses and Σ. The likelihoods hold whatever the prior is."""
-        prior, unrated = self.solution.model.priors[self.name].part(self.theta), ~self.block.rated
-        narrowest = np.diag(sigma) * np.exp(-REGRID_CHANGE)
-        for step in range(MOST_STEPS):
-            if np.all(np.diag(sigma) >= narrowest):
-                mean, covariance, skew = _moments(points, logs, sigma)
-                mean[unrated], covariance[unrated] = 0, sigma
-                normal = np.linalg.inv(covariance), np.linalg.inv(sigma), mean
-            else:  # so narrow a posterior would fall between the points, so take it as normal
-                precision, prior_precision, centre = normal
-                covariance = np.linalg.inv(precision + np.linalg.inv(sigma) - prior_precision)
-                mean = (covariance @ precision @ centre[..., None])[..., 0]
-            widened = self.solution.joint.widened(self.name, sigma, covariance)
-            better = CovarianceUpdate(prior, sigma, mean, widened).updated()
-            if step == MOST_STEPS - 1 or np.abs(np.diag(better) / np.diag(sigma) - 1).max() < 3e-3:
-                break
-            sigma = better
-        return mean, covariance, skew, sigma
-
-
-def _moments(points: Floats, logs: Floats, sigma: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each level's mean, covariance and skewnesses under the prior Σ."""
-    log_prior = -np.sum(np.linalg.inv(sigma) @ points * points, axis=1) / 2
-    shares = softmax(logs + log_prior, axis=1)[:, None]
-    mean = np.sum(shares * points, axis=2)
-    apart = points - mean[..., None]
-    covariance = (shares * apart) @ apart.swapaxes(1, 2) + 1e-10 * np.eye(2)
-    third = np.sum(shares * apart * apart * apart, axis=2)
-    return mean, covariance, third / np.einsum("ldd->ld", covariance) ** 1.5
+    def _reweigh(self, points: Floats, logs: Floats, sigma: Floats) -> Moments:
+        solution, name, rated = self.solution, self.name, self.block.rated
+        prior = solution.model.priors[name].part(self.theta)
+        if self.scaled:
+            return with_scale(
+                points, logs, sigma, prior, rated, partial(solution.joint.widened, name)
+            )
+        explained = np.sum(1 - solution.covariances[name][:, 0, 0] / solution.sigmas[name][0, 0])
+        lost = (1 - prior.left * solution.joint.kept.get(name, 1)) * explained
+        return location_alone(points, logs, sigma, prior, rated, lost)
 
 
 def _conditional(covariance: Floats, given: Ints) -> tuple[Floats, Floats]:
@@ -174,12 +169,3 @@ def _conditional(covariance: Floats, given: Ints) -> tuple[Floats, Floats]:
     across = covariance[..., given]
     regression = across @ np.linalg.inv(across[..., given, :])
     return regression, covariance - regression @ across.swapaxes(-1, -2)
-
-
-def _lay_grid(mean: Floats, covariance: Floats) -> Floats:
-    """Levels × (location, scale) × points."""
-    z_scale, z_location = np.repeat(NODES, len(NODES)), np.tile(NODES, len(NODES))
-    sd = np.sqrt(covariance[:, 1, 1, None])
-    loading = covariance[:, 0, 1, None] / sd
-    location = loading * z_scale + np.sqrt(covariance[:, 0, 0, None] - loading**2) * z_location
-    return mean[..., None] + np.stack([location, sd * z_scale], axis=1)

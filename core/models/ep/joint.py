@@ -20,7 +20,8 @@ from ..spec import INTERCEPT, ModelSpec
 from .covariance import CovarianceUpdate
 from .model import BlockModel, Values
 
-REFRESH = 0.1  # the change in a log variance after which the linear model is solved again
+QUICK_ORDER = 800  # of the matrix to invert; up to this the linear model is solved in every sweep
+REFRESH = 0.1  # beyond it, the change in a log variance after which it is solved again
 
 
 class Explained(NamedTuple):
@@ -50,7 +51,12 @@ class Joint:
     ) -> None:
         """Solve the linear model, if the variances have moved since the last time."""
         model, logs = self.model, np.log([sigma[0, 0] for sigma in sigmas.values()])
-        if not model.above or np.abs(logs - self._solved_at).max() < self._tolerance:
+        if not model.above:
+            return
+        if (
+            self._pattern.order > QUICK_ORDER
+            and np.abs(logs - self._solved_at).max() < self._tolerance
+        ):
             return
         # Each solution jolts the iteration a little, so they must become rarer.
         self._solved_at, self._tolerance = logs, 1.1 * self._tolerance

@@ -132,13 +132,23 @@ def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Flo
     return Tilted(top + np.log(total), gradient, curvature, weights, by_omega)
 
 
-def _averaged_over_eta(link: Link, bounds: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
-    """log Z, and Z's first and second derivatives by each bound as shares of Z."""
+def _mixture(link: Link, bounds: Floats, sd: Floats) -> tuple[Link, Floats, Floats, Floats]:
+    """The link's noise plus a normal η, as a mixture: a link, its bounds, their unit and weights."""
     if isinstance(link, Cauchit):  # its peak is too narrow for nodes, but it is a mix of normals
         unit = 1 / np.sqrt(CAUCHY_PRECISIONS**-2 + sd**2)
-        link, moved, weights = Probit(), bounds[:, None] * unit, CAUCHY_WEIGHTS
-    else:
-        unit, moved, weights = np.ones(1), bounds[:, None] - LINK_NODES * sd, LINK_WEIGHTS
+        return Probit(), bounds[:, None] * unit, unit, CAUCHY_WEIGHTS
+    return link, bounds[:, None] - LINK_NODES * sd, np.ones(1), LINK_WEIGHTS
+
+
+def averaged_log_mass(link: Link, bounds: Floats, sd: Floats) -> Floats:
+    """log Z alone, under a link other than probit."""
+    link, moved, _, weights = _mixture(link, bounds, sd)
+    return logsumexp(link.log_mass(*moved), axis=0, b=weights)
+
+
+def _averaged_over_eta(link: Link, bounds: Floats, sd: Floats) -> tuple[Floats, Floats, Floats]:
+    """log Z, and Z's first and second derivatives by each bound as shares of Z."""
+    link, moved, unit, weights = _mixture(link, bounds, sd)
     log = logsumexp(link.log_mass(*moved), axis=0, b=weights)
     density = weights * unit * np.exp(link.log_pdf(moved) - log)
     density[0] *= -1

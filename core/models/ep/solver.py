@@ -34,7 +34,7 @@ def solve(model: BlockModel) -> Solution:
         failures = suppress(FloatingPointError, np.linalg.LinAlgError)
         with failures, np.errstate(over="raise", invalid="raise", divide="raise"):
             if solution := _iterate(model, damping=0.5 if attempt else 1.0):
-                return refined(solution) if model.scaled else solution
+                return refined(solution)
         if attempt:  # the first retry only adds damping
             for prior in model.priors.values():
                 prior.limits[1:] /= 2

@@ -172,7 +172,8 @@ class Summary:
         return Estimate(value, sd * value**2, lower, upper)
 
     def skew(self, name: str, dim: int) -> Floats:
-        return self.solution.skews.get(name, np.zeros(self.random[name].shape))[:, dim]
+        grid = self.solution.grids.get(name)
+        return grid.skew[:, dim] if grid else np.zeros(self.random[name].shape[0])
 
     def _on(self, block: Block, z: Floats) -> Floats:
         """Rows of the raters' contrasts z, as weights on a block's parameters."""
@@ -229,6 +230,8 @@ class Summary:
         sigma = solution.sigmas[name]
         update = solution.joint.update(name, sigma, solution.means, self.covariances)
         variance = update.log_sd_variance(weights)
+        if name in solution.grids and weights[0]:
+            variance = max(variance, solution.grids[name].log_sd_variance)
         if centred is None or weights[centred] == 0:  # it is in latent units
             variance += self.unit_variance
         value = float(np.sqrt(weights @ sigma @ weights))

@@ -15,6 +15,7 @@ from .blocks import Block
 from .covariance import Posterior, posterior
 from .joint import Joint
 from .model import BlockModel, Values
+from .reweighting import Moments
 from .sites import mean_shift, subtract_precision, tilt, times
 from .step import System
 
@@ -65,7 +66,7 @@ class Solution:
     convergence: Convergence
     predictors: Floats  # of each rating, at the means
     cavities: Values  # each rating's, for each random term
-    skews: Values = field(default_factory=dict)  # of each level's effects, where they are known
+    grids: dict[str, Moments] = field(default_factory=dict)  # for the terms that have one
 
     def cavity(self, apart_from: str | None = None) -> tuple[Floats, Floats]:
         """The cavities' covariances, summed over terms, and how far the ratings shift the means."""
