@@ -73,6 +73,20 @@ def test_a_slope_is_in_the_numbers_own_unit(study):
     assert months["latent_M"].to_numpy() == pytest.approx(years["latent_M"], abs=1e-5)
 
 
+@pytest.mark.parametrize("model", ["equal-variance", "unequal-variance"])
+def test_each_of_several_slopes_has_its_own_columns(study, model):
+    frame = study[0].assign(height=study[0]["participant"] % 7)
+    norms = fit_norms(frame, group="site", slope=["height", "age"], model=model)
+    assert_recovers(norms.items, "slope_age", study[2])
+    assert norms.items["slope_height"].abs().max() < 0.1
+    assert norms.summary()["slope_centre"] == pytest.approx(
+        frame[["height", "age"]].mean().to_dict()
+    )
+    assert norms.items["expected_rating"].to_numpy() == pytest.approx(norms.items["M"], abs=0.12)
+    with pytest.raises(InputError, match="can't be told apart"):
+        fit_norms(frame.assign(height=2 * frame["age"]), slope=["height", "age"], model=model)
+
+
 def test_group_thresholds_take_up_the_overall_difference(frame):
     shared, own = (fit_norms(frame, group="group", group_thresholds=x) for x in (False, True))
     groups = own.fit.groups
@@ -92,7 +106,7 @@ def test_two_categories(frame):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"group": "group", "link": "logit"}, "probit"),
+        ({"group": "group", "link": "logit", "model": "unequal-variance"}, "probit"),
         ({"group_thresholds": True}, "need a column"),
         ({"group": "group", "slope": "coded"}, "can't be told from the differences"),
     ],

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
+from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from likertnorms.core.data.study import read_study
@@ -19,6 +20,7 @@ from likertnorms.core.models.ep.sites import subtract_precision, tilt
 from likertnorms.core.models.fitting import fit_model
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.models.normal import normal_nodes
+from likertnorms.core.models.published import location_terms
 from likertnorms.core.settings import Settings
 from likertnorms.core.settings.model import MODELS
 from likertnorms.core.simulation.ratings import simulate_ratings
@@ -48,7 +50,7 @@ COVARIANCE = np.array([[0.2, 0.02, -0.01], [0.02, 0.01, 0.003], [-0.01, 0.003, 0
         *((link, [0, 2], 1) for link in LINKS),
     ],
 )
-@settings(max_examples=8)
+@examples(max_examples=8)
 @given(
     mean=st.tuples(st.floats(-2, 2), st.floats(-0.5, 0.5), st.floats(-2, 0.5)),
     reach=st.sampled_from([(-1e100, 0), (-1, 0), (-0.5, 0.5), (0, 1), (0, 1e100)]),
@@ -202,10 +204,15 @@ def test_most_awkward_designs_must_fit():
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LIKERTNORMS_SWEEP", 30))))
 def test_awkward_designs_fit_unless_they_lack_what_the_model_needs(seed):
     design, own = awkward(seed)
-    plain = design.group is None and design.slope is None
-    for model in MODELS[plain:] if design.n_categories > 1 else ():
+    for model in MODELS if design.n_categories > 1 else ():
+        settings = Settings(model=model, group_thresholds=own)
         try:
-            fit = fit_model(design, Settings(model=model, group_thresholds=own))
+            if model != "equal-variance" or own:
+                fit = fit_model(design, settings)
+            elif must_fit(design, model):  # by default that would be the Laplace engine's
+                fit = fit_by_ep(design, location_terms(design, settings), 0.95)
+            else:
+                continue
         except InputError:
             if must_fit(design, model):
                 raise
@@ -216,7 +223,7 @@ def test_awkward_designs_fit_unless_they_lack_what_the_model_needs(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_agrees_with_laplace_where_both_are_accurate(seed):
     design = design_of(simulate_ratings(150, 80, 25, seed=seed).frame)
-    laplace = fit_model(design, Settings())
+    laplace = fit_model(design, Settings(plain=True))
     ours = fit_by_ep(design, laplace.spec, 0.95)
     assert ours.log_likelihood == pytest.approx(laplace.log_likelihood, abs=1.5)
     assert ours.items.value == pytest.approx(laplace.items.value, abs=0.05)
