@@ -37,8 +37,9 @@ class Block:
             next(map(int, np.flatnonzero(self.acts_on(target))), None)
             for target in ("log scale", "gain")
         )
-        # The place of an effect whose mean over the levels is held at 0, to fix the unit.
-        self.centred = self.gain if self.scale is None else self.scale
+        self.centred = self.gain if self.scale is None else self.scale  # its mean sets the unit
+        # The places of the effects whose means over the levels are held at 0.
+        self.held = [] if self.centred is None else [self.centred]
         self.linear = self.acts_on("location", "log scale")
         # For each rating, the stretch or gain that multiplies the Jacobian's row for η.
         self.multiplier: Floats | None = None
@@ -138,6 +139,7 @@ class SharedBlock:
     def __init__(self, host: Ints, loadings: sparse.csr_array):
         self.host, self.loadings, self.shape = host, loadings, (loadings.shape[1], 1)
         self.multiplier: Floats | None = None
+        self.held: list[int] = []
         self._squares = loadings.power(2).T
         self.rated = self.to_levels(np.ones((1, len(host))))[:, 0] > 0
 

@@ -57,6 +57,8 @@ class BlockModel:
         self.gained: list[str] = []  # the terms that a participant's gain multiplies
         if any(term.has("gain") for term in spec.terms):
             self.gained = [*self.item_parts, *self.fixed.keys() & {"covariates"}]
+            # Gains act about the average item, so the items can't trade height with the thresholds.
+            self.random["item"].held.append(0)
         # How many of the predictors, from the first, have random parts.
         self.n_random = max(block.rows.stop for block in self.random.values())
         self.priors = {term.name: self._prior(term) for term in spec.random if not term.in_unit}

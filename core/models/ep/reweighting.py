@@ -1,6 +1,6 @@
 """Σ and the levels' moments, from each level's likelihood at the points of its grid.
 
-The likelihoods hold whatever the prior is, so one grid serves for every Σ near the one that laid it.
+The likelihoods hold whatever the prior is, so a grid serves for every Σ near the one that laid it.
 Points are levels × effects × points, and `logs` has their log-likelihoods and quadrature weights.
 """
 

@@ -133,7 +133,7 @@ def tilt(link: Link, marginal: Floats, shift: Floats, cavity: Floats, reach: Flo
 
 
 def _mixture(link: Link, bounds: Floats, sd: Floats) -> tuple[Link, Floats, Floats, Floats]:
-    """The link's noise plus a normal η, as a mixture: a link, its bounds, their unit and weights."""
+    """The noise plus a normal η, as a mixture: a link, its bounds, their unit and weights."""
     if isinstance(link, Cauchit):  # its peak is too narrow for nodes, but it is a mix of normals
         unit = 1 / np.sqrt(CAUCHY_PRECISIONS**-2 + sd**2)
         return Probit(), bounds[:, None] * unit, unit, CAUCHY_WEIGHTS

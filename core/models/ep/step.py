@@ -80,13 +80,12 @@ class _InverseRoot:
 
     def __init__(self, block: AnyBlock, precision: Floats):
         self.blocks = np.linalg.cholesky(np.linalg.inv(precision))
-        self.normal = np.zeros(block.shape)  # to the constraint, in whitened coordinates
-        if block.centred is not None:
-            self.normal = self.blocks[:, block.centred] * block.rated[:, None]
-            self.normal /= np.linalg.norm(self.normal)
+        # An orthonormal basis of the constraints' normals, in whitened coordinates.
+        normals = self.blocks[:, block.held] * block.rated[:, None, None]
+        self.normals = np.linalg.qr(normals.swapaxes(1, 2).reshape(np.prod(block.shape), -1))[0]
 
     def _projected(self, vectors: Floats) -> Floats:
-        return vectors - self.normal * np.vdot(self.normal, vectors)
+        return vectors - (self.normals @ (vectors.ravel() @ self.normals)).reshape(vectors.shape)
 
     def times(self, vectors: Floats) -> Floats:
         return _apply(self.blocks, self._projected(vectors))
