@@ -94,6 +94,14 @@ def style_notes(found: Differences, level: float) -> Iterator[Finding]:
     if cases:
         text = "People's response styles differ, which the traits' comparisons allow for: {cases}."
         yield note("style_differs", text, cases=clauses(cases, MOST_SAID))
+    if found.own_unit:
+        yield caution(
+            "groups_own_units",
+            "The people compared differ in style in a way that single people's answers can't show. "
+            "The tables of differences and coefficients allow for it, but on {scales:list} the "
+            "people's own scores don't. Report the tables, not a test of the scores.",
+            scales=list(found.own_unit),
+        )
 
 
 def invariance_notes(items: pd.DataFrame | None) -> Iterator[Finding]:

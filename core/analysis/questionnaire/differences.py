@@ -5,8 +5,9 @@ with style. Where the covariates aren't in the model, they come from the latent 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from ...arrays import Bools, Floats
 from ...models.questionnaire.estimate import Estimate
 from ...models.questionnaire.population import Population
 from .covariates import Covariates
+from .invariance import ItemScores, unit_slopes
+from .population import adjusted
 from .units import Unit, moments
 
 
@@ -51,6 +54,7 @@ class Differences:
     coefficients: pd.DataFrame | None = None
     style_groups: pd.DataFrame | None = None
     style_coefficients: pd.DataFrame | None = None
+    own_unit: Sequence[str] = ()  # the scales on which groups' own units clearly mattered
 
 
 def differences(
@@ -59,17 +63,19 @@ def differences(
     sums: Floats,
     latent: Floats,
     estimate: Estimate | None,
+    items: ItemScores | None,
     unit: Unit,
     style: pd.DataFrame,
     level: float,
 ) -> Differences:
-    """`estimate` is None unless the covariates are in it. `style` names the style's parameters."""
+    """`estimate` and `items` are None unless the covariates are in the model."""
     if not covariates.names:
         return Differences()
     given, n = np.isfinite(sums), len(scales)
     traits, unevenness = of_scores(covariates, np.where(given, latent, np.nan))
-    if estimate:
-        traits = _of_population(covariates, estimate, unit, traits, unevenness)
+    own_unit = np.zeros(n, bool)
+    if estimate and items:
+        traits, own_unit = _of_population(covariates, estimate, items, unit, traits, unevenness)
     by_sums = of_scores(covariates, sums)[0]
     tables = partial(_tables, covariates, level)
     named = pd.DataFrame({"scale": scales})
@@ -79,7 +85,7 @@ def differences(
         groups.insert(3, "N_first", sizes[0])
         groups.insert(4, "N_second", sizes[1])
     styles = tables(style, slice(n, None), {"": traits}) if estimate else (None, None)
-    return Differences(groups, coefficients, *styles)
+    return Differences(groups, coefficients, *styles, [*compress(scales, own_unit)])
 
 
 def of_scores(covariates: Covariates, scores: Floats) -> tuple[Contrasts, Floats]:
@@ -124,30 +130,55 @@ def of_scores(covariates: Covariates, scores: Floats) -> tuple[Contrasts, Floats
 
 
 def _of_population(
-    covariates: Covariates, estimate: Estimate, unit: Unit, scores: Contrasts, unevenness: Floats
-) -> Contrasts:
-    """The outcomes are all of θ. The model has one variance for all, so `unevenness` corrects."""
+    covariates: Covariates,
+    estimate: Estimate,
+    items: ItemScores,
+    unit: Unit,
+    scores: Contrasts,
+    unevenness: Floats,
+) -> tuple[Contrasts, Bools]:
+    """The outcomes are all of θ. The model has one variance for all, so `unevenness` corrects.
+
+    Also returns, for each scale, whether groups' own units changed a result beyond doubt.
+    """
     weights, n_pairs = covariates.contrasts @ covariates.whitener, len(covariates.pairs)
+    n_traits = unevenness.shape[1]
 
     def quantity(population: Population, exponent: float | None) -> Floats:
         _, covariance, slopes = moments(population, exponent)
-        value, total = weights @ slopes, covariance.diagonal()
+        total = covariance.diagonal()
         within = total - ((covariates.between_groups.T @ slopes) ** 2).sum(axis=0)
-        per_sd = value[n_pairs:] * covariates.term_sds[:, None] / np.sqrt(total)
-        return np.array([value, np.vstack([value[:n_pairs] / np.sqrt(within), per_sd])])
+        of_terms = covariates.term_sds[:, None] / np.sqrt(total)
+        per_sd = np.vstack([np.tile(within**-0.5, (n_pairs, 1)), of_terms])
+        return np.array([weights @ slopes, weights @ slopes * per_sd, per_sd])
 
-    quantities = [partial(quantity, exponent=exponent) for exponent in unit.spanned]
-    value, d = np.stack([one(estimate.population) for one in quantities], axis=1)
-    se, d_se = np.stack([estimate.standard_errors(one) for one in quantities], axis=1)
-    n, n_traits = estimate.n_persons, unevenness.shape[1]
+    # Where the items show the unit, they show each group's, and γ's own error then plays no part.
+    exponents = (unit.exponent,) if unit.known else unit.spanned
+    quantities = [partial(quantity, exponent=exponent) for exponent in exponents]
+    value, d, per_sd = np.stack([one(estimate.population) for one in quantities], axis=1)
+    se, d_se, _ = np.stack([estimate.standard_errors(one) for one in quantities], axis=1)
+    shift, shift_se = np.zeros((2, *value.shape[1:]))
+    if unit.known:
+        (slopes, covariances), mean = unit_slopes(items), moments(estimate.population, None)[0]
+        shift[:, :n_traits] = -mean[:n_traits] * (weights @ slopes.T)
+        spread = np.sqrt(((weights @ covariances) * weights).sum(axis=2))
+        shift_se[:, :n_traits] = np.abs(mean[:n_traits]) * spread.T
+    n = estimate.n_persons
     residual_df = max(n - len(covariates.whitener) - 1, 2)
     factor = np.full(value.shape[1:], np.sqrt(n / residual_df))
     factor[:, :n_traits] *= unevenness
     df = np.full(factor.shape, np.fmax.reduce(scores.df, axis=1, initial=2)[:, None])
     df[:, :n_traits] = scores.df
-    found = Contrasts(value, se * factor, d, d_se * factor, df)
     blank = np.where(np.isnan(df), np.nan, 0)  # where a group didn't answer the scale
-    return replace(found, estimate=value + blank, standardised=d + blank)
+    found = Contrasts(
+        value + shift + blank,
+        np.hypot(se * factor, shift_se),
+        d + shift * per_sd + blank,
+        np.hypot(d_se * factor, shift_se * per_sd),
+        df,
+    )
+    mattered = (np.abs(shift) > 3 * shift_se) & (np.abs(shift * per_sd[0]) > 0.05)
+    return found, mattered.any(axis=0)[:n_traits]
 
 
 def _group_sizes(covariates: Covariates, given: Bools) -> np.ndarray:
@@ -186,12 +217,3 @@ def _tables(
         table(pd.DataFrame(pairs, columns=["first", "second"]), slice(n_pairs), of_groups),
         table(pd.DataFrame({"term": covariates.terms}), slice(n_pairs, None), of_terms),
     )
-
-
-def adjusted(p: Floats) -> Floats:
-    """By Benjamini and Hochberg's rule, over the tests that could be made."""
-    from scipy.stats import false_discovery_control  # slow to import
-
-    result, made = p.copy(), np.isfinite(p)
-    result[made] = false_discovery_control(p[made])
-    return result

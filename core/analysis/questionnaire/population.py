@@ -155,3 +155,12 @@ def trait_correlations(
         spearman_sum=pairs(totals.rank().corr().to_numpy()),
         spearman_scores=pairs(scores.rank().corr().to_numpy()),
     )
+
+
+def adjusted(p: Floats) -> Floats:
+    """By Benjamini and Hochberg's rule, over the tests that could be made."""
+    from scipy.stats import false_discovery_control  # slow to import
+
+    result, made = p.copy(), np.isfinite(p)
+    result[made] = false_discovery_control(p[made])
+    return result

@@ -30,7 +30,7 @@ from .conclusions import correction_notes, covariate_notes, invariance_notes, st
 from .covariates import Covariates
 from .differences import differences
 from .groups import group_means
-from .invariance import item_differences
+from .invariance import ItemScores, item_differences
 from .items import item_notes, item_table, scale_table
 from .notes import sample_notes, score_notes
 from .persons import persons_table, sum_scores
@@ -211,16 +211,17 @@ def compute_scores(
     )
     estimate = fit.estimate if "covariates" in fit.spec else None
     style = style_parameters(fit.layout)
+    item_scores = estimate and ItemScores.of(fit.population, sample)
     found = differences(
-        covariates, key.scales, sums, latent, estimate, calibration.unit, style, level
+        covariates, key.scales, sums, latent, estimate, item_scores, calibration.unit, style, level
     )
     by_item, unlinked = None, []
     if estimate:
         unlinked = [
             x for x, held in zip(key.scales, estimate.priors.unlinked, strict=True) if len(held)
         ]
-    if estimate and covariates.group is not None:
-        by_item = item_differences(fit.population, sample, covariates.group, key, level)
+    if item_scores and covariates.group is not None:
+        by_item = item_differences(item_scores, covariates.group, key, level)
     persons = persons_table(responses, sample.category, fit, sums, positions, shares)
     groups = None if group is None else group_means(persons, key.scales, group)
     items = item_table(responses, calibration.item_parameters, by_item)
