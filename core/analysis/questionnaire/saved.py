@@ -117,7 +117,7 @@ def read_saved(earlier: Earlier, responses: Responses) -> Saved:
         own_prior = own_prior and _checked(Population(model, mean, np.array(own_prior)), order)
         spec = WITH_ITEMS if own_prior else PAPER
         n_draws = saved["draws"] or scoring_draws(spec, layout, saved["n_persons"])
-        if n_draws not in (128, 256, 512, 1024):
+        if n_draws not in (128, 256, 512, 1024, 2048):
             raise ValueError("draws")
         calibration = _calibration(saved, items, population, responses)
         return Saved(spec, population, own_prior, n_draws, positions, calibration)

@@ -26,7 +26,9 @@ from .priors import MIDDLE, Priors
 from .terms import PAPER
 
 TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
+ITEMS_TOLERANCE = 0.1  # the same with items, whose errors of integration are larger than that
 ROUGH = 3.0  # the same, for the opening steps that do without draws
+STALE = 0.1  # with items, proposals are kept until an estimate may have moved this far
 MAX_PASSES = 150
 SLOW = (25, 45, 65)  # after these many passes, take more draws
 MOST_DRAWS = 1_500_000  # in one pass
@@ -69,27 +71,34 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
     priors = Priors.of(spec, imaginary, sample)
     basis = priors.basis
     integrator = Integrator(sample, population.means(sample), with_items=basis.size > 0)
-    anderson, size = None, np.inf
+    tolerance, stale = (TOLERANCE, 0) if spec == PAPER else (ITEMS_TOLERANCE, STALE)
+    anderson, moved = None, np.inf
     for passes in range(1, MAX_PASSES + 1):
         progress.report(f"Fitting the population, step {passes}")
-        gradient, information = integrator.gradient(population, moved_far=size > ROUGH)
+        opening = integrator.points is None
+        if opening or moved >= stale:
+            (gradient, rough), moved = integrator.at_modes(population), 0
+        if not opening:
+            gradient = integrator.gradient(population)
         from_prior, prior_information = priors.gradient(population)
         gradient = _free(gradient, basis) + from_prior
-        information = _free(_free(information, basis).T, basis) + prior_information
-        if opening := integrator.points is None:
+        information = _free(_free(rough, basis).T, basis) + prior_information
+        if opening:
             _hold_exponents(gradient, information, priors)
         from_held, held = priors.of_unlinked(population, len(gradient))
         gradient, covariance = gradient + from_held, linalg.inv(information + held)
         step = covariance @ gradient
         size = float(np.sqrt(step @ gradient))
-        if not opening and size < TOLERANCE:
+        if not opening and size < tolerance:
             information = _observed(integrator, population, priors, information)
             return Estimate(population, priors, information, len(sample), passes, size)
         proposed = _moved(population, basis, step)
         pooled = priors.pooled(proposed, covariance.diagonal()[len(step) - basis.shape[1] :])
         state, target = _state(population, priors), _state(proposed, pooled)
         anderson = anderson or Anderson(np.ones(len(state)), damping=1.0)
-        population, priors = _from_state(anderson.next(state, target), population, priors)
+        target = anderson.next(state, target)
+        population, priors = _from_state(target, population, priors)
+        moved += np.abs(target - state)[:-2].max()
         if opening and "unit" in spec:
             typical = layout.log_sigma @ population.mean
             population = replace(

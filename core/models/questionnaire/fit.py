@@ -55,10 +55,6 @@ class QuestionnaireFit:
     def layout(self) -> Layout:
         return self.population.model.layout
 
-    @property
-    def model(self) -> ResponseScale:
-        return self.layout.response_scales[0]
-
 
 def lay_out(
     category: Ints, scale: Ints, reverse: Bools, response_scale: Ints, n_categories: list[int]
@@ -160,7 +156,7 @@ def sample_rows(answered: Bools | Ints, most: int) -> Ints:
 
 def draws_for(layout: Layout) -> int:
     """Draws a participant while fitting. Scoring takes more, as it is each one's own result."""
-    return 128 if layout.size <= 12 else 256
+    return 128 if layout.size <= 12 else 256 if layout.size <= 60 else 512
 
 
 def scoring_draws(spec: ModelSpec, layout: Layout, n_participants: int) -> int:

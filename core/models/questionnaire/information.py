@@ -7,7 +7,7 @@ observed information matrix when using the EM algorithm", Journal of the Royal S
 Society B 44.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -23,58 +23,57 @@ from .probit import probit_mass
 
 @dataclass
 class Integrator:
-    """Sums over a sample's participants. It keeps their modes, as the next pass's start."""
+    """Sums over a sample's participants. It keeps their proposals from one pass to the next."""
 
     sample: Sample
     centres: Floats
     with_items: bool  # whether ψ is estimated
     points: Floats | None = None  # None takes each posterior to be the Gaussian at its mode
-    kept: list[Floats] = field(default_factory=list)  # the information about the means and ψ
+    proposals: Floats = field(init=False)  # their covariances
 
-    def gradient(self, population: Population, moved_far: bool) -> tuple[Floats, Floats]:
-        """The gradient, and a rough information that takes posteriors to be Gaussian.
+    def __post_init__(self) -> None:
+        self.proposals = np.empty((*self.centres.shape, self.centres.shape[1]))
 
-        The information about ψ changes slowly, so the last pass's serves unless ψ has moved far.
-        """
-        refresh = self.with_items and (moved_far or self.points is None)
-        model, white = population.model, population.whitener
-        identity = np.eye(len(white))
-        rows, columns = np.triu_indices(len(white))
+    def at_modes(self, population: Population) -> tuple[Floats, Floats]:
+        """Renew the proposals. Returns the gradient and information if posteriors are Gaussian."""
+        white = population.whitener
+        identity, (rows, columns) = np.eye(len(white)), np.triu_indices(len(white))
 
         def block(part: slice) -> list[Floats]:
-            sample, x = self.sample[part], _with_intercept(self.sample[part])
-            posterior = mode = at_mode(population, sample, self.centres[part])
+            sample = self.sample[part]
+            mode = at_mode(population, sample, self.centres[part])
             self.centres[part] = mode.centre
-            items = _at_mode(population, sample, mode) if refresh else []
-            if self.points is not None:
-                draws, score = self._draws(population, part, mode)
-                posterior = draws.moments()
-                if score is not None:
-                    items[:1] = [_item_gradient(population, draws, score)]
-            z = population.whitened(sample, posterior.centre[..., None])[..., 0]
-            spread = white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
+            self.proposals[part] = widened(population, sample, mode).covariance
             # A is the share of the population's variance that a participant's answers resolve.
             resolved = identity - white @ mode.covariance @ white.T
-            upper = resolved[:, rows, columns]
-            return [x.T @ z, z.T @ z + spread, _by_covariates(x, resolved), upper.T @ upper, *items]
+            upper, of_means = resolved[:, rows, columns], _by_covariates(sample, resolved)
+            items = _items_at_mode(population, sample, mode) if self.with_items else []
+            return [_population_gradient(population, sample, mode), of_means, upper.T @ upper, *items]
 
-        first, second, of_means, products, *items = _summed(
-            in_blocks(block, len(self.sample), len(model.layout.scale) * 128)
-        )
+        gradient, of_means, products, *items = self._summed(block, 128)
         place = np.zeros(identity.shape, int)
         place[rows, columns] = place[columns, rows] = np.arange(len(rows))
         a, b, c, d = rows[:, None], columns[:, None], rows, columns
         half = np.where(rows == columns, 0.5, 1)
         # Σ ½·tr(A·E·A·E′) over participants, for each two symmetric unit matrices E and E′
         of_spread = products[place[a, c], place[b, d]] + products[place[a, d], place[b, c]]
-        if refresh or not self.with_items:
-            self.kept = [of_means, *items[1:]]
-        of_means, *of_items = self.kept
-        gradient = np.concatenate([first.ravel(), half * second[rows, columns], *items[:1]])
-        information = linalg.block_diag(of_means, of_spread * np.outer(half, half), *of_items[:1])
-        if items:
-            _set_beside(information, of_items[1], len(gradient) - len(items[0]))
-        return gradient, information
+        information = linalg.block_diag(of_means, of_spread * np.outer(half, half))
+        if not items:
+            return gradient, information
+        of_items, own, shared = items
+        shared = np.pad(shared, [(0, 0), (0, len(rows))])
+        return np.r_[gradient, of_items], np.block([[information, shared.T], [shared, own]])
+
+    def gradient(self, population: Population) -> Floats:
+        """By importance sampling."""
+
+        def block(part: slice) -> list[Floats]:
+            draws, score = self._draws(population, part)
+            gradient = _population_gradient(population, draws.sample, draws.moments())
+            return [gradient] if score is None else [gradient, _item_gradient(population, draws, score)]
+
+        assert self.points is not None
+        return np.concatenate(self._summed(block, self.points.shape[-1]))
 
     def observed(self, population: Population) -> tuple[Floats, Floats]:
         """The information that known θs would give about ψ, and all that not knowing them loses."""
@@ -83,9 +82,8 @@ class Integrator:
         rows, columns = np.triu_indices(size)
 
         def block(part: slice) -> list[Floats]:
-            sample, x = self.sample[part], _with_intercept(self.sample[part])
-            mode = at_mode(population, sample, self.centres[part])
-            draws, score = self._draws(population, part, mode)
+            draws, score = self._draws(population, part)
+            sample, x = draws.sample, _with_intercept(draws.sample)
             z = population.whitened(sample, draws.theta)
             scores, known = [z, z[:, rows] * z[:, columns]], np.zeros((0, 0))
             scores[1][:, rows == columns] /= 2
@@ -100,23 +98,26 @@ class Integrator:
             with_z = (spread[:, :size] @ spread.mT).astype(float)
             rest = spread[:, size:].transpose(1, 0, 2).reshape(spread.shape[1] - size, -1)
             beside = np.tensordot(x, with_z[..., size:], (0, 0)).reshape(-1, len(rest))
-            of_means = _by_covariates(x, with_z[..., :size])
+            of_means = _by_covariates(sample, with_z[..., :size])
             return [known, of_means, beside, (rest @ rest.T).astype(float)]
 
-        each = (len(rows) + 4 * len(model.layout.scale)) * self.points.shape[-1]
-        known, of_means, beside, rest = _summed(in_blocks(block, len(self.sample), each))
+        depth = (4 + len(rows) // len(model.layout.scale)) * self.points.shape[-1]
+        known, of_means, beside, rest = self._summed(block, depth)
         return known, np.block([[of_means, beside], [beside.T, rest]])
 
-    def _draws(
-        self, population: Population, part: slice, mode: Gaussian
-    ) -> tuple[Draws, Floats | None]:
+    def _summed(self, block: Callable[[slice], list[Floats]], depth: int) -> list[Floats]:
+        """`depth` is how many numbers the work takes for each answer."""
+        blocks = in_blocks(block, len(self.sample), self.sample.category.shape[1] * depth)
+        return reduce(lambda totals, more: list(map(np.add, totals, more)), blocks)
+
+    def _draws(self, population: Population, part: slice) -> tuple[Draws, Floats | None]:
         """Participants take turns with the sets of points, so that errors of integration cancel."""
         assert self.points is not None
         sample = self.sample[part]
         points = self.points[(part.start + np.arange(len(sample))) % len(self.points)]
         shape = *sample.category.shape, points.shape[-1]
         score = np.empty(shape, np.float32) if self.with_items else None
-        return draw(population, sample, widened(population, sample, mode), points, score), score
+        return draw(population, sample, Gaussian(self.centres[part], self.proposals[part]), points, score), score
 
 
 def answer_derivatives(model: ParticipantModel, draws: Draws) -> tuple[Floats, Floats]:
@@ -135,7 +136,15 @@ def trace_form(matrix: Floats) -> Floats:
     return np.outer(half, half) * sum(x[a, c] * y[b, d] + x[a, d] * y[b, c] for x, y in orders)
 
 
-def _at_mode(population: Population, sample: Sample, mode: Gaussian) -> list[Floats]:
+def _population_gradient(population: Population, sample: Sample, posterior: Gaussian) -> Floats:
+    white, (rows, columns) = population.whitener, np.triu_indices(len(population.mean))
+    z = population.whitened(sample, posterior.centre[..., None])[..., 0]
+    second = z.T @ z + white @ (posterior.covariance - population.covariance).sum(axis=0) @ white.T
+    of_spread = np.where(rows == columns, 0.5, 1) * second[rows, columns]
+    return np.r_[(_with_intercept(sample).T @ z).ravel(), of_spread]
+
+
+def _items_at_mode(population: Population, sample: Sample, mode: Gaussian) -> list[Floats]:
     """The gradient in ψ, its information less what θ absorbs, and that shared with the means."""
     model = population.model
     here = model.derivatives(sample.category, mode.centre)
@@ -179,16 +188,8 @@ def _with_intercept(sample: Sample) -> Floats:
     return np.column_stack([np.ones(len(sample)), sample.covariates])
 
 
-def _by_covariates(x: Floats, matrices: Floats) -> Floats:
+def _by_covariates(sample: Sample, matrices: Floats) -> Floats:
     """Σ x·xᵀ ⊗ matrix, over participants."""
+    x = _with_intercept(sample)
     sums = np.tensordot(x[:, :, None] * x[:, None], matrices, (0, 0))
     return sums.transpose(0, 2, 1, 3).reshape(x.shape[1] * matrices.shape[1], -1)
-
-
-def _set_beside(matrix: Floats, block: Floats, first_row: int) -> None:
-    matrix[first_row:, : block.shape[1]] = block
-    matrix[: block.shape[1], first_row:] = block.T
-
-
-def _summed(blocks: Iterator[list[Floats]]) -> list[Floats]:
-    return reduce(lambda totals, more: list(map(np.add, totals, more)), blocks)

@@ -150,7 +150,8 @@ def test_the_items_gradient_is_that_of_the_likelihood_by_quadrature():
     population, category = small_study(6)
     model, sample = population.model, Sample.of(category)
     integrator = Integrator(sample, population.means(sample), True, normal_points(8192, 3))
-    gradient = integrator.gradient(population, moved_far=True)[0][-len(model.item_parameters) :]
+    integrator.at_modes(population)
+    gradient = integrator.gradient(population)[-len(model.item_parameters) :]
 
     def log_likelihood(step):
         moved = Population(model.moved(step), population.coefficients, population.covariance)
