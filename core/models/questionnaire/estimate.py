@@ -25,9 +25,9 @@ from .posterior import normal_points
 from .priors import MIDDLE, Priors
 from .terms import PAPER
 
-TOLERANCE = 0.02  # stop when the next step would move no estimate by this many standard errors
-ITEMS_TOLERANCE = 0.1  # the same with items, whose errors of integration are larger than that
-ROUGH = 3.0  # the same, for the opening steps that do without draws
+TOLERANCE, ITEMS_TOLERANCE, EASED = 0.02, 0.1, 0.6  # see `_tolerance`
+EASING, PATIENCE = (14, 24), 140  # in passes
+ROUGH = 3.0  # the tolerance of the opening steps, which do without draws
 STALE = 0.1  # with items, proposals are kept until an estimate may have moved this far
 MAX_PASSES = 150
 SLOW = (25, 45, 65)  # after these many passes, take more draws
@@ -71,7 +71,7 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
     priors = Priors.of(spec, imaginary, sample)
     basis = priors.basis
     integrator = Integrator(sample, population.means(sample), with_items=basis.size > 0)
-    tolerance, stale = (TOLERANCE, 0) if spec == PAPER else (ITEMS_TOLERANCE, STALE)
+    stale = 0 if spec == PAPER else STALE
     anderson, moved = None, np.inf
     for passes in range(1, MAX_PASSES + 1):
         progress.report(f"Fitting the population, step {passes}")
@@ -89,7 +89,7 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
         gradient, covariance = gradient + from_held, linalg.inv(information + held)
         step = covariance @ gradient
         size = float(np.sqrt(step @ gradient))
-        if not opening and size < tolerance:
+        if not opening and size < _tolerance(spec, passes):
             information = _observed(integrator, population, priors, information)
             return Estimate(population, priors, information, len(sample), passes, size)
         proposed = _moved(population, basis, step)
@@ -117,6 +117,16 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
         "leave out scales of one or two items.",
         steps=MAX_PASSES,
     )
+
+
+def _tolerance(spec: ModelSpec, passes: int) -> float:
+    """Stop when the next step would move no estimate by this many standard errors.
+
+    Late steps follow errors of integration more than the data, so the demand eases.
+    """
+    if spec == PAPER:
+        return max(TOLERANCE, EASED * (passes > PATIENCE))
+    return float(np.interp(passes, EASING, (ITEMS_TOLERANCE, EASED)))
 
 
 def _start(spec: ModelSpec, layout: Layout, sample: Sample) -> Population:
