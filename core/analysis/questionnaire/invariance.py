@@ -88,14 +88,15 @@ def item_differences(items: ItemScores, group: pd.Series, key: Key, level: float
     def about_mean(values: pd.DataFrame) -> pd.DataFrame:
         return values - (values * precision).sum() / precision.sum()
 
-    def p_of(values: pd.DataFrame) -> Floats:
+    def p_of(values: pd.DataFrame, inflation: Floats | float) -> Floats:
         statistic = (about_mean(values) ** 2 * precision).sum(min_count=2).to_numpy()
-        return special.chdtrc((compared.sum(axis=0) - 1).clip(1), statistic)
+        return special.chdtrc((compared.sum(axis=0) - 1).clip(1), statistic / inflation)
 
     # One item that differs pulls the others the opposite way, which the median undoes. But the
     # median has an error of its own, so an item must stand out both with and without it.
     centred = ease - ease.T.groupby(key.scale).transform("median").T
-    p = np.maximum(p_of(ease), p_of(centred))
+    k = np.bincount(key.scale)[key.scale]
+    p = np.maximum(p_of(ease, 1), p_of(centred, (k + 1) / (k - 1).clip(1)))
     z = about_mean(centred) * np.sqrt(precision)
     high, low = z.fillna(-np.inf).idxmax().to_numpy(), z.fillna(np.inf).idxmin().to_numpy()
     places, values = np.arange(len(p)), centred.to_numpy()

@@ -18,9 +18,7 @@ from ...models.questionnaire.fit import (
     fit_questionnaire,
     lay_out,
     pool_categories,
-    score_participants,
 )
-from ...models.questionnaire.layout import Layout
 from ...models.questionnaire.population import Sample
 from ...models.spec import ModelSpec
 from ...settings import ScoreSettings
@@ -36,7 +34,7 @@ from .notes import sample_notes, score_notes
 from .persons import persons_table, sum_scores
 from .population import style_parameters, trait_correlations
 from .predictions import predicted_counts, predicted_for
-from .saved import FORMAT_VERSION, population_record, read_saved, records
+from .saved import FORMAT_VERSION, population_record, records, score_against
 from .styles import style_correlations
 
 
@@ -190,19 +188,14 @@ class Scores(Calibration):
         }
 
 
-def compute_scores(
-    responses: Responses, earlier: Scores | None = None, anchor: Earlier | None = None
-) -> Scores:
-    """Fit the model, or take the `anchor`'s population, and tabulate it beside the sum scores.
-
-    An `earlier` result's fit serves again if it was of the same model and the same answers.
-    """
+def compute_scores(responses: Responses, anchor: Earlier | None = None) -> Scores:
+    """Fit the model, or take the `anchor`'s population, and tabulate it beside the sum scores."""
     key, level, group = responses.key, responses.settings.level, responses.answers.group
     covariates = Covariates.of(responses)
     if anchor:
-        sample, positions, fit, calibration = _anchored(responses, anchor)
+        sample, positions, fit, calibration = score_against(anchor, responses)
     else:
-        sample, positions, fit = _fitted(responses, covariates, earlier)
+        sample, positions, fit = _fitted(responses, covariates)
         calibration = Calibration.of(fit, key, sample.category, level)
     sums, latent = sum_scores(responses, responses.category), fit.persons.means
     shares, pairs = calibration.average_shares, calibration.population_correlations
@@ -261,7 +254,7 @@ def compute_scores(
 
 
 def _fitted(
-    responses: Responses, covariates: Covariates, earlier: Scores | None
+    responses: Responses, covariates: Covariates
 ) -> tuple[Sample, list[Ints], QuestionnaireFit]:
     key, which = responses.key, responses.response_scale
     sizes = [len(scale.labels) for scale in responses.response_scales]
@@ -270,26 +263,4 @@ def _fitted(
     if covariates.names and spec != terms.PAPER:
         spec, x = spec.with_terms(terms.covariates(covariates.names)), covariates.whitened()
     sample = Sample.of(pool_categories(responses.category, which, positions), x)
-    if earlier and earlier.spec == spec and not earlier.anchored:
-        before, now = _inputs(earlier.fit.layout, earlier.sample), _inputs(layout, sample)
-        if all(map(np.array_equal, before, now)):
-            return sample, positions, earlier.fit
     return sample, positions, fit_questionnaire(spec, layout, sample)
-
-
-def _inputs(layout: Layout, sample: Sample) -> list[np.ndarray]:
-    """All that a fit depends on."""
-    of_items = [layout.scale, layout.reverse, layout.response_scale, layout.n_categories]
-    return [*of_items, sample.category, sample.covariates]
-
-
-def _anchored(
-    responses: Responses, anchor: Earlier
-) -> tuple[Sample, list[Ints], QuestionnaireFit, Calibration]:
-    saved = read_saved(anchor, responses)
-    category = pool_categories(responses.category, responses.response_scale, saved.positions)
-    persons = score_participants(saved.population, saved.own_prior, category, saved.n_draws)
-    fit = QuestionnaireFit(
-        saved.spec, saved.population, saved.own_prior, saved.n_draws, persons, None
-    )
-    return Sample.of(category), saved.positions, fit, saved.calibration

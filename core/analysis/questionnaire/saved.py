@@ -3,7 +3,7 @@
 Version 1 holds the paper's model alone, and no key. docs/formats.md lists what each version needs.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,37 +13,31 @@ from ...arrays import Floats, Ints
 from ...data.earlier import Earlier
 from ...data.questionnaire.responses import Responses
 from ...findings import InputError
-from ...models.questionnaire.fit import QuestionnaireFit, scoring_draws
+from ...models.questionnaire.fit import (
+    QuestionnaireFit,
+    pool_categories,
+    score_participants,
+    scoring_draws,
+)
 from ...models.questionnaire.layout import FAR, Layout, ResponseScale
 from ...models.questionnaire.person import ParticipantModel
-from ...models.questionnaire.population import Population
+from ...models.questionnaire.population import Population, Sample
 from ...models.questionnaire.terms import PAPER, WITH_ITEMS
-from ...models.spec import ModelSpec
 from .calibration import Calibration, item_parameters
 from .population import correlation, pair_names, style_parameters
 from .styles import response_shares
 from .units import Unit
 
 FILE, FORMAT_VERSION = "model.json", 2
+DRAWS = (128, 256, 512, 1024, 2048)
+BY_SCALE = ("means", "means_sd", "ratios", "ratios_sd", "pooled", "pooled_sd")
 PAIR_COLUMNS = ["first", "second", "unit", "trait", "r", "r_lower", "r_upper"]
-
-
-@dataclass(frozen=True, eq=False)
-class Saved:
-    """In the order of the new key's scales and items."""
-
-    spec: ModelSpec
-    population: Population
-    own_prior: Population | None
-    n_draws: int
-    positions: list[Ints]
-    calibration: Calibration
 
 
 def population_record(
     responses: Responses, fit: QuestionnaireFit, positions: list[Ints], calibration: Calibration
 ) -> dict[str, Any]:
-    """The part of model.json that `read_saved` reads."""
+    """The part of model.json that `score_against` reads."""
     key, model, unit = responses.key, fit.population.model, calibration.unit
     covariance, items = fit.population.marginal.covariance, np.array(key.items)
     response_scales = [
@@ -90,7 +84,10 @@ def records(table: pd.DataFrame) -> list[dict[str, Any]]:
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-def read_saved(earlier: Earlier, responses: Responses) -> Saved:
+def score_against(
+    earlier: Earlier, responses: Responses
+) -> tuple[Sample, list[Ints], QuestionnaireFit, Calibration]:
+    """With the answers in the saved categories, and those categories' places."""
     saved, key = earlier.document(FILE, FORMAT_VERSION), responses.key
     with earlier.parsing(FILE):
         if "scales" not in saved:
@@ -101,26 +98,33 @@ def read_saved(earlier: Earlier, responses: Responses) -> Saved:
             saved = _as_version_2(saved, earlier, responses)
         items = pd.DataFrame(saved["items"]).set_index("item")
         theirs = zip(items.index, items["scale"], items["reversed"], strict=True)
-        ours = zip(key.items, key.item_scales, key.item_reversed, strict=True)
-        if different := sorted({row[0] for row in set(theirs) ^ set(ours)}):
+        rows = zip(key.items, key.item_scales, key.item_reversed, strict=True)
+        if different := sorted({row[0] for row in set(theirs) ^ set(rows)}):
             _require_same("items", different, [])
         items = items.loc[list(key.items)].reset_index()
         layout, positions, log_sigma = _layout(saved["response_scales"], responses)
         typical = np.exp(log_sigma[layout.main_response_scale[layout.scale]])
         exponents = saved["unit_exponent"], saved["shape_exponent"]
         values = np.r_[items["difficulty"] / typical, items["loading"], exponents].astype(float)
-        order = [*map(saved["scales"].index, key.scales), *range(len(key.scales), layout.size)]
+        order = np.r_[[*map(saved["scales"].index, key.scales)], len(key.scales) : layout.size]
+        # People are scored with the scales in the saved order, so that they get the same draws.
+        model = ParticipantModel(replace(layout, scale=order[key.scale]), log_sigma, values)
         covariance = np.outer(saved["sd"], saved["sd"]) * saved["correlation"]
-        model, mean = ParticipantModel(layout, log_sigma, values), np.array([saved["mean"]], float)
-        population = _checked(Population(model, mean, covariance), order)
-        own_prior = saved["latent_prior_covariance"]
-        own_prior = own_prior and _checked(Population(model, mean, np.array(own_prior)), order)
-        spec = WITH_ITEMS if own_prior else PAPER
+        population = _checked(model, saved["mean"], covariance, saved["sd"])
+        own = saved["latent_prior_covariance"]
+        own_prior = _checked(model, saved["mean"], np.array(own), saved["sd"]) if own else None
+        spec = WITH_ITEMS if own else PAPER
         n_draws = saved["draws"] or scoring_draws(spec, layout, saved["n_persons"])
-        if n_draws not in (128, 256, 512, 1024, 2048):
+        if not isinstance(n_draws, int) or n_draws not in DRAWS:
             raise ValueError("draws")
-        calibration = _calibration(saved, items, population, responses)
-        return Saved(spec, population, own_prior, n_draws, positions, calibration)
+        ours = _in_order(population, layout, order)
+        calibration = _calibration(saved, items, ours, responses)
+    category = pool_categories(responses.category, responses.response_scale, positions)
+    persons = score_participants(population, own_prior, category, n_draws)
+    by_scale = {name: getattr(persons, name)[:, order[: layout.n_scales]] for name in BY_SCALE}
+    own_prior = own_prior and _in_order(own_prior, layout, order)
+    fit = QuestionnaireFit(spec, ours, own_prior, n_draws, replace(persons, **by_scale), None)
+    return Sample.of(category), positions, fit, calibration
 
 
 def _as_version_2(saved: dict[str, Any], earlier: Earlier, responses: Responses) -> dict[str, Any]:
@@ -175,19 +179,21 @@ def _layout(saved: list[dict[str, Any]], responses: Responses) -> tuple[Layout, 
         return layout, positions, np.log([one["typical_sigma"] for one in saved])
 
 
-def _checked(population: Population, order: list[int]) -> Population:
-    """In this order. Raises ValueError unless it can be a population."""
-    model, size = population.model, len(order)
-    numbers = population.mean, population.covariance, model.item_parameters, model.typical_log_sigma
-    if population.covariance.shape != (size, size) or not all(
-        (abs(x) < 1e4).all() for x in numbers
-    ):
+def _checked(
+    model: ParticipantModel, mean: list[float], covariance: Floats, sd: list[float]
+) -> Population:
+    """Raises ValueError unless these can be a population."""
+    population = Population(model, np.array([mean], float), covariance)
+    numbers = population.mean, covariance, model.item_parameters, model.typical_log_sigma
+    sizes = {len(mean), len(sd), *population.root.shape}
+    if sizes != {model.layout.size} or not all((abs(x) < 1e4).all() for x in numbers):
         raise ValueError("population")
-    covariance = population.covariance[np.ix_(order, order)]
-    np.linalg.cholesky(covariance)
-    return replace(
-        population, coefficients=population.coefficients[:, order], covariance=covariance
-    )
+    return population
+
+
+def _in_order(population: Population, layout: Layout, order: Ints) -> Population:
+    model, covariance = replace(population.model, layout=layout), population.covariance
+    return Population(model, population.coefficients[:, order], covariance[np.ix_(order, order)])
 
 
 def _calibration(

@@ -48,7 +48,12 @@ class Integrator:
             resolved = identity - white @ mode.covariance @ white.T
             upper, of_means = resolved[:, rows, columns], _by_covariates(sample, resolved)
             items = _items_at_mode(population, sample, mode) if self.with_items else []
-            return [_population_gradient(population, sample, mode), of_means, upper.T @ upper, *items]
+            return [
+                _population_gradient(population, sample, mode),
+                of_means,
+                upper.T @ upper,
+                *items,
+            ]
 
         gradient, of_means, products, *items = self._summed(block, 128)
         place = np.zeros(identity.shape, int)
@@ -70,7 +75,11 @@ class Integrator:
         def block(part: slice) -> list[Floats]:
             draws, score = self._draws(population, part)
             gradient = _population_gradient(population, draws.sample, draws.moments())
-            return [gradient] if score is None else [gradient, _item_gradient(population, draws, score)]
+            return (
+                [gradient]
+                if score is None
+                else [gradient, _item_gradient(population, draws, score)]
+            )
 
         assert self.points is not None
         return np.concatenate(self._summed(block, self.points.shape[-1]))
@@ -117,7 +126,9 @@ class Integrator:
         points = self.points[(part.start + np.arange(len(sample))) % len(self.points)]
         shape = *sample.category.shape, points.shape[-1]
         score = np.empty(shape, np.float32) if self.with_items else None
-        return draw(population, sample, Gaussian(self.centres[part], self.proposals[part]), points, score), score
+        return draw(
+            population, sample, Gaussian(self.centres[part], self.proposals[part]), points, score
+        ), score
 
 
 def answer_derivatives(model: ParticipantModel, draws: Draws) -> tuple[Floats, Floats]:

@@ -17,13 +17,10 @@ from likertnorms.core import (
     recovery_check,
     score_questionnaire,
 )
-from likertnorms.core.analysis.questionnaire.result import compute_scores
 from likertnorms.core.analysis.questionnaire.styles import name_styles
-from likertnorms.core.data.questionnaire.responses import read_responses
 from likertnorms.core.export.tables import csv_bytes
 from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
 from likertnorms.core.plots.style import figure_bytes
-from likertnorms.core.settings import ScoreSettings
 
 
 def said(scores):
@@ -170,16 +167,3 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
     )
     assert cleaned["participant"].is_monotonic_increasing
     assert score_questionnaire(cleaned, key).persons["calm_latent"].equals(persons["calm_latent"])
-
-
-def test_an_earlier_fit_serves_only_for_the_same_model_and_answers(answers, key):
-    def scored(answers, earlier=None, **options):
-        return compute_scores(read_responses(answers, key, ScoreSettings(**options)), earlier)
-
-    answers = answers.head(40)
-    first, plain = scored(answers), scored(answers, plain=True)
-    assert scored(answers, first, level=0.9).fit is first.fit
-    assert scored(answers, plain, plain=True, group="site").fit is plain.fit
-    assert scored(answers, first, group="site").fit is not first.fit
-    assert scored(answers, first, plain=True).fit is not first.fit
-    assert scored(answers[::-1], first).fit is not first.fit
