@@ -204,7 +204,7 @@ def compute_scores(responses: Responses, anchor: Earlier | None = None) -> Score
     )
     estimate = fit.estimate if "covariates" in fit.spec else None
     style = style_parameters(fit.layout)
-    item_scores = estimate and ItemScores.of(fit.population, sample)
+    item_scores = ItemScores.of(fit.population, sample) if estimate else None
     found = differences(
         covariates, key.scales, sums, latent, estimate, item_scores, calibration.unit, style, level
     )

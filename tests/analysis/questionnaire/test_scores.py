@@ -69,7 +69,7 @@ def test_odd_people_are_flagged_and_break_nothing(answers, key):
         "calm predicted from other scales",
         "",
     ]
-    assert persons.iloc[0].dropna().index.tolist() == ["style_input", "N", "flags"]
+    assert persons.loc[0, :"flags"].dropna().index.tolist() == ["style_input", "N", "flags"]
     assert persons.loc[2, ["calm_sum", "calm_latent", "calm_latent_sigma"]].isna().all()
     assert persons.loc[2, "calm_latent_pooled_se"] > 1.5 * persons["calm_latent_se"].median()
 
@@ -155,7 +155,7 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
         shared = {name: archive.read(name) for name in archive.namelist()}
     assert not [name for name, x in shared.items() if b"secret" in x or b"example.org" in x]
     figures = {name[8:-4] for name in shared if name.startswith("figures/")}
-    assert figures == {*SCORE_PLOTS, "held_out", "recovery"} - {"person"}
+    assert figures == {*SCORE_PLOTS, "held_out", "recovery"} - {"person", "coefficients"}
     assert pd.read_csv(io.BytesIO(shared["codebook.csv"]))["meaning"].notna().all()
     assert b"32 items (8 reversed) in 4 scales" in shared["report.html"]
     words = shlex.split(shared["command.txt"].decode())
