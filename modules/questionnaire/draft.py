@@ -35,6 +35,12 @@ class Draft:
         if self.key().items:
             self.settings.change(key=self.settings().key or KEY_FILE, key_row=self.lines())
 
+    def suggest(self, key: Key) -> None:
+        """Take this key in place of a mere guess."""
+        columns = self.columns()
+        if not columns or self.lines() == columns.guess.lines():
+            self.settings.change(key=self.settings().key, key_row=key.lines())
+
     def edit(self, rows: Iterable[KeyRow], **more: Any) -> None:
         """An edited key waits to be accepted again."""
         lines = tuple(row.line() for row in rows)

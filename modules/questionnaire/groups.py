@@ -17,7 +17,7 @@ from ..form import Form, field, fields, render_form, setting
 from ..table import table_server, table_ui
 from ..widgets import SMALL, advanced, aside, card, grid, message
 from ..wiring import ready
-from .results import plot_server, plot_ui
+from .results import has_comparisons, plot_server, plot_ui
 from .state import State
 
 BESIDE_GROUPS = ("correction", "style_differs")  # the notes that this tab shows
@@ -104,6 +104,7 @@ def groups_server(input: Inputs, output: Outputs, session: Session, state: State
         sizes = {} if group is None else group[scores().persons["N"] > 0].value_counts(sort=False)
         counts = ", ".join(f"{name} {n:,}" for name, n in sizes.items())
         said = [note for note in scores().notes if note.code in BESIDE_GROUPS]
+        said = said if has_comparisons(scores()) else []
         return TagList(
             aside(f"People in each group: {counts}.").add_class("mt-3") if counts else None,
             *(message(note, kind="caution" if note.caution else "info") for note in said),

@@ -127,6 +127,7 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
     key_server("key", draft, analysis, state.reading.value, show_scores)
     answers_server("answers", table, draft, state.reading.value, analysis)
     attachment_server("anchor", analysis, "anchor")
+    on(state.earlier_key.value, draft.suggest)
     traits_server("traits", state)
     serve_csv("scores", PERSONS, lambda: state.scores().persons)
     later = {
@@ -161,7 +162,7 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
         now = "Traits" if has_results() else "Key" if state.columns.value() else "Data"
         with reactive.isolate():
             # Someone who is mending the reading of their file stays with it.
-            mending = input.tab() == "Data" and opened() != "Data" and not state.columns.value()
+            mending = now == input.tab() == "Data" and bool(upload.files())
             if now != opened() and not mending:
                 resumed = analysis.resumed.pop("tab", now) if now == "Traits" else now
                 open_tab(resumed)

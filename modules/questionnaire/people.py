@@ -7,12 +7,14 @@ from shiny import Inputs, Outputs, Session, module, reactive, ui
 from likertnorms.core.analysis.questionnaire.screening import NOUNS, SCREENING_FLAGS
 from likertnorms.core.export.questionnaire.codebook import person_meanings
 from likertnorms.core.export.screening import flow_file
+from likertnorms.core.plots.questionnaire.catalogue import SCORE_PLOTS
 
+from ..figure import figure_server
 from ..form import Form, adding, field, fields, render_form, setting
 from ..review.screening import Screening, chosen_server, chosen_ui, screening_server, screening_ui
 from ..selection import selection_server, selection_ui
 from ..table import table_server, table_ui
-from ..widgets import card, grid
+from ..widgets import card, grid, stack
 from .results import plot_server, plot_ui
 from .state import State
 
@@ -35,7 +37,7 @@ def people_ui() -> TagList:
     )
     return TagList(
         selection_ui("who", PERSON, chosen_ui("chosen")),
-        grid(table, plot_ui("person")),
+        grid(table, stack(plot_ui("person"), plot_ui("runs"))),
         screening_ui("screening", beside=checks, person=PERSON),
     )
 
@@ -52,7 +54,7 @@ def people_server(input: Inputs, output: Outputs, session: Session, state: State
         persons, kinds = scores().persons, ("sum", "latent", "latent_se")
         each = [f"{scale}_{kind}" for scale in scores().scales for kind in kinds]
         flags = [name for name in ("flags", SCREENING_FLAGS) if persons[name].any()]
-        return persons[[persons.columns[0], "style", *flags, *each, "sigma", "N"]]
+        return persons[[persons.columns[0], "style", *each, "sigma", "N", *flags]]
 
     def fitted_columns() -> dict[str, str]:
         if (now := state.fit.value()) is None:
@@ -76,6 +78,7 @@ def people_server(input: Inputs, output: Outputs, session: Session, state: State
     chosen_server("chosen", screening, selection)
     table_server("table", frame, lambda: person_meanings(scores()), selection)
     plot_server("person", scores, selection.view)
+    figure_server("runs", SCORE_PLOTS["runs"], scores, selection=selection)
 
     @render_form
     def checks(form: Form) -> TagChild:

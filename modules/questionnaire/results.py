@@ -26,7 +26,12 @@ from ..wiring import Switch
 from .state import State
 
 Result = Callable[[], Scores]
+LEVELS = {str(level): f"{level:.0%}" for level in (0.89, 0.9, 0.95, 0.99)}
 BESIDE_TRAITS = ("unit", "overstated")  # the notes that this tab shows
+
+
+def has_comparisons(scores: Scores) -> bool:
+    return scores.group_differences is not None or scores.coefficients is not None
 
 
 def plot_ui(name: str, *more: TagChild) -> Tag:
@@ -57,6 +62,7 @@ def traits_ui() -> TagList:
 @module.server
 def traits_server(input: Inputs, output: Outputs, session: Session, state: State) -> None:
     scores, plain = state.scores, Switch(state.analysis.only(["plain"]), "plain")
+    level = state.analysis.only(["level"])
     chosen = reactive.value[tuple[str, ...]]((), name="chosen")
 
     @reactive.calc
@@ -76,9 +82,10 @@ def traits_server(input: Inputs, output: Outputs, session: Session, state: State
 
     @render.ui
     def population() -> TagChild:
+        codes = BESIDE_TRAITS if has_comparisons(scores()) else (*BESIDE_TRAITS, "correction")
         return TagList(
             small_table(trait_overview(scores()), "The traits"),
-            *(message(note) for note in scores().notes if note.code in BESIDE_TRAITS),
+            *(message(note) for note in scores().notes if note.code in codes),
         )
 
     @render_form
@@ -88,7 +95,15 @@ def traits_server(input: Inputs, output: Outputs, session: Session, state: State
             "That can overstate correlations, and make groups seem to differ."
         )
         switch = form.switch("Use the paper's model exactly", plain.is_on(), plain.turn)
-        return tags.div(switch, tags.div(about, class_="hint"), class_="mt-3")
+        menu = form.select(
+            "Intervals", LEVELS, str(level().level), lambda x: level.change(level=float(x))
+        )
+        return tags.div(
+            switch,
+            tags.div(about, class_="hint mb-2"),
+            fields(field("Intervals", menu)),
+            class_="mt-3",
+        )
 
     def choose(across: str, up: str) -> None:
         chosen.set(shown()[::-1] if across == up else (across, up))
@@ -131,8 +146,9 @@ def items_server(input: Inputs, output: Outputs, session: Session, state: State)
     def scales() -> Tag:
         table = scores().scale_table
         sums = [f"{a:g} to {b:g}" for a, b in table[["lowest_sum", "highest_sum"]].to_numpy()]
-        table = table.assign(lowest_sum=sums).drop(columns="highest_sum")
-        return small_table(table.rename(columns={"lowest_sum": "sums"}), "Scales")
+        table = table.drop(columns=["lowest_sum", "highest_sum"])
+        table.insert(1, "possible sums", sums)
+        return small_table(table, "Scales")
 
     @reactive.calc
     def frame() -> pd.DataFrame:

@@ -9,7 +9,9 @@ from likertnorms.core.analysis.questionnaire.checks import held_out_check, recov
 from likertnorms.core.analysis.questionnaire.result import Scores, compute_scores
 from likertnorms.core.analysis.questionnaire.screening import Screened, screened
 from likertnorms.core.data.earlier import read_earlier
+from likertnorms.core.data.questionnaire.anchored import earlier_key
 from likertnorms.core.data.questionnaire.columns import Columns, survey_columns
+from likertnorms.core.data.questionnaire.key import Key
 from likertnorms.core.data.questionnaire.responses import Responses, read_responses
 from likertnorms.core.data.read.files import File
 from likertnorms.core.data.table import Table
@@ -41,6 +43,7 @@ class State:
         job = partial(job_server, questions_elsewhere=True)
         self.columns: Job[Columns] = job("columns", self._survey)
         self.draft = Draft(analysis.only(["key", "key_row"]), self.columns.value)
+        self.earlier_key: Job[Key | None] = Job(self._read_earlier_key)
         self.reading: Job[Responses] = job("reading", self._read)
         self.screening: Job[Screened] = job("screening", self._screen)
         self.fit: Job[Scores] = job("fit", self._fit, JobCache(keep=3), analysis.change)
@@ -74,6 +77,10 @@ class State:
     def _survey(self) -> partial[Columns] | None:
         return None if (table := self._table()) is None else partial(survey_columns, table)
 
+    def _read_earlier_key(self) -> partial[Key | None] | None:
+        files = self.analysis.attached("anchor", self._reading())
+        return partial(_earlier_key, files) if files else None
+
     def _read(self) -> partial[Responses] | None:
         if not (self.columns.value() and self.draft.key().items):
             return None
@@ -89,6 +96,10 @@ class State:
     def _fit(self) -> partial[Scores]:
         responses = self.screening.result()
         return partial(compute_scores, responses, anchor=responses.anchor)
+
+
+def _earlier_key(anchor: Sequence[File]) -> Key | None:
+    return earlier_key(read_earlier(anchor))
 
 
 def _responses(table: Table, settings: ScoreSettings, anchor: Sequence[File]) -> Responses:

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from likertnorms.cli import main
 from likertnorms.core import score_questionnaire
-from likertnorms.core.export.tables import csv_bytes
+from likertnorms.core.export.tables import csv_bytes, json_bytes
 from likertnorms.core.simulation.example_questionnaire import example_answers, example_key
 
 ANSWERS, KEY = "#questionnaire-source-upload", "#questionnaire-key-file-upload"
@@ -60,6 +60,7 @@ def test_the_example_is_one_click_away(opened, check, download):
     open_tab(page, "People")
     page.get_by_role("cell", name="p002", exact=True).click()
     drawn(page, "people-person")
+    drawn(page, "people-runs")
     check(page)
     open_tab(page, "Styles and groups")
     drawn(page, "styles-group_means")
@@ -190,6 +191,22 @@ def test_a_battery_is_keyed_compared_screened_and_kept(
     page.get_by_text("Letters or column names look wrong?").filter(visible=True).click()
     choose(page, "Encoding", "cp1251")
     expect(page.get_by_label("Scale of й")).to_have_value("order")
+
+
+def test_one_new_person_is_scored_against_earlier_results(opened, check, download, tmp_path):
+    page, key = opened, example_key().head(16).replace({"scale": {"calm": "serene"}})
+    earlier = score_questionnaire(example_answers().head(120), key)
+    (tmp_path / "model.json").write_bytes(json_bytes(earlier.summary()))
+    upload(page, ANSWERS, "new.csv", example_answers()[5:6])
+    expect(page.get_by_text("Check the key")).to_be_visible()
+    open_tab(page, "Data")
+    page.set_input_files("#questionnaire-anchor-file-upload", tmp_path / "model.json")
+    open_tab(page, "Key")
+    expect(page.get_by_label("Scale of calm_1")).to_have_value("serene")
+    press(page, "Score the questionnaire")
+    (now,) = pd.read_csv(io.BytesIO(scored(page, download)[1]))["serene_latent"]
+    assert now == pytest.approx(earlier.persons["serene_latent"][5], abs=0.03)
+    check(page)
 
 
 @pytest.mark.parametrize(

@@ -230,3 +230,18 @@ def test_a_mis_keyed_item_is_named_or_said_to_be_beyond_telling():
     pair = key.only({"a_1", "a_2", *key.items[4:]}).flipped(["a_1"])
     (text,) = (x.text for x in read(frame, pair, reverse_scored="no").notes if x.caution)
     assert "a_1 would run against a_2. The answers can't tell" in text
+
+
+def test_forms_with_no_ids_in_common_hold_different_people():
+    frame, key, _ = battery(a=range(1, 6), b=range(1, 6))
+    forms = [saved(frame.filter(regex="id|a_")[:90]), saved(frame.filter(regex="id|b_")[90:])]
+    responses = read(forms, key)
+    assert len(responses.category) == 200
+    assert "files_not_joined" in [note.code for note in responses.notes]
+
+
+def test_a_name_in_front_of_an_option_may_hold_a_plus():
+    frame, key, _ = battery(a=range(1, 6), b=range(1, 6), c=range(1, 8))
+    key = Key.of(row._replace(scale=row.scale.replace("a", "a++")) for row in key.rows())
+    responses = read(frame, key, **asked(frame, key).remedies[0].change)
+    assert ends(responses) == {"a++": (1, 5), "b": (1, 5), "c": (1, 7)}

@@ -1,6 +1,7 @@
 """The tables of items and of scales: classical statistics, beside the model's estimates."""
 
 from collections.abc import Iterator
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ LEAST_ITEM_REST = 0.2
 USUAL_ITEM_REST = 0.3  # a weak item is at least a standard error below this too
 LEAST_LEAD = 0.1  # of another scale's correlation over the item's own, both free of unreliability
 CLEAR_Z = 3
+MOST_CORRELATED = 200_000  # people, among whom a correlation's standard error is about 0.002
 MOST_COMPARED = 20_000  # people, in comparing every item with every scale
 
 
@@ -55,7 +57,7 @@ def scale_table(responses: Responses, reliability: pd.Series) -> pd.DataFrame:
     for j, name in enumerate(key.scales):
         keyed, own = _keyed(responses, j), np.flatnonzero(key.scale == j)
         ends = np.sum([np.array(responses.scale_of(i).values)[[0, -1]] for i in own], axis=0)
-        answered = np.count_nonzero(np.isfinite(keyed), axis=1)
+        answered = np.count_nonzero(responses.category[:, own] >= 0, axis=1)
         # Where people got different forms, the typical sum has fewer items than the scale.
         length, covariance = np.median(answered[answered > 0]), _covariance(keyed)
         rows.append(
@@ -116,10 +118,11 @@ def _reliability(common: float, unique: float, length: float) -> float:
     return float(length * common / total) if total > 0 else np.nan
 
 
-def _keyed(responses: Responses, scale: int, rows: slice = slice(None)) -> Floats:
-    """Persons × one scale's items."""
+def _keyed(responses: Responses, scale: int, most: int = MOST_CORRELATED) -> Floats:
+    """Persons × one scale's items, for at most so many people from all over the file."""
+    rows = slice(None, None, ceil(len(responses.category) / most))
     own = np.flatnonzero(responses.key.scale == scale)
-    return np.array([responses.values(item, keyed=True)[rows] for item in own]).T
+    return np.array([responses.values(item, keyed=True)[rows].copy() for item in own]).T
 
 
 def _answers(responses: Responses) -> pd.DataFrame:
@@ -170,8 +173,8 @@ def _item_rest(keyed: Floats) -> tuple[Floats, Floats]:
 
 def _better_scale(responses: Responses) -> pd.Series:
     """For each item, another scale that it clearly goes with more closely than its own, or ''."""
-    key, rows = responses.key, slice(None, None, 1 + len(responses.category) // MOST_COMPARED)
-    keyed = [_keyed(responses, j, rows) for j in range(len(key.scales))]
+    key = responses.key
+    keyed = [_keyed(responses, j, MOST_COMPARED) for j in range(len(key.scales))]
     covariances = [_covariance(x) for x in keyed]
     parts = [_centred(x) for x in keyed]
     means = np.array([x.sum(1) / np.where(g.any(1), g.sum(1), np.nan) for x, g in parts]).T

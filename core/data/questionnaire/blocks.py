@@ -94,10 +94,22 @@ def prefixes(key: Key, settings: ScoreSettings) -> dict[str, set[str]]:
     for setting in (*CODES, *DECLARATIONS):
         for option in getattr(settings, setting):
             name, equals, value = option.partition("=")
-            meant = {name} if name in known else set(name.split("+"))
-            if equals and (setting != "recode" or "=" in value) and meant <= known:
+            meant = _names_in(name, known)
+            if equals and (setting != "recode" or "=" in value) and meant:
                 found[name] = meant
     return found
+
+
+def _names_in(joined: str, known: Collection[str]) -> set[str]:
+    """The names that were joined by '+', which a name may hold too; or none if any is unknown."""
+    names, rest = set(), joined.split("+")
+    while rest:
+        starts = (n for n in range(len(rest), 0, -1) if "+".join(rest[:n]) in known)
+        if (n := next(starts, 0)) == 0:
+            return set()
+        names.add("+".join(rest[:n]))
+        rest = rest[n:]
+    return names
 
 
 def blocks_of(table: Table, key: Key, settings: ScoreSettings, saved: Declared) -> list[Block]:

@@ -23,6 +23,11 @@ from ..values import fold, written
 DISTINCT_SHARE = 0.9  # of a file's rows, for a column's values to be IDs
 MATCHED_SHARE = 0.3  # of the smallest file's IDs, for a column to link the files
 APART = Remedy("Each file has different people", {"shared_ids": "different"})
+NOT_JOINED = caution(
+    "files_not_joined",
+    "The files have different items and no IDs in common, so they are taken to hold different "
+    "people.",
+)
 
 
 def joined_by_id(
@@ -38,7 +43,8 @@ def joined_by_id(
     if len(np.unique(has[np.unique(whole.file)], axis=0)) < 2:
         return whole, settings, Counter()
     if (column := _link(whole, items, has, settings)) is None:
-        return whole, settings, Counter()
+        is_split = not has[np.unique(whole.file)].all(axis=0).any()
+        return whole.noting(*[NOT_JOINED] * is_split), settings, Counter()
     settings = settings.changed(participant=column)
     # A filter may name a column of one file, so it waits until the rows are joined.
     rows = read_respondents(whole, items, settings.changed(keep=(), drop=()))
@@ -65,7 +71,9 @@ def _link(whole: Table, items: Sequence[str], has: Bools, settings: ScoreSetting
     named = [c for tier in columns_named_for(links, "participant") for c in tier]
     if len(links) == 1 or named:
         return (named or links)[0]
-    if not links and has[files].all(axis=0).any():  # forms that have some items in common
+    renamings = [] if links else _renamings(whole, items, settings)
+    are_forms = has[files].all(axis=0).any() or len(set(np.bincount(whole.file)[files])) > 1
+    if are_forms and not (links or renamings):
         return None
     raise InputError(
         "which_id_joins",
@@ -73,7 +81,7 @@ def _link(whole: Table, items: Sequence[str], has: Bools, settings: ScoreSetting
         "have the same name in every file, or be given one with {option.rename}.",
         remedies=[
             *(Remedy(f"Use {quoted(c)}", {"participant": c}) for c in links[:4]),
-            *([] if links else _renamings(whole, items, settings)),
+            *renamings,
             APART,
         ],
         asks="participant",

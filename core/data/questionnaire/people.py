@@ -1,5 +1,7 @@
 """What else a person's row says: their group, their predictors, and the columns to carry."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from ..table import Table
 from ..values import matches
 
 MOST_GROUPS = 50
+MOST_CODES = 8  # consecutive numbers, for a predictor's values to look like codes
 
 
 def with_columns_found(table: Table, settings: ScoreSettings) -> ScoreSettings:
@@ -116,9 +119,18 @@ def carried_columns(table: Table, settings: ScoreSettings) -> pd.DataFrame:
     return carried(table, np.arange(len(table)), rest)
 
 
-def group_notes(group: pd.Series | None, settings: ScoreSettings) -> list[Finding]:
+def people_notes(
+    group: pd.Series | None, predictors: pd.DataFrame, settings: ScoreSettings
+) -> Iterator[Finding]:
+    for name, x in predictors.select_dtypes("number").items():
+        if 2 < x.nunique() <= MOST_CODES and x.max() - x.min() == x.nunique() - 1:
+            text = (
+                "{column:name} is taken as a number that runs from {low:g} to {high:g}. If those "
+                "are codes for categories, choose it as {option.group} instead."
+            )
+            yield note("codes_as_numbers", text, column=name, low=x.min(), high=x.max())
     if group is None or not (n := int(group.isna().sum())):
-        return []
+        return
     where = "none of the chosen groups" if settings.group_value else "no group"
     text = "{n:count person/people} {n:is/are} in " + where + ", and so scored but not compared."
-    return [(note if settings.group_value else caution)("without_group", text, n=n)]
+    yield (note if settings.group_value else caution)("without_group", text, n=n)

@@ -25,7 +25,7 @@ from .coding import Coded, code_items, count_unknown
 from .key import Key, attention_checks, key_of_lines, matched, parse_key
 from .keying import Keying, check_keying, keying_notes
 from .parts import joined_by_id
-from .people import carried_columns, group_notes, groups_of, predictors_of, with_columns_found
+from .people import carried_columns, groups_of, people_notes, predictors_of, with_columns_found
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -170,8 +170,12 @@ def read_responses(
         category = np.where(key.reverse & (category >= 0), last - category, category)
         text = "Reversed items were turned back into the answers that people gave."
         notes.append(note("reversal_undone", text))
+    predictors = predictors_of(table, settings)
     keying = check_keying(category, key, is_settled=anchor is not None)
-    notes += [*keying_notes(keying, settings.reverse_scored), *group_notes(answers.group, settings)]
+    notes += [
+        *keying_notes(keying, settings.reverse_scored),
+        *people_notes(answers.group, predictors, settings),
+    ]
     if likely := attention_checks(key.items, table.titles):
         text = (
             "The key includes what may be attention checks: {items:list}. They measure no trait, "
@@ -184,7 +188,7 @@ def read_responses(
         response_scales=coded.scales,
         response_scale=coded.item_scale,
         category=category,
-        predictors=predictors_of(table, settings),
+        predictors=predictors,
         carried=carried_columns(table, settings),
         excluded=np.zeros(len(table), bool),
         keying=keying,

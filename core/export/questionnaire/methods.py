@@ -20,7 +20,7 @@ MOST_QUOTED = 8  # differences or coefficients
 
 
 def methods_paragraph(scores: Scores, exclusions: Exclusions) -> str:
-    parts = (_data, _model, _scores, _groups, _predictors, _styles)
+    parts = (_data, _model, _scores, _groups, _predictors, _reservations, _styles)
     sentences = [sentence for part in parts for sentence in part(scores)]
     return " ".join([screening_methods(exclusions, *NOUNS), *sentences])
 
@@ -82,12 +82,13 @@ def _scores(scores: Scores) -> Iterator[str]:
     yield f"Sum scores were prorated for missing answers{classical}."
     if len(scores.correlations):
         yield "Correlations between traits are the population's estimates."
-    yield f"Intervals are {scores.settings.level * 100:g}% Wald intervals."
+    intervals = f"Intervals are {scores.settings.level * 100:g}% Wald intervals"
     if scores.group_differences is not None or scores.coefficients is not None:
-        yield (
-            "Comparisons have t intervals with a correction for unequal variances (HC2), and "
-            "their adjusted p values are Benjamini and Hochberg's."
+        intervals += (
+            " or, for comparisons, t intervals with a correction for unequal variances (HC2). "
+            "Adjusted p values are Benjamini and Hochberg's"
         )
+    yield f"{intervals}."
 
 
 def _groups(scores: Scores) -> Iterator[str]:
@@ -118,9 +119,17 @@ def _predictors(scores: Scores) -> Iterator[str]:
     yield _quoted("standardised coefficients", len(table), what, rows, "beta")
 
 
+def _reservations(scores: Scores) -> Iterator[str]:
+    """Who the comparisons leave out, and what they hold equal."""
+    codes = ("small_groups", "incomplete_predictors", "adjusted", "unlinked_groups")
+    yield from (note.text for note in scores.notes if note.code in codes)
+
+
 def _quoted(noun: str, total: int, what: pd.Series, rows: pd.DataFrame, column: str) -> str:
     each = zip(what, with_interval(rows, column), rows[f"sum_{column}"], strict=True)
     cases = [f"{name}, {ours} (sum scores: {signed(sums)})" for name, ours, sums in each if ours]
+    if not cases:
+        return f"Too few people answered for {noun} to be estimated."
     which = f"The {len(rows)} clearest of the {total:,}" if len(rows) < total else "The"
     return f"{which} {noun} were: {'; '.join(cases)}."
 

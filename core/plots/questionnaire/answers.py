@@ -6,8 +6,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ...analysis.questionnaire.checks import HeldOut, Recovery
 from ...analysis.questionnaire.result import Scores
+from ...analysis.questionnaire.screening import screened
 from ...analysis.questionnaire.styles import STYLES
-from ..marks import legend_below, message
+from ..marks import dots, legend_below, message
 from ..style import (
     INK,
     LATENT,
@@ -17,6 +18,7 @@ from ..style import (
     Figure,
     category_colours,
     heading,
+    make_clickable,
     new_figure,
     short,
 )
@@ -101,6 +103,26 @@ def _thresholds(ax: Axes, scores: Scores, row: int) -> None:
     top.tick_params(length=0)
     top.spines["top"].set_visible(False)
     heading(ax, "Thresholds and scores")
+
+
+def runs(scores: Scores, view: View) -> Figure:
+    """Everyone who was read, the excluded too."""
+    exclusions = screened(scores.responses).exclusions
+    x, run = (exclusions.evidence[name].to_numpy(float) for name in ("modal_share", "longest_run"))
+    y = run + np.random.default_rng(0).uniform(-0.3, 0.3, len(run))  # runs tie
+    figure, (ax,) = new_figure(view, height=2.9)
+    out, flagged = exclusions.excluded, exclusions.flagged & ~exclusions.excluded
+    dots(ax, x[~out & ~flagged], y[~out & ~flagged], RAW)
+    for who, marker, label in (flagged, "D", "Flagged"), (out, "x", "Excluded"):
+        if who.any():
+            ax.plot(x[who], y[who], marker, color=PALETTE[5], markersize=4, label=label)
+    if (out | flagged).any():
+        legend_below(figure, ax)
+    ax.set(xlabel="Share of the person's commonest answer", ylabel="Longest run of one answer")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    make_clickable(ax, "participants", x, y)
+    return figure
 
 
 def predicted(scores: Scores, view: View) -> Figure:

@@ -106,6 +106,14 @@ _PLOTS: tuple[Plot[Scores], ...] = (
         score_answers.person,
     ),
     Plot(
+        "runs",
+        "Who repeated one answer",
+        "Each dot is a person. Those at the top right may not have read the items.",
+        "A scatter plot of each person's longest run of one answer against the share of their "
+        "commonest answer.",
+        score_answers.runs,
+    ),
+    Plot(
         "predicted",
         "Predicted against observed answers",
         "Dots near the line mean that the model captures how often people choose each response. "
@@ -158,7 +166,7 @@ def plot_scores(
         From `score_questionnaire`.
     name : str
         "styles", "correlations", "traits", "style_correlations", "style_means", "group_means",
-        "group_differences", "coefficients", "items", "person" or "predicted".
+        "group_differences", "coefficients", "items", "person", "runs" or "predicted".
     scales : sequence of str, optional
         The two scales of a figure that shows two. By default, the most strongly related pair.
     person : str, optional
