@@ -33,7 +33,7 @@ LABELS = {
     "categories": "Response options",
     "trait_correlation": "Traits' correlation",
     "style_strength": "Strength of styles",
-    "repeats": "Studies to simulate",
+    "repeats": "Studies",
 }
 
 

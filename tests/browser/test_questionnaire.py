@@ -198,7 +198,7 @@ def test_one_new_person_is_scored_against_earlier_results(opened, check, downloa
     earlier = score_questionnaire(example_answers().head(120), key)
     (tmp_path / "model.json").write_bytes(json_bytes(earlier.summary()))
     upload(page, ANSWERS, "new.csv", example_answers()[5:6])
-    expect(page.get_by_text("Check the key")).to_be_visible()
+    expect(page.get_by_role("heading", name="Check the key")).to_be_visible()
     open_tab(page, "Data")
     page.set_input_files("#questionnaire-anchor-file-upload", tmp_path / "model.json")
     open_tab(page, "Key")

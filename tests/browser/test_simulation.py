@@ -86,7 +86,7 @@ def test_a_questionnaire_is_simulated_with_the_users_numbers(
 ):
     page = simulation
     page.get_by_role("tab", name="Plan a questionnaire").click()
-    for label, value in {"Studies to simulate": 1, "Scales": 2, "Of those, reversed": 9}.items():
+    for label, value in {"Studies": 1, "Scales": 2, "Of those, reversed": 9}.items():
         page.get_by_label(label, exact=True).fill(str(value))
         page.keyboard.press("Enter")
     expect(page.get_by_text("8 items can't have 9 reversed")).to_be_visible()

@@ -24,7 +24,7 @@ def design(simulation: QuestionnaireSimulation, view: View) -> Figure:
             ax.vlines(x.mean(), row - 0.32, row + 0.32, color=colour, linewidth=2)
         name_rows(ax, list(METHODS.values()))
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    axes[0].set(xlabel="Correlation with the true trait", xlim=(None, 1))
+    axes[0].set(xlabel="Correlation with the true trait", xlim=(axes[0].get_xlim()[0] - 0.02, 1))
     heading(axes[0], "People's scores")
     if several:
         axes[1].axvline(simulation.settings.trait_correlation, color=INK, linewidth=0.8, ls="--")
