@@ -94,8 +94,7 @@ class State:
         return partial(_screened, self.reading.result(), self._scoring()) if accepted else None
 
     def _fit(self) -> partial[Scores]:
-        responses = self.screening.result()
-        return partial(compute_scores, responses, anchor=responses.anchor)
+        return partial(_scores, self.screening.result())
 
 
 def _earlier_key(anchor: Sequence[File]) -> Key | None:
@@ -109,3 +108,10 @@ def _responses(table: Table, settings: ScoreSettings, anchor: Sequence[File]) ->
 def _screened(responses: Responses, scoring: ScoreSettings) -> Screened:
     settings = responses.settings.changed(**{name: getattr(scoring, name) for name in SCORING})
     return screened(replace(responses, settings=settings))
+
+
+def _scores(responses: Screened) -> Scores:
+    """With the tables that are made on demand, since the server itself must not wait for them."""
+    scores = compute_scores(responses, anchor=responses.anchor)
+    _ = scores.items, scores.scale_table
+    return scores

@@ -75,6 +75,7 @@ def test_the_example_is_one_click_away(opened, check, download):
     expect(link).not_to_have_attribute("aria-disabled", "true")
     names = zipfile.ZipFile(io.BytesIO(download(page, "Download the report")[1])).namelist()
     assert {"report.html", "held_out.csv", "recovery_scores.csv"} <= set(names)
+    assert download(page, "Held-out scale (CSV)")[0] == "held_out.csv"
     open_tab(page, "Styles and groups")
     page.get_by_label("Compare groups by", exact=True).select_option("")
     expect(page.get_by_text("Mean scores by group")).to_be_hidden()
