@@ -55,15 +55,18 @@ def pool_texts(lists: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     for places in _partition(texts):
         encoded = texts.take(places).dictionary_encode()
         codes[places] = n + encoded.indices.to_numpy()
-        distinct.append(encoded.dictionary.cast(TEXT))
+        distinct.append(encoded.dictionary)
         n += len(encoded.dictionary)
+    del texts
     ends = np.cumsum([len(one) for one in lists], dtype=int)
-    return pa.concat_arrays(distinct), np.split(codes[1:], ends)[:-1]
+    return pa.concat_arrays(distinct).cast(TEXT), np.split(codes[1:], ends)[:-1]
 
 
 def _trimmed(texts: pa.Array) -> pa.Array:
     """An accent may be stored with its letter or after it, so that is made uniform too."""
-    trimmed = pc.utf8_normalize(pc.utf8_trim(texts, SPACES), "NFC")
+    trimmed = pc.utf8_trim(texts, SPACES)
+    if not pc.all(pc.string_is_ascii(trimmed)).as_py():
+        trimmed = pc.utf8_normalize(trimmed, "NFC")
     return texts if trimmed.equals(texts) else trimmed
 
 
@@ -91,7 +94,7 @@ def grid_of_blocks(blocks: Iterable[Sequence[pa.Array]]) -> Grid:
         # Long columns are encoded singly, and short ones several at a time.
         step = 1 + PIECE // (1 + len(columns[0]))
         for n in range(0, width, step):
-            piece = pa.concat_arrays(columns[n : n + step]) if step > 1 else columns[n]
+            piece = pa.concat_arrays(columns[n : n + step])  # a copy, which lets the block go
             pieces.append(((slice(n, n + step), rows), *_encoded(piece)))
     texts, codes = pool_texts([texts for *_, texts in pieces])
     cells = np.zeros((width, height), np.int32)

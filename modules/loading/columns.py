@@ -108,6 +108,7 @@ def columns_server(
         with reactive.isolate():
             now = ticked()
         found = [use for use in seen.uses if search().casefold() in _words(read, use).casefold()]
+        found.sort(key=lambda use: use.name in read.tool.own and not use.role)
         names = [use.name for use in found]
         shown = set(sorted(found, key=lambda use: use.role == "rating")[:MOST_SHOWN])
         every = form.checkbox(

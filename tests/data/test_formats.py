@@ -150,6 +150,7 @@ def test_broken_rows_are_named(kit):
     for broken, message in [
         ({4: 'p1,"straße,2'}, "quotation mark .* never be closed"),
         ({4: 'p1,"straße,2', 9: 'p2,"café,3'}, "quotation mark .* never be closed"),
+        ({4: 'p1,"straße,2', 9: 'p2,café",3'}, "quotation mark .* row 5 "),
         ({4: "p1,straße,2,5"}, "Row 5 has 4 values"),
     ]:
         kit.refusal("\n".join(broken.get(n, line) for n, line in enumerate(lines)), message)
@@ -318,3 +319,9 @@ def test_far_down_a_file_the_same_rules_hold():
     ]:
         table = read_table(File("x", top + end))
         assert (table.words(table.cells[-1]), table.row[-1]) == (last, 1_500_003)
+
+
+def test_decimal_commas_in_every_column(kit):
+    text = kit.text([kit.words, *([f"{r},0" for r in row[1:]] for row in kit.wide()[1:])], ";")
+    first = kit.refusal(text, "separator may be in doubt", wide="*").remedies[0]
+    assert kit.read(text, wide="*", **first.change).value.tolist() == [r for *_, r in kit.rows]

@@ -20,9 +20,11 @@ def test_qualtrics(kit, kind):
     rows = qualtrics(kit, kit.words, [f"p{n}" for n in range(1, 9)])
     if kind == "xlsx":  # which has no row of codes
         del rows[2]
+    rows[1][2] = rows[1][2].replace("-", "–")
+    rows[2:2] = [["  "]] if kind == "csv" else []
     ratings = kit.read(kit.file(rows, kind), wide="Q1_*")
     assert kit.triples(ratings) == kit.truth
-    assert ratings.account.left_out == {"survey preview": 6}
+    assert ratings.account.left_out["survey preview"] == 6
 
 
 def test_surveys_for_two_lists_keep_their_words_apart(kit):

@@ -12,12 +12,11 @@ from ..scale.labelled import order_needed
 from ..scale.numeric import labelled_strays
 from ..scale.prefixes import with_option
 from ..scale.responses import DistinctResponses
-from ..scale.spans import span_around
+from ..scale.spans import MOST_POINTS, span_around
 from ..table import Codebook
 from ..values import written
 
 LEAST_NEIGHBOURS = 5  # responses on each side of a code that nobody chose, for it to be absent
-MOST_CODES = 11
 THIN_END = 10  # fewer ratings at the top, and a point above it may have gone unchosen
 
 
@@ -75,7 +74,7 @@ def _check_no_gaps(responses: DistinctResponses) -> None:
     values, index = np.unique(responses.values[is_code], return_inverse=True)
     is_common = np.bincount(index, responses.counts[is_code]) >= LEAST_NEIGHBOURS
     steps = np.diff(values)
-    if not 3 <= len(values) <= MOST_CODES or steps.min() > 1:
+    if not 3 <= len(values) <= MOST_POINTS or steps.min() > 1:
         return
     if values[0] > 3 or np.any((steps > 1) & is_common[1:] & is_common[:-1]):
         text = (
@@ -92,7 +91,7 @@ def check_reversible(responses: DistinctResponses, scale: Scale, category: Ints)
     low, high, n = scale.values[0], scale.values[-1], len(scale.values)
     if scale.worded or low == -high or (scale.anchors and scale.anchors[0] and scale.anchors[-1]):
         return
-    if n > MOST_CODES:
+    if n > MOST_POINTS:
         top = 10.0 ** np.ceil(np.log10(max(high, -low)))
         ends = (-top if low < 0 else 1 if low == 1 else 0, top)
     elif low < 0:

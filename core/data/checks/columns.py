@@ -15,7 +15,7 @@ from ..layout.contents import contents, numbering
 from ..layout.headings import columns_named_for
 from ..scale.off_scale import ignoring
 from ..scale.responses import DistinctResponses
-from ..scale.spans import span_around
+from ..scale.spans import MOST_POINTS, span_around
 from ..table import Table, named
 from ..values import numbers, written
 
@@ -25,8 +25,8 @@ STATISTIC = re.compile(
 ROUNDING = 0.06  # between a mean as written and the mean of its row
 LEAST_RATERS = 3  # columns of responses, for one more of means to be a remark on them
 LEAST_ROWS_FOR_IDS = 10  # in fewer, any column's values may all differ
+COMMON_TO_RARE = 3  # responses on shared values for each on a rare one, unless it is a slider
 LEAST_OWN_VALUES = 3  # values that the other columns lack, for a column to be questioned
-MOST_POINTS = 11  # on a scale that isn't a slider
 
 
 def check_all_rated(table: Table, columns: Sequence[str], settings: Settings) -> None:
@@ -98,7 +98,7 @@ def check_columns_alike(responses: DistinctResponses) -> None:
     if (
         stray
         and is_common.sum() <= MOST_POINTS
-        and counts[is_common].sum() > 3 * counts[is_rare].sum()
+        and counts[is_common].sum() > COMMON_TO_RARE * counts[is_rare].sum()
     ):
         usual, whole = span_around(distinct[is_common]), span_around(distinct[is_rating])
         own = has[responses.columns.index(stray[0])]

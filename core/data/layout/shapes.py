@@ -14,8 +14,8 @@ from .templates import fitting, header_pattern, template_fields
 
 # A question's words before its item, after it, or around quotation marks
 ITEM_IN_TITLE = (
-    r"(?s)(?P<before>.+? [-–—] )(?P<item>.+)(?P<after>)",
-    r"(?s)(?P<before>)(?P<item>.+)(?P<after> [-–—] .+)",
+    r"(?s)(?P<before>.+?) [-–—] (?P<item>.+)(?P<after>)",
+    r"(?s)(?P<before>)(?P<item>.+) [-–—] (?P<after>.+)",
     r"(?s)(?P<before>.+?: )(?P<item>.+)(?P<after>)",
     r"(?s)(?P<before>.+?[\"“„«‘])(?P<item>.+)(?P<after>[\"”“»’].*)",
 )

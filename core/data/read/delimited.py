@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from fsspec.implementations.memory import MemoryFile, MemoryFileSystem
@@ -22,9 +23,17 @@ from ..grid import PIECE, Grid, grid_of_blocks
 # DuckDB skips empty lines, which would change the row numbers that users see and give. This
 # invisible character holds their places.
 BLANK_LINE = "\ufeff"
+SMALL = 2**20  # bytes
+MOST_LINES = 3  # prose of so few lines may have just as many commas as that many rows
 # Every cell as written; short rows, such as titles, are filled out.
 OPTIONS = """header=false, all_varchar=true, null_padding=true, parallel=false, quote='"',
-    escape='"', comment='', max_line_size=16777216"""
+    escape='"', comment='', max_line_size=16777216, buffer_size=16777216, sample_size=4096"""
+
+
+class _Text(MemoryFile):
+    @property
+    def size(self) -> int:
+        return len(self.getvalue())  # the library's own way copies the whole file
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -87,23 +96,26 @@ def read_delimited(data: bytes, settings: Reading) -> Grid:
         data = data.rstrip(b"\n\x1a") + b"\n"  # 0x1a ends a file from DOS
     # DuckDB takes minutes over a row that is far too wide, so that is refused first.
     limits.COLUMNS.check(max(map(data[: data.index(b"\n")].count, b",;\t|")) + 1)
-    if has_blank_lines := data.startswith(b"\n") or b"\n\n" in data:
-        data = re.sub(rb"(?m)^\n", f"{BLANK_LINE}\n".encode(), data)
+    if has_blank_lines := data.startswith(b"\n") or b"\n\n" in data or b" \n" in data:
+        data = re.sub(rb"(?m)^ *\n", f"{BLANK_LINE}\n".encode(), data)
     separator = f", sep='{SEPARATORS[settings.separator]}'" if settings.separator else ""
     database, memory = _database()
     path = f"/{uuid4().hex}"
-    memory.store[path] = MemoryFile(memory, path, data)
+    memory.store[path] = _Text(memory, path, data)
     try:
-        # `execute` finds the separator once, where `sql` would do so twice. It warns of a copy.
         with database.cursor() as cursor, warnings.catch_warnings(action="ignore"):
-            rows = cursor.execute(f"FROM read_csv('memory://{path}', {OPTIONS}{separator})")
+            # `sql` streams the rows but finds the separator twice; `execute` warns of its copy.
+            run = cursor.sql if len(data) > SMALL else cursor.execute
+            rows = run(f"FROM read_csv('memory://{path}', {OPTIONS}{separator})")
             grid = grid_of_blocks(batch.columns for batch in rows.to_arrow_reader(PIECE))
     except (duckdb.Error, OSError, pa.ArrowException) as error:
-        raise _cannot_split() from error
+        raise _cannot_split(data) from error
     finally:
         del memory.store[path]
-    if grid.cells.shape[1] == 1 and not separator and re.search(rb"[,;\t| ]", data[:200]):
-        raise _cannot_split()
+    if not separator and _is_left_whole(grid, data):
+        raise _cannot_split(data)
+    if b'"' in data:
+        _check_no_rows_in_a_cell(grid)
     lines = enumerate(islice(io.BytesIO(data), 100), 1)
     open_ended = frozenset(
         n for n, line in lines if re.fullmatch(rb'(?s).*[,;\t|]("")?\n', line[-4:])
@@ -124,11 +136,40 @@ def _database() -> tuple[Any, Any]:
     return database, memory
 
 
-def _cannot_split() -> InputError:
+def _is_left_whole(grid: Grid, data: bytes) -> bool:
+    """Whether the first row is one cell although it has separators, as many as the next row has."""
+    if not grid.cells.size or grid.cells[0, 1:].any():
+        return False
+    first, second = (lines := io.BytesIO(data)).readline(), lines.readline()
+    if grid.cells.shape[1] == 1:
+        return any(mark in first + second for mark in b",;\t| ")
+    return any(0 < first.count(mark) == second.count(mark) and first[-2] != mark for mark in b";\t")
+
+
+def _check_no_rows_in_a_cell(grid: Grid) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    breaks = pc.count_substring(grid.texts, "\n").to_numpy()
+    for mark, least in (("\t", 1), (",", MOST_LINES + 1), (";", MOST_LINES + 1)):
+        long = np.flatnonzero(breaks >= least)
+        marks = pc.count_substring(grid.texts.take(long), mark).to_numpy()
+        if len(
+            whole_rows := long[(marks > 0) & (marks == breaks[long] * (grid.cells.shape[1] - 1))]
+        ):
+            raise InputError(
+                "stray_quotation_mark",
+                'A quotation mark (") in row {row} makes one cell of the rows below it. Remove it, '
+                "or save the file again from a spreadsheet.",
+                row=int(np.isin(grid.cells, whole_rows).any(axis=1).argmax()) + 1,
+            )
+
+
+def _cannot_split(data: bytes) -> InputError:
+    first = io.BytesIO(data).readline()
+    names = sorted(SEPARATORS, key=lambda name: SEPARATORS[name].encode() not in first)
     return InputError(
         "cannot_split_rows",
         "The rows can't be split into columns. A quotation mark (\") may never be closed, a row "
-        "may have more values than the header, or the separator may be an unusual one. Name the "
+        "may have more values than the header, or the separator may be in doubt. Name the "
         "separator, or save the file again from a spreadsheet.",
-        remedies=[Remedy(f"The separator is a {name}", {"separator": name}) for name in SEPARATORS],
+        remedies=[Remedy(f"The separator is a {name}", {"separator": name}) for name in names],
     )

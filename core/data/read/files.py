@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import pandas as pd
+import pyarrow as pa
 
 from ... import limits, progress
 from ...findings import InputError, caution
@@ -90,6 +91,7 @@ def read_table(source: Source, settings: Reading | None = None) -> Table:
             rows, cells = rows + len(table), cells + table.cells.size
             limits.ROWS.check(rows)
             limits.CELLS.check(cells)
+    pa.default_memory_pool().release_unused()
     table = renamed(tables[0] if len(tables) == 1 else joined(tables), settings.rename)
     return _with_rows(replace(table, files=tuple(file.name for file in files)))
 

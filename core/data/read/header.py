@@ -13,6 +13,8 @@ from ..grid import EMPTY, Grid
 from ..layout.headings import columns_named_for
 from ..table import Table
 
+SPANNING_SHARE = 0.75  # of the usual columns that a row must fill to be taken for the header
+MOST_TITLES = 6  # rows that span the table, above a header that plainly names its columns
 HEAD = 100  # the rows that are searched for the header
 
 
@@ -84,9 +86,11 @@ def _find_header(grid: Grid, filled_rows: Bools) -> int:
     is_full = 2 * sizes > sizes.max()
     usual = filled[:, 2 * filled[is_full].sum(axis=0) > is_full.sum()]
     # A header's first cell is empty above an index.
-    spans = is_full & ((usual.sum(axis=1) >= 0.75 * usual.shape[1]) | usual[:, 1:].all(axis=1))
+    spans = is_full & (
+        (usual.sum(axis=1) >= SPANNING_SHARE * usual.shape[1]) | usual[:, 1:].all(axis=1)
+    )
     first = int(spans.argmax())
-    for place in range(min(first + 6, len(rows))):
+    for place in range(min(first + MOST_TITLES, len(rows))):
         words = grid.words(grid.cells[rows[place], :200])
         roles = sum(
             bool(columns_named_for(words, role)) for role in ("participant", "item", "rating")

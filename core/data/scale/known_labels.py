@@ -72,6 +72,9 @@ SETS = [
         "helemaal oneens|oneens|neutraal|eens|helemaal eens",
     )
 ]
+# An unused label is doubted below a lowest one with this many of the responses, and this share.
+WELL_USED_END, WELL_USED_SHARE = 20, 0.2
+LEAST_EXPECTED = 4  # or between two whose counts have this geometric mean
 _POLES = frozenset(pole for pair in OPPOSITES for pole in pair)
 _IN_SETS = frozenset({"neutral", "undecided"}.union(*SETS))
 
@@ -102,10 +105,10 @@ def doubtful_labels(order: Sequence[str], uses: Mapping[str, int]) -> list[str]:
         return []
     used = [place for place, label in enumerate(order) if label in uses]
     absent: list[str] = []
-    if uses[order[used[0]]] >= max(20, 0.2 * sum(uses.values())):
+    if uses[order[used[0]]] >= max(WELL_USED_END, WELL_USED_SHARE * sum(uses.values())):
         absent += order[: used[0]]
     for below, above in pairwise(used):
-        if uses[order[below]] * uses[order[above]] >= 16:  # about 4 would have chosen it
+        if uses[order[below]] * uses[order[above]] >= LEAST_EXPECTED**2:
             absent += order[below + 1 : above]
     return absent
 

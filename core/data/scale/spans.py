@@ -12,6 +12,15 @@ from ..values import CODES, number, written
 
 STEPS = (100, 50, 25, 20, 10, 5, 1, 0.5, 0.25, 0.2, 0.1, 0.05, 0.01)
 SLIDER = 15  # from this many points on, values between them are plausible
+MOST_POINTS = 11  # on a scale that isn't a slider
+ON_POINTS_SHARE = 0.97  # of the responses; with fewer on the commonest points, it is a slider
+ON_STEPS_SHARE = 0.9  # of the responses, for a step to be the scale's
+BESIDE_MEANS_SHARE = 0.6  # the same for whole numbers, where the rest may be their means
+WIDEST_GAP = 2.5  # steps between two points of one scale
+# An end is doubted if its neighbour is this many times as common. A 0 or a detached end is sooner.
+RARE_END, RARE_CODE = 100, 8
+WELL_USED = 8  # responses beside an end that has only one
+SLIDER_GAP = 0.75  # of the range of a slider's central values, to those that don't belong
 
 
 @dataclass(frozen=True)
@@ -85,10 +94,10 @@ def infer_span(values: Floats, counts: Ints) -> tuple[Span, Bools]:
     """The scale of some sorted distinct values, and which of them look like no rating on it."""
     fits = ~_far_codes(values)
     step = _step(values[fits], counts[fits])
-    top_eleven = np.sort(counts[fits])[-11:].sum() / counts[fits].sum()
+    on_points = np.sort(counts[fits])[-MOST_POINTS:].sum() / counts[fits].sum()
     n = _on_steps(values[fits], step).sum() if step else 0
     # People give percentages in fives and tens, and now and then a 75 or a 99.
-    if step is None or (n >= SLIDER and top_eleven < 0.97) or (step >= 5 and n >= 9):
+    if step is None or (n >= SLIDER and on_points < ON_POINTS_SHARE) or (step >= 5 and n >= 9):
         fits[fits] = _slider(values[fits], counts[fits])
         step = step if step and step > 1 and np.all(_on_steps(values[fits], step)) else None
     else:
@@ -111,7 +120,9 @@ def lone_ends(span: Span, values: Floats, counts: Ints) -> list[float]:
         return []
     ends = ((0, 1), (-1, -2))
     return [
-        values[e] for e, near in ends if counts[e] == 1 and counts[near] >= 8 and values[e] != 1
+        values[e]
+        for e, near in ends
+        if counts[e] == 1 and counts[near] >= WELL_USED and values[e] != 1
     ]
 
 
@@ -133,18 +144,18 @@ def _step(values: Floats, counts: Ints) -> float | None:
     for step in STEPS:
         on = _on_steps(values, step)
         share = counts[on].sum() / counts.sum()
-        if share >= 0.9 and (step <= 1 or on.sum() >= max(3, 2 * (~on).sum())):
+        if share >= ON_STEPS_SHARE and (step <= 1 or on.sum() >= max(3, 2 * (~on).sum())):
             # A slider from 0 to 1 whose raters mostly went to its ends
             return None if on.sum() < 3 and (~on).sum() >= SLIDER else step
         # A few raters' whole numbers above a row of their means
-        if step == 0.5 and share >= 0.6 and 3 <= _on_steps(values, 1).sum() < SLIDER:
+        if step == 0.5 and share >= BESIDE_MEANS_SHARE and 3 <= _on_steps(values, 1).sum() < SLIDER:
             return 1
     return None
 
 
 def _points(places: Floats, counts: Ints) -> Bools:
     """Which of a short scale's values belong together; `places` counts in steps."""
-    run = np.cumsum(np.diff(places, prepend=places[0]) > 2.5)
+    run = np.cumsum(np.diff(places, prepend=places[0]) > WIDEST_GAP)
     sizes = np.bincount(run)
     fits = run == np.argmax(sizes + np.bincount(run, counts) / (counts.sum() + 1))
     # Few or divided raters leave wide gaps, as with only 1, 2, 6 and 7, but 8 and 9 beside 1 to 5
@@ -157,7 +168,7 @@ def _points(places: Floats, counts: Ints) -> Bools:
         for end, neighbour in ((inner[0], inner[1]), (inner[-1], inner[-2])):
             apart = abs(places[end] - places[neighbour]) > 1.5
             is_zero = end == inner[0] and places[end] == 0
-            least = counts[neighbour] / (8 if is_zero or apart else 100)
+            least = counts[neighbour] / (RARE_CODE if is_zero or apart else RARE_END)
             if is_zero and not apart:  # a tail that already falls steeply goes on falling
                 least *= min(1, 2 * counts[neighbour] / counts[inner[2]])
             fits[end] = counts[end] >= least
@@ -168,7 +179,7 @@ def _slider(values: Floats, counts: Ints) -> Bools:
     """Which of a slider's values lie within its ends."""
     trim = len(values) // 10
     low, high = values[trim], values[-1 - trim]
-    run = np.cumsum(np.diff(values, prepend=values[0]) > max(high - low, 1e-9) * 0.75)
+    run = np.cumsum(np.diff(values, prepend=values[0]) > max(high - low, 1e-9) * SLIDER_GAP)
     fits = run == np.bincount(run, counts).argmax() if trim else np.ones(len(values), bool)
     # A few values past a round end that many raters chose
     for end in (1, 10, 100, 1000):
