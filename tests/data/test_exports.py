@@ -185,6 +185,11 @@ def test_columns_that_move_nothing_are_no_question(kit):
         assert kit.read(LONG.assign(side=noise, is_high=LONG["rating"] > 3)).account.used == 144
 
 
+def test_a_training_group_is_no_practice(kit):
+    frame = LONG.assign(arm=np.repeat(["training", "control"] * 12, 6))
+    assert kit.read(frame).account.used == 144
+
+
 def test_a_group_called_na(kit):
     def groups(names, **options):
         frame = LONG.assign(region=np.repeat(names * 8, 6))

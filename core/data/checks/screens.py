@@ -9,6 +9,7 @@ import pandas as pd
 from ... import limits
 from ...findings import InputError, Remedy
 from ...settings import Settings
+from ...settings.reading import BY_ROW
 from ...words import counted, quoted
 from ..grid import EMPTY
 from ..layout.contents import contents
@@ -61,6 +62,11 @@ def check_no_practice(
     table: Table, columns: Sequence[str], free: Sequence[str], settings: Settings
 ) -> None:
     """Ask about ratings from a practice loop, or on rows that a column calls practice."""
+    if settings.participant == BY_ROW:
+        return
+    participant = (
+        table.codes(name) if (name := settings.participant) in table.places else table.file
+    )
     for column in free:
         if column in table.tool.practice:
             is_practice = table.codes(column) != EMPTY
@@ -73,9 +79,9 @@ def check_no_practice(
             change = {"drop": (*settings.drop, f"{column}={word}")}
         else:
             continue
-        if (n := int(answered(table, columns, np.flatnonzero(is_practice)).sum())) and n < len(
-            table
-        ):
+        n = int(answered(table, columns, np.flatnonzero(is_practice)).sum())
+        # Where participants have only such rows, 'training' is their group.
+        if n and np.isin(participant[is_practice], participant[~is_practice]).any():
             raise InputError(
                 "practice_trials",
                 "By the column {column:name}, {n:count row} of ratings {n:is/are} from practice. "
