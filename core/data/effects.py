@@ -1,14 +1,17 @@
 """Reading an experiment: its ratings, and the columns that may move them."""
 
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from ..findings import InputError
+from ..findings import InputError, Remedy
 from ..settings.effects import EffectsSettings
 from ..settings.effects_formula import parse_formula
+from ..settings.reading import NO_ITEM
+from ..words import quoted
 from .layout.headings import columns_named_for
 from .layout.properties import modelled_of
 from .ratings import Ratings, Study
@@ -20,10 +23,23 @@ MOST_OFFERED = 200  # columns
 
 
 def read_experiment(source: Source, settings: EffectsSettings) -> Study:
-    return read_study(source, with_formula_roles(settings))
+    settings = _with_formula_roles(settings)
+    try:
+        return read_study(source, settings)
+    except InputError as error:
+        if not settings.formula or (role := error.asks) not in ("participant", "item"):
+            raise
+        # Which grouping is the raters can't be guessed, since a report hides only their names.
+        taken = (settings.participant, *settings.item)
+        if free := [name for name in parse_formula(settings.formula).factors if name not in taken]:
+            own = [Remedy(f"Use {quoted(name)}", {role: name}) for name in free]
+            error.amend(remedies=(*own, *error.remedies))
+        if free or role == "participant" or settings.item:
+            raise
+    return read_experiment(source, settings.changed(item=NO_ITEM))
 
 
-def with_formula_roles(settings: EffectsSettings) -> EffectsSettings:
+def _with_formula_roles(settings: EffectsSettings) -> EffectsSettings:
     """A formula names the column of ratings, and may name those of the raters and the items."""
     if not settings.formula or settings.wide or settings.raters or settings.columns:
         return settings
@@ -45,14 +61,22 @@ def with_columns(ratings: Ratings, study: Study, settings: EffectsSettings) -> R
             own[name] = _typed(about_items[name], name in ratings.items).take(ratings.item)
         elif name not in own and name != ratings.participants.columns[0]:
             known = [*(use.name for use in study.columns if not use.role), *about_items]
+            near = [] if settings.formula else get_close_matches(name, known, 2)
             raise InputError(
                 "no_such_column",
                 "There is no column {column:name}. The predictors could be {columns:names 12 or}.",
+                remedies=[_in_place_of(name, other, settings) for other in near],
                 asks="formula" if settings.formula else "predictor",
                 column=name,
                 columns=known,
             )
     return replace(ratings, columns=pd.DataFrame(own, pd.RangeIndex(len(ratings.item))))
+
+
+def _in_place_of(wrong: str, right: str, settings: EffectsSettings) -> Remedy:
+    role = "predictor" if wrong in settings.predictor else "cluster"
+    names = tuple(right if name == wrong else name for name in getattr(settings, role))
+    return Remedy(f"Use {quoted(right)}", {role: names})
 
 
 def possible_predictors(table: Table, study: Study) -> dict[str, pd.Series]:

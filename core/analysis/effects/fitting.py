@@ -176,9 +176,9 @@ def spread_terms(model: CodedModel) -> tuple[Product, ...]:
 
 def _quick_test(wider: CodedModel, equal: Solution) -> Test | None:
     """The test from a fit that stops a little short, if that is enough to show no difference."""
-    if equal.point.problem.pattern.large:  # its rough objective isn't comparable with the exact one
-        return None
     rough = solve(wider.design, wider.spec, equal, effects_only=True)
+    if equal.point.problem.pattern.large:  # a rough fit then has an objective of its own
+        equal = solve(equal.design, equal.spec, equal, effects_only=True)
     test = _likelihood_ratio(rough, equal)
     is_near = rough.convergence.last_step < 0.1 and test.F > 0
     return test if is_near and test.p > 5 * SPREAD_LEVEL else None

@@ -51,6 +51,14 @@ def test_a_formula_is_fitted_as_written_with_a_caution(study):
     assert "'length'" in cautions["not_centred"]
 
 
+def test_a_formula_with_unusual_names_asks_only_who_the_raters_are(study):
+    frame = study(8, 8).rename(columns={"participant": "who", "rating": "y"}).drop(columns="item")
+    options = {"formula": "y ~ a + (1 | who)"}
+    offered = [x.change for x in refusal(frame, **options).remedies]
+    assert any("who" in change.values() for change in offered)
+    assert fit(frame, participant="who", **options).formula == options["formula"]
+
+
 def test_designs_without_items_or_repeats(study):
     frame = study(40, 2).drop(columns=["item", "length"])
     frame = frame.assign(a=frame["b"], item="the vignette").drop(columns="b")
