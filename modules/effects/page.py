@@ -1,6 +1,7 @@
 """The Effects page: from a file of ratings to what moves them."""
 
 from functools import partial
+from typing import Any
 
 from htmltools import HTML, Tag, TagChild, TagList, tags
 from shiny import Inputs, Outputs, Session, module, reactive, render, ui
@@ -19,7 +20,7 @@ from ..loading.card import Example, loading_server, loading_ui, start_ui
 from ..norms.overview import reading
 from ..publish import publish_server, publish_ui
 from ..widgets import PRIMARY, actions, event_button, headline, landing, notes, staged, tabs
-from ..wiring import Switch, attempt, on, render_json, serve_when_opened
+from ..wiring import attempt, on, render_json, serve_when_opened
 from . import tabs as shown
 from .power import power_server, power_ui
 from .predictors import predictors_server, predictors_ui
@@ -97,8 +98,11 @@ def effects_server(input: Inputs, output: Outputs, session: Session) -> None:
         ui.update_navset("tab", name, session)
 
     def publish() -> None:
-        publication, power = reactive.calc(results.publication), Switch(analysis, "power")
-        job_server("waiting", results.simulating, results.powers, when_seen=True, switch=power)
+        def simulating() -> partial[Any] | None:
+            return results.simulating() if results.power.is_on() else None
+
+        job_server("waiting", simulating, results.powers, when_seen=True, switch=results.power)
+        publication = reactive.calc(results.publication)
         report = reactive.calc(lambda: partial(report_zip, publication()))
         publish_server("publish", publication, lambda _: report(), analysis=analysis)
 

@@ -9,15 +9,13 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 from likertnorms.core.analysis.effects.power import DEFAULT_REPEATS
 from likertnorms.core.analysis.effects.result import Effects
 from likertnorms.core.plots.effects.catalogue import EFFECTS_PLOTS
-from likertnorms.core.settings.effects import Power
 
 from ..download import download_ui, serve_file
 from ..figure import figure_server
 from ..form import Form, field, fields, render_form
 from ..job_card import job_server, job_ui
-from ..keeping.analysis import names_of
 from ..widgets import SMALL, card, small_table
-from ..wiring import Switch, ready
+from ..wiring import ready
 from ..wording import label_of
 from .results import Results
 from .tabs import figure
@@ -47,8 +45,7 @@ def power_ui() -> TagList:
 
 @module.server
 def power_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
-    chosen = results.analysis.only(names_of(Power))
-    switch = Switch(chosen, "power", DEFAULT_REPEATS)
+    chosen, switch = results.for_power, results.power
     job = job_server("job", results.simulating, results.powers, start="Simulate", switch=switch)
 
     @reactive.calc

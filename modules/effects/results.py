@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import pandas as pd
 from shiny import reactive
 
-from likertnorms.core.analysis.effects.power import simulate_power
+from likertnorms.core.analysis.effects.power import DEFAULT_REPEATS, simulate_power
 from likertnorms.core.analysis.effects.result import Effects, compute_effects, screen_experiment
 from likertnorms.core.analysis.norms.item_tables import with_item_tables
 from likertnorms.core.analysis.norms.screening import Screened
@@ -31,7 +30,7 @@ from ..background import Job, JobCache
 from ..job_card import job_server
 from ..keeping.analysis import Analysis, names_of
 from ..loading.card import Loading
-from ..wiring import ready
+from ..wiring import Switch, ready
 
 READING = names_of(Reading, Layout)
 SCREENING = names_of(Exclusion, Extending) | {"predictor", "cluster", "formula"}
@@ -50,12 +49,13 @@ class Results:
         self._for_tables = analysis.only(["item_table"])
         self._for_screening = analysis.only(SCREENING)
         self._for_fit = analysis.without(AFTER_FIT)
-        self._for_power = analysis.only(names_of(Power))
+        self.for_power = analysis.only(names_of(Power))
+        self.power = Switch(self.for_power, "power", DEFAULT_REPEATS)
         self.columns = job_server("columns", self._listing, JobCache(), self.change)
         self.screening = job_server("screening", self._screening, JobCache(keep=3), self.change)
         self.fit = job_server("fit", self._fitting, JobCache(keep=3), self.change)
         self.powers = JobCache(keep=3)
-        self._power = Job(self.simulating, self.powers, automatic=False)
+        self._simulated = Job(self.simulating, self.powers, automatic=False)
         self.effects = reactive.calc(lambda: self.fit.result()[self.position()])
 
     def study(self) -> Study:
@@ -91,13 +91,12 @@ class Results:
         return any(job.error() or job.cancelled() for job in (self.screening, self.fit))
 
     def simulating(self) -> partial[list[pd.DataFrame]]:
-        power = {name: getattr(self._for_power(), name) for name in names_of(Power)}
-        return partial(_powers, self.fit.result(), tuple(sorted(power.items())))
+        return partial(_powers, self.fit.result(), self.for_power())
 
     def publication(self) -> EffectsPublication:
         """It waits for the power analysis, if that is switched on."""
         settings, fits = self.all_settings(), self.fit.result()
-        tables = self._power.result() if settings.power else [None] * len(fits)
+        tables = self._simulated.result() if settings.power else [None] * len(fits)
         pairs = zip(fits, tables, strict=True)
         every = [replace(fit, settings=settings, power=table) for fit, table in pairs]
         return EffectsPublication.of(every, self.study().files)
@@ -135,5 +134,6 @@ def _fitted(screened: Sequence[Screened], settings: EffectsSettings) -> list[Eff
     return [compute_effects(one, settings) for one in screened]
 
 
-def _powers(fits: Sequence[Effects], power: Sequence[tuple[str, Any]]) -> list[pd.DataFrame]:
-    return [simulate_power(fit, fit.settings.changed(**dict(power))) for fit in fits]
+def _powers(fits: Sequence[Effects], plan: EffectsSettings) -> list[pd.DataFrame]:
+    power = {name: getattr(plan, name) for name in names_of(Power)}
+    return [simulate_power(fit, fit.settings.changed(**power)) for fit in fits]

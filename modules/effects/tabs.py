@@ -173,7 +173,7 @@ def model_ui() -> TagList:
 @module.server
 def model_server(input: Inputs, output: Outputs, session: Session, results: Results) -> None:
     serve_table(results, "Coefficients")
-    serve_file("script_file", partial(results.file, "R script"))
+    serve_file("script_file", partial(results.file, "Script"))
     chosen = results.analysis.only(list(SWITCHES))
 
     @render_form
@@ -219,7 +219,7 @@ def model_server(input: Inputs, output: Outputs, session: Session, results: Resu
     @render.ui
     def script() -> Tag:
         text = r_script(results.effects(), f"trials_{results.stem()}.csv")
-        return tags.pre(tags.code(text), class_="script", tabindex="0")
+        return tags.pre(tags.code(text), class_="script")
 
 
 @module.ui

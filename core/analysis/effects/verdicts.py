@@ -223,7 +223,9 @@ def _spread(effects: Tables, test: Test) -> Verdict:
         )
     if test.p >= SPREAD_LEVEL:
         headline = "No clear sign that the conditions differ in spread."
-        return verdict("Spread", "equal_spread", "info", headline, "{test}.", test=statistic(test))
+        grounds = "{test}. It takes p < {level} to change the model."
+        fields = {"test": statistic(test), "level": SPREAD_LEVEL}
+        return verdict("Spread", "equal_spread", "info", headline, grounds, **fields)
     found = verdict(
         "Spread",
         "spread_ignored",

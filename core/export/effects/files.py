@@ -115,4 +115,4 @@ def dimension_files(effects: Effects, stem: str) -> Iterator[ResultFile]:
         by_participant=True,
     )
     script = r_script(effects, f"trials_{stem}.csv").encode()
-    yield own(f"model_{stem}.R", "R script", "The same model in R's package ordinal.", script)
+    yield own(f"model_{stem}.R", "Script", "The same model in R's package ordinal.", script)

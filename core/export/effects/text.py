@@ -62,7 +62,7 @@ def _model(effects: Effects) -> Iterator[str]:
     if any(fit.random[group.name].singular for group in model.random):
         yield "The fit was singular, and we kept it."
     if test := fit.spread_test:
-        allowed = "allowed for unequal spread" if model.spread else "took their spread to be equal"
+        allowed = "allowed for that" if model.spread else "took it to be equal"
         yield (
             f"A likelihood-ratio test of whether the conditions differed in latent SD gave "
             f"{statistic(test)}, and the model {allowed}."
@@ -89,8 +89,9 @@ def _inference(effects: Effects) -> Iterator[str]:
 def _power(effects: Effects) -> Iterator[str]:
     if effects.power is not None:
         share = effects.settings.power_share
+        studies = counted(int(effects.power["studies"].iloc[0]), "study", "studies")
         size = "their estimated size" if share == 1 else f"{share:g} times their estimated size"
         yield (
-            f"Power was estimated from {int(effects.power['studies'].iloc[0]):,} studies of each "
+            f"Power was estimated from {studies} of each "
             f"size, simulated from the fitted model with effects of {size}."
         )
