@@ -70,10 +70,10 @@ def predictors_server(input: Inputs, output: Outputs, session: Session, results:
         example = "rating ~ a*b + (1 + a | participant) + (1 | item)"
         box = form.text(label_of("formula"), chosen().formula, example, write, spellcheck="false")
         hint = "In lme4's syntax, with your columns' names. Press Enter to fit it."
-        fits = None if chosen().formula else results.fit.value()
-        start = fits and form.button(
-            "Start from the model above", partial(write, fits[0].formula), class_=SMALL
-        )
+        start = None
+        if not chosen().formula and (fits := results.fit.value()):
+            written = partial(write, fits[results.position()].formula)
+            start = form.button("Start from the model above", written, class_=SMALL)
         return TagList(field(label_of("formula"), box, hint=hint), tags.p(start, class_="mt-2"))
 
 
