@@ -195,7 +195,8 @@ def test_the_methods_claim_no_check_that_could_not_be_made(review):
     assert "None was flagged" not in text
 
 
-def test_the_report_names_nobody_who_was_excluded_or_kept(study):
+def test_the_report_names_nobody_who_was_excluded_or_kept(study, monkeypatch):
+    monkeypatch.setattr("likertnorms.core.export.report.drawn", lambda *figures: ({}, []))
     norms = fit(study, exclude_participant="person12", keep_participant="person13")
     with zipfile.ZipFile(io.BytesIO(norms_report(norms, ["ratings.csv"]))) as report:
         texts = {n: report.read(n).decode() for n in report.namelist() if not n.endswith(".png")}

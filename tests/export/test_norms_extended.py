@@ -29,6 +29,12 @@ def study():
     return frame, labels, theirs
 
 
+@pytest.fixture(autouse=True)
+def unrendered(monkeypatch):
+    """Figures are built, but not turned into pictures, which takes most of a report's time."""
+    monkeypatch.setattr("likertnorms.core.plots.style.figure_bytes", lambda *figure: b"")
+
+
 def texts(notes):
     return " ".join(note.text for note in notes)
 

@@ -112,11 +112,11 @@ def anchored(norms: Norms, published: Published) -> tuple[Norms, Anchoring]:
     mean, error = norms.items["latent_M"].to_numpy(), item_errors(norms.fit)
     # The fit drew each item towards this study's mean, which would pass for a gap between studies.
     centre, variance = mean[rated].mean(), mean[rated].var() + error[rated].mean()
-    kept = np.maximum(1 - error[rows] / variance, 0.02)
+    reliability = np.maximum(1 - error[rows] / variance, 0.02)
     old_mean, old_se = published.items[["latent_M", "latent_M_se"]].to_numpy(float)[old_rows].T
     old_error = np.maximum(old_se**2 - published.shared_variance, old_se**2 / 100) + 1e-8
     anchors = Anchors(
-        old_mean, old_error, centre + (mean[rows] - centre) / kept, error[rows] / kept
+        old_mean, old_error, centre + (mean[rows] - centre) / reliability, error[rows] / reliability
     )
     _check_direction(anchors, norms)
 
@@ -127,7 +127,6 @@ def anchored(norms: Norms, published: Published) -> tuple[Norms, Anchoring]:
     )
     half = float(np.log(spreads[0] / spreads[1]) / 4)
     line, drifted = equate(anchors, half, float(np.hypot(half, UNIT_SD)))
-    raters = float(np.average(old_cuts - line(new_cuts), weights=weight)) if len(weight) else np.nan
 
     new = line(anchors.z)
     gap_se = np.sqrt(line.slope**2 * anchors.new + anchors.old + drifted * line.variance(anchors.z))
@@ -144,7 +143,7 @@ def anchored(norms: Norms, published: Published) -> tuple[Norms, Anchoring]:
         old_rows=old_rows,
         drifted=drifted,
         anchors=table.assign(drifted=drifted.astype(int)),
-        participant_shift=raters,
+        participant_shift=float(np.average(old_cuts - line(new_cuts), weights=weight)),
         shift_se=float(np.sqrt(line.variance(mean[is_new if is_new.any() else rated].mean()))),
     )
     items, participants = _items(norms, anchoring, error), _participants(norms, anchoring)
@@ -198,6 +197,9 @@ def _shared_thresholds(norms: Norms, published: Published) -> tuple[Floats, Floa
     """The old and the new values of the thresholds in both, and how many ratings lie near each."""
     new = pd.Series(norms.fit.thresholds.value, norms.threshold_names)
     old, new = (x.to_numpy() for x in published.thresholds.align(new, join="inner"))
+    if not len(old):
+        template = "These raters used too few of the responses for their ratings to be anchored."
+        raise InputError("cannot_anchor", template)
     log_pdf = LINKS[norms.fit.link].log_pdf
     return old, new, np.sqrt(np.exp(log_pdf(old / 1.5) + log_pdf(new / 1.5))) + 1e-9
 
@@ -221,20 +223,18 @@ def _items(norms: Norms, anchoring: Anchoring, error: Floats) -> pd.DataFrame:
     at = items.columns.get_loc("expected_rating")
     rest = items.iloc[:, at + 1 :].drop(columns=stale)
     items = pd.concat([items.iloc[:, :at], pd.DataFrame(predicted), rest], axis=1)
+    return _with_published(items, anchoring)
 
-    old = published.items.iloc[anchoring.old_rows]
-    ours = {"expected_rating": 0} | published.predictions(old["latent_M"].to_numpy(float), 1.0)
-    for column in items:
-        if (
-            column in old
-            and (column.startswith("latent_") or column in ours)
-            and "note" not in column
-        ):
-            items.loc[anchoring.rows, column] = pd.to_numeric(
-                old[column], errors="coerce"
-            ).to_numpy()
-        elif column in ours:
-            items.loc[anchoring.rows, column] = ours[column]
+
+def _with_published(items: pd.DataFrame, anchoring: Anchoring) -> pd.DataFrame:
+    """The anchors keep their values. A merged table has no probabilities, so those are implied."""
+    old = anchoring.published.items.iloc[anchoring.old_rows]
+    values = anchoring.published.predictions(old["latent_M"].to_numpy(float), 1.0)
+    for column in old:
+        if column in values or (column.startswith("latent_") and is_estimate(column)):
+            values[column] = pd.to_numeric(old[column], errors="coerce").to_numpy()
+    for column in items.columns.intersection(list(values)):
+        items.loc[anchoring.rows, column] = values[column]
     return items
 
 
