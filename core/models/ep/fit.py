@@ -17,16 +17,23 @@ from .model import BlockModel
 from .person_thresholds import OwnThresholds, PersonFit
 from .solver import solve
 from .summary import APPROXIMATION, Summary
-from .unequal import unequal_fit
+from .unequal import agreement_with_ratings, unequal_fit
 from .widths import MOST_FREE_CATEGORIES
 
 LEVELS = {"item": "items", "participant": "raters"}
+# Gains favour the raters who agree most with each other. Where raters hardly agree, those may be a
+# few who share a habit, so gains that would overturn the mean ratings are held nearly equal.
+LEAST_AGREEMENT_WITH_GAINS, HELD_GAIN_SD = 0.7, 0.05
 
 
 def fit(design: Design, spec: ModelSpec, level: float) -> Fit:
     """The design must identify every term. `level` is the intervals'."""
     with blas_threads():
         summary = Summary(solve(BlockModel(design, spec)), level)
+        if summary.model.gained and agreement_with_ratings(summary) < LEAST_AGREEMENT_WITH_GAINS:
+            model = BlockModel(design, spec)
+            model.priors["participant"].limits[model.random["participant"].gain] = HELD_GAIN_SD
+            summary = Summary(solve(model), level)
         fields = _fields(summary)
     items, participants = (OwnThresholds.of(summary, name) for name in LEVELS)
     if summary.model.scaled:
@@ -112,10 +119,18 @@ def _notes(summary: Summary) -> Iterator[Finding]:
                 level=phrase(LEVELS[name][:-1]),
             )
     yield from model.contrasts.notes("group_thresholds" in model.spec)
-    for name in model.random:
-        if np.any(
-            np.sqrt(np.diag(summary.solution.sigmas[name])) > 0.98 * model.priors[name].limits
-        ):
+    for name, block in model.random.items():
+        limits = model.priors[name].limits
+        held = np.sqrt(np.diag(summary.solution.sigmas[name])) > 0.98 * limits
+        if block.gain is not None and limits[block.gain] <= HELD_GAIN_SD and held[block.gain]:
+            held[block.gain] = False
+            yield caution(
+                "raters_divided",
+                "The raters don't share one view of the items: weighting them by how well they "
+                "agree would overturn the mean ratings. Their gains were therefore held nearly "
+                "equal. Review the raters before using these norms.",
+            )
+        if held.any():
             yield caution(
                 "sd_at_limit",
                 "The {levels} differ more than this model can estimate, so an SD of their effects "

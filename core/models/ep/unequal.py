@@ -141,8 +141,8 @@ def unequal_fit(summary: Summary, own: OwnThresholds | None, fields: dict[str, A
     )
 
 
-def _disagreement(summary: Summary) -> Iterator[Finding]:
-    """A caution where the model has put into items' SDs what the plain ratings put into means."""
+def agreement_with_ratings(summary: Summary) -> float:
+    """The correlation of the items' latent means with their mean ratings, adjusted for raters."""
     design, rated = summary.model.design, summary.random["item"].rated
     item, rater = design.item, design.participant
     y, u = design.category - design.category.mean(), np.zeros(design.n_items)
@@ -150,7 +150,12 @@ def _disagreement(summary: Summary) -> Iterator[Finding]:
         v = np.bincount(rater, y - u[item], design.n_participants) / (design.participant_counts + 2)
         u = np.bincount(item, y - v[rater], design.n_items) / (design.item_counts + 2)
     both = np.array([u, summary.means["item"][:, 0]])[:, rated]
-    if both.std(axis=1).min() > 1e-6 and (r := np.corrcoef(both)[0, 1]) < LEAST_AGREEMENT:
+    return float(np.corrcoef(both)[0, 1]) if both.std(axis=1).min() > 1e-6 else 1.0
+
+
+def _disagreement(summary: Summary) -> Iterator[Finding]:
+    """A caution where the model has put into items' SDs what the plain ratings put into means."""
+    if not summary.model.gained and (r := agreement_with_ratings(summary)) < LEAST_AGREEMENT:
         yield caution(
             "means_disagree",
             "These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
@@ -158,7 +163,7 @@ def _disagreement(summary: Summary) -> Iterator[Finding]:
             "those merely keep to the middle of the scale, it takes items with extreme ratings "
             "for items with a large SD. Compare the models before using these norms: "
             "person-thresholds allows for such raters.",
-            r=float(r),
+            r=r,
         )
 
 

@@ -239,3 +239,12 @@ def test_items_own_widths_are_recovered(rng):
     observed = np.bincount(item * 5 + design.category).reshape(100, 5) / 50
     plain = fit(design, EQUAL, 0.95).item_probabilities()
     assert np.abs(predicted - observed).mean() < 0.6 * np.abs(plain - observed).mean()
+
+
+def test_a_minority_that_agrees_with_itself_does_not_take_over(rng):
+    item, rater = crossed(rng, 80, 16, 16)
+    u, habit = rng.normal(0, 0.5, 80), rng.normal(0, 1.2, 80)
+    latent = u[item] + habit[item] * np.select([rater < 4, rater < 7], [1, -1])
+    ours = fit(design_of(rng, item, rater, latent), GAINED, 0.95)
+    assert "raters_divided" in [note.code for note in ours.notes]
+    assert np.corrcoef(ours.items.value, u)[0, 1] > 0.7
