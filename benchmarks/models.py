@@ -18,7 +18,7 @@ REFERENCE = Path(__file__).parents[1] / "tests" / "reference"
 
 
 def main() -> None:
-    settings = Settings(model="unequal-variance")
+    settings = Settings(model="unequal-variance", plain=True)
     (data,) = read_study(pd.read_csv(REFERENCE / "skewed.csv"), settings).dimensions
     ours = seconds(lambda: fit_model(Design.of(data), settings), 21)
     brms = json.loads((REFERENCE / "skewed_brms.json").read_text())["stan_seconds"]

@@ -55,7 +55,7 @@ def against_brms() -> Iterator[list[object]]:
     for name, folder in (("unequal", SHARED / "reference"), ("skewed", REFERENCE)):
         if not folder.exists():
             continue
-        norms = fit_norms(pd.read_csv(folder / f"{name}.csv"), model="unequal-variance")
+        norms = fit_norms(pd.read_csv(folder / f"{name}.csv"), model="unequal-variance", plain=True)
         brms = pd.read_csv(folder / f"{name}_brms.csv", index_col=0).loc[numbers(norms.items)]
         fit, (mean, sd) = norms.fit, np.array(population[name])
         yield [
@@ -73,7 +73,7 @@ def unequal_coverage(repeats: int) -> Iterator[list[object]]:
         hits: list[list] = [[] for _ in range(6)]
         for seed in range(repeats):
             study = simulate_ratings(**options, seed=seed)
-            norms = fit_norms(study.frame, model="unequal-variance")
+            norms = fit_norms(study.frame, model="unequal-variance", plain=True)
             fit, order = norms.fit, numbers(norms.items)
             mean = covers(fit.items, (study.u - study.u.mean())[order])
             sd = covers(fit.item_sds, np.exp(study.a.mean() - study.a)[order])
@@ -106,7 +106,8 @@ def person_recovery(repeats: int) -> Iterator[list[object]]:
             cuts = STYLES[rng.integers(n_patterns, size=200)] + rng.normal(0, 0.3, (200, 1))
             study = simulate_ratings(1500, 200, 12, cuts, participant_sd=0, seed=seed)
             equal, person = (
-                fit_norms(study.frame, model=one) for one in ("equal-variance", "person-thresholds")
+                fit_norms(study.frame, model=one, plain=True)
+                for one in ("equal-variance", "person-thresholds")
             )
             means = [equal.items["latent_M"], person.items["latent_M"], oracle(study, cuts)]
             errors.append([1 - np.corrcoef(one, study.u)[0, 1] ** 2 for one in means])

@@ -15,7 +15,7 @@ from .estimate import Estimate
 from .likelihood import between, padded
 from .links import LINKS
 from .normal import normal_nodes
-from .spec import ITEM, PARTICIPANT, ModelSpec
+from .spec import ModelSpec
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Fit:
     """A model with bounds τ_k − u_i − v_p. Richer models override what differs."""
 
     design: Design
-    spec: ModelSpec = field(default_factory=lambda: ModelSpec((ITEM, PARTICIPANT)))
+    spec: ModelSpec
     link: str
     thresholds: Estimate
     items: Estimate | None  # u; None where the effect wasn't fitted

@@ -54,10 +54,12 @@ def sketch(model: BlockModel) -> Floats:
 
 
 def _iterate(model: BlockModel, damping: float) -> Solution | None:
-    done = 0.0
-    for n, (sweep, change) in enumerate(islice(_sweeps(model, damping), MOST_SWEEPS), 1):
+    done, sweeps = 0.0, _sweeps(model, damping)
+    for n in range(1, MOST_SWEEPS + 1):
+        sweep, change = next(sweeps)
         if change < TOLERANCE:
             return sweep.solution(Convergence(n, change))
+        del sweep  # its arrays are as long as the data
         done = max(done, float(np.log(change) / np.log(TOLERANCE)))
         progress.report("Fitting the model", done)
     return None
@@ -82,5 +84,6 @@ def _sweeps(model: BlockModel, damping: float) -> Iterator[tuple[Sweep, float]]:
         sweep = Sweep(model, state, origin, joint)
         old, new = state.vector, sweep.new.vector
         yield sweep, float(np.abs(new[:n] - old[:n]).max())
+        del sweep
         # The first change says more about the start than about the iteration.
         state = State(model, anderson.next(old, new) if done else old + damping * (new - old))

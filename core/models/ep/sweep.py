@@ -212,7 +212,7 @@ class Sweep:
             if name in covariances:
                 evidence += np.linalg.slogdet(covariances[name] @ inverse)[1].sum() / 2
         # That curvature is in both the determinants and the predictors, and must count once.
-        # Person-thresholds is left as it was published.
+        # Person-thresholds keeps its released value, in which it counts twice.
         for name, variances in self.old.variances.items():
             if name == "item" or self.model.gained:
                 block = self.model.random[name]
