@@ -126,7 +126,7 @@ def rows(splits: int, word: str) -> Iterator[list[object]]:
             table = table_of(ratings, source)
             raters, found = table["participant"].unique(), []
             # A small study's splits are quick, and differ much.
-            for seed in range(splits * (5 if len(table) < 10_000 else 1)):
+            for seed in range(splits * (10 if len(table) < 10_000 else 1)):
                 order = np.random.default_rng(seed).permutation(raters)
                 chosen = order[: round(source.share * len(raters))]
                 found.append(agreements(table, table["participant"].isin(chosen).to_numpy()))
@@ -141,7 +141,7 @@ def rows(splits: int, word: str) -> Iterator[list[object]]:
 
 
 def main() -> None:
-    splits, word = (*sys.argv[1:], *["4", ""][len(sys.argv) - 1 :])
+    splits, word = (*sys.argv[1:], *["2", ""][len(sys.argv) - 1 :])
     print_table(["Data", "Ratings an item", "Raw", *FITS], rows(int(splits), word))
 
 

@@ -21,7 +21,7 @@ MAX_VARIANCE_RATIO = 2.0  # no posterior variance may be more than this many tim
 ITEM_PRIOR, INTERCEPT_PRIOR = (2.5, 10.0), (1.25, 10.0)  # u; v and any other intercept
 CONTRAST_PRIOR = (0.75, 3.0)  # d: per group, or per SD of the slope's number
 LOG_PRIOR = (0.6, 1.5)  # effects on a log scale, width or stretch
-GAIN_PRIOR = (0.3, 3.0)  # about 1, so few gains are negative
+GAIN_PRIOR = (0.6, 3.0)
 
 
 @dataclass

@@ -23,7 +23,7 @@ from .widths import MOST_FREE_CATEGORIES
 LEVELS = {"item": "items", "participant": "raters"}
 # Gains favour the raters who agree most with each other. Where raters hardly agree, those may be a
 # few who share a habit, so gains that would overturn the mean ratings are held nearly equal.
-LEAST_AGREEMENT_WITH_GAINS, HELD_GAIN_SD = 0.7, 0.05
+LEAST_AGREEMENT_WITH_GAINS, HELD_GAIN_SD = 0.5, 0.05
 
 
 def fit(design: Design, spec: ModelSpec, level: float) -> Fit:
