@@ -23,14 +23,14 @@ from .widths import MOST_FREE_CATEGORIES
 LEVELS = {"item": "items", "participant": "raters"}
 # Gains favour the raters who agree most with each other. Where raters hardly agree, those may be a
 # few who share a habit, so gains that would overturn the mean ratings are held nearly equal.
-LEAST_AGREEMENT_WITH_GAINS, HELD_GAIN_SD = 0.5, 0.05
+OVERTURNED, HELD_GAIN_SD = 0.5, 0.05
 
 
 def fit(design: Design, spec: ModelSpec, level: float) -> Fit:
     """The design must identify every term. `level` is the intervals'."""
     with blas_threads():
         summary = Summary(solve(BlockModel(design, spec)), level)
-        if summary.model.gained and agreement_with_ratings(summary) < LEAST_AGREEMENT_WITH_GAINS:
+        if summary.model.gained and agreement_with_ratings(summary) < OVERTURNED:
             model = BlockModel(design, spec)
             model.priors["participant"].limits[model.random["participant"].gain] = HELD_GAIN_SD
             summary = Summary(solve(model), level)

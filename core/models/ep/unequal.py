@@ -20,7 +20,7 @@ NOT_TOLD_APART = "the data can't tell items' SDs apart"
 # Items' SDs are told apart if a likelihood-ratio test at the 5% level finds that they differ, and
 # their estimates have at least this reliability.
 CRITICAL_RATIO, LEAST_RELIABILITY = 2.71, 0.2
-LEAST_AGREEMENT = 0.9
+LEAST_AGREEMENT, LEAST_AGREEMENT_WITH_GAINS = 0.9, 0.75
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -154,8 +154,17 @@ def agreement_with_ratings(summary: Summary) -> float:
 
 
 def _disagreement(summary: Summary) -> Iterator[Finding]:
-    """A caution where the model has put into items' SDs what the plain ratings put into means."""
-    if not summary.model.gained and (r := agreement_with_ratings(summary)) < LEAST_AGREEMENT:
+    """A caution where the latent means depart far from the plain ratings."""
+    r = agreement_with_ratings(summary)
+    if summary.model.gained and r < LEAST_AGREEMENT_WITH_GAINS:
+        yield caution(
+            "gains_disagree",
+            "These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "
+            "raters. The model trusts the raters who agree most with each other, and the rest "
+            "agree little with them. Review the raters before using these norms.",
+            r=r,
+        )
+    elif not summary.model.gained and r < LEAST_AGREEMENT:
         yield caution(
             "means_disagree",
             "These latent means correlate only {r:.2f} with the items' mean ratings, adjusted for "

@@ -241,10 +241,19 @@ def test_items_own_widths_are_recovered(rng):
     assert np.abs(predicted - observed).mean() < 0.6 * np.abs(plain - observed).mean()
 
 
-def test_a_minority_that_agrees_with_itself_does_not_take_over(rng):
+def divided(rng, item_sd):
+    """Seven of 16 raters follow a habit as well as the items, four one way and three the other."""
     item, rater = crossed(rng, 80, 16, 16)
-    u, habit = rng.normal(0, 0.5, 80), rng.normal(0, 1.2, 80)
+    u, habit = rng.normal(0, item_sd, 80), rng.normal(0, 1.2, 80)
     latent = u[item] + habit[item] * np.select([rater < 4, rater < 7], [1, -1])
-    ours = fit(design_of(rng, item, rater, latent), GAINED, 0.95)
+    return fit(design_of(rng, item, rater, latent), GAINED, 0.95), u
+
+
+def test_a_minority_that_agrees_with_itself_does_not_take_over(rng):
+    ours, u = divided(rng, 0.35)
     assert "raters_divided" in [note.code for note in ours.notes]
-    assert np.corrcoef(ours.items.value, u)[0, 1] > 0.7
+    assert np.corrcoef(ours.items.value, u)[0, 1] > 0.6
+
+
+def test_a_minority_that_sways_the_norms_gets_a_caution(rng):
+    assert "gains_disagree" in [note.code for note in divided(rng, 0.5)[0].notes]
