@@ -22,8 +22,9 @@ def frame(*pages: Any) -> Tag:
     )
     logo = f"{assets.source_path_map()['href']}/logo.svg"
     lost = message(
-        "The connection to likertnorms was lost. Your analysis is kept in this tab, and comes back "
-        "as soon as likertnorms answers again.",
+        "The connection to likertnorms was lost.",
+        tags.p("This page comes back with your analysis once it answers again.", data_kept="true"),
+        tags.p("This browser couldn't keep your data, so load them again.", data_kept="false"),
         tags.a("Reload the page", href="", class_="btn btn-primary"),
         kind="caution",
     )

@@ -10,7 +10,6 @@ from shiny import Inputs, Outputs, Session, module, render, ui
 from likertnorms.core.export.command import command_line
 from likertnorms.core.export.outputs import REPORT
 from likertnorms.core.export.publication import Publication, ResultFile
-from likertnorms.core.settings.results import Results
 
 from .download import download_route, download_server, download_ui
 from .form import Form, render_form
@@ -53,11 +52,11 @@ def publish_server(
     session: Session,
     publication: Callable[[], Publication],
     report: Callable[[bool], partial[bytes]],
+    analysis: Editable[Any],
     files: Callable[[], Sequence[ResultFile]] | None = None,
-    analysis: Editable[Any] | None = None,
 ) -> None:
     """`report(keep_ids)` says how to make the zip. `files` picks the downloads, if not all."""
-    keep_ids = Switch(analysis or Editable(Results()), "keep_ids")
+    keep_ids = Switch(analysis, "keep_ids")
     job = job_server("job", lambda: report(keep_ids.is_on()), when_seen=True)
     download_server("zip", REPORT, job.value)
 

@@ -122,6 +122,7 @@ document.addEventListener("DOMContentLoaded", async () => {
 // at once, the waits grow.
 $(document).on("shiny:disconnected", async () => {
   document.getElementById("disconnected").hidden = false;
+  document.querySelector(`#disconnected [data-kept="${unkept.size > 0}"]`).hidden = true;
   const drops = performance.now() < 10_000 ? (recall("drops") ?? 0) + 1 : 0;
   remember("drops", drops);
   for (let wait = 250 * 2 ** drops; !unkept.size; wait = 2000) {

@@ -87,7 +87,7 @@ def publish_server(input: Inputs, output: Outputs, session: Session, results: Re
     def report() -> partial[bytes]:
         return partial(report_of, publication())
 
-    publish.publish_server("report", publication, lambda _: report(), files, results.analysis)
+    publish.publish_server("report", publication, lambda _: report(), results.analysis, files)
 
     @render_form
     def included(form: Form) -> TagList:

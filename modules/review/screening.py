@@ -44,6 +44,11 @@ class Screening:
     def ids(self, who: Bools) -> list[str]:
         return list(compress(self.shown().ids, who))
 
+    def excluded_flags(self) -> list[str]:
+        """Those of the setting `exclude` that these data allow, since it may name every flag."""
+        allowed = {flag for part in self.study() for flag in part.flags}
+        return [flag for flag in self.settings().excluded_rules if flag in allowed]
+
     def leave_out(self, ids: Sequence[str]) -> None:
         now = self.settings()
         self.settings.change(
@@ -64,7 +69,7 @@ class Screening:
         """By name, so that only those on screen leave, and nobody who is flagged later."""
         now, shown = self.settings(), self.shown()
         if now.exclude_from == "dimension":
-            self.settings.change(exclude=dict.fromkeys([*now.excluded_rules, *flags]))
+            self.settings.change(exclude=dict.fromkeys([*self.excluded_flags(), *flags]))
         else:
             flagged = [name for flag in flags for name in self.ids(shown.flags[flag])]
             self.leave_out(_without(flagged, now.keep_participant))
@@ -72,14 +77,13 @@ class Screening:
     def bring_back(self, flag: str) -> None:
         now, flagged = self.settings(), self.ids(self.shown().flags[flag])
         self.settings.change(
-            exclude=_without(now.excluded_rules, [flag]),
+            exclude=_without(self.excluded_flags(), [flag]),
             exclude_participant=_without(now.exclude_participant, flagged),
         )
 
     def rules(self) -> list[str]:
         """Flags that are excluded come first, as they are applied first."""
-        now = self.settings()
-        return [*(_FLAG_RULE + flag for flag in now.excluded_rules), *now.exclude_if]
+        return [*(_FLAG_RULE + flag for flag in self.excluded_flags()), *self.settings().exclude_if]
 
     def set_rules(self, texts: Sequence[str]) -> None:
         """A rule on a flag that leads the list is the setting `exclude`."""

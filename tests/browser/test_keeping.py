@@ -90,6 +90,18 @@ def test_norms_come_back_after_a_reload_and_a_lost_connection(app, check, downlo
     assert not any(b"secret" in report.read(part) for part in report.namelist())
 
 
+def test_the_page_waits_for_a_server_that_is_out_of_reach(app, download):
+    upload(app, study())
+    before = download(app, NORMS)
+    app.context.set_offline(True)
+    with app.expect_event("requestfailed"):
+        app.evaluate("Shiny.shinyapp.$socket.close()")
+    expect(app.get_by_text("comes back with your analysis")).to_be_visible()
+    with app.expect_event("load"):
+        app.context.set_offline(False)
+    assert download(app, NORMS) == before
+
+
 def test_a_large_file_is_kept_encrypted_and_asked_for_if_it_is_lost(app, download, interruptions):
     large = study(padding=1_000_000)
     upload(app, large)
