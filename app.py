@@ -4,6 +4,7 @@ from shiny import App, Inputs, Outputs, Session, ui
 
 from likertnorms.hosting import jobs
 from likertnorms.hosting.guards import guarded
+from likertnorms.modules.effects.page import effects_server, effects_ui
 from likertnorms.modules.frame import frame
 from likertnorms.modules.norms.page import norms_server, norms_ui
 from likertnorms.modules.questionnaire.page import questionnaire_server, questionnaire_ui
@@ -12,6 +13,7 @@ from likertnorms.modules.wiring import serve_when_opened
 
 pages = frame(
     ui.nav_panel("Norms", norms_ui("norms")),
+    ui.nav_panel("Effects", effects_ui("effects")),
     ui.nav_panel("Questionnaire", questionnaire_ui("questionnaire")),
     ui.nav_panel("Simulation", simulation_ui("simulation")),
 )
@@ -21,6 +23,7 @@ def server(input: Inputs, output: Outputs, session: Session) -> None:
     session.on_ended(lambda: jobs.leave(session.id))
     norms_server("norms")
     later = {
+        "Effects": lambda: effects_server("effects"),
         "Questionnaire": lambda: questionnaire_server("questionnaire"),
         "Simulation": lambda: simulation_server("simulation"),
     }

@@ -185,7 +185,7 @@ def questionnaire(tab: Tab, folder: Path, size: int) -> Times:
     if size < 2 or ALL:
         yield "Simulate my study", tab.click("button", "Simulate my study")
         yield "Hold out a scale", tab.click("button", "Hold out a scale")
-    report = "#questionnaire-publish-zip-link[href]"
+    report = "#questionnaire-publish-report-zip-link[href]"
     yield "Publish tab, to the report", tab.click("tab", "Publish", report)
     yield from tab.download("Download the report", "Population (CSV)", "Model (JSON)")
     if size < 2 or ALL:

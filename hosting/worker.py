@@ -18,6 +18,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import is_dataclass
 from importlib.machinery import ModuleSpec
 from io import BufferedIOBase
 from typing import Any, Literal
@@ -106,8 +107,18 @@ def _terminate(processes: list[psutil.Process]) -> None:
             process.terminate()
 
 
+class _Pickler(pickle.Pickler):
+    """Pickles a copy of each result's attributes, since meanwhile the server's own thread may add
+    to them by filling a cached property."""
+
+    def reducer_override(self, one: Any) -> Any:
+        if not (is_dataclass(type(one)) or type(one).__module__.startswith("likertnorms.")):
+            return NotImplemented
+        return tuple(dict(x) if isinstance(x, dict) else x for x in one.__reduce_ex__(5))
+
+
 def _send(stream: BufferedIOBase, message: object) -> None:
-    pickle.dump(message, stream, protocol=5)
+    _Pickler(stream, protocol=5).dump(message)
     stream.flush()
 
 

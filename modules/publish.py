@@ -1,5 +1,6 @@
 """Every page's Publish tab: the files, the report, the methods and the command that repeats it."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -68,7 +69,7 @@ def publish_server(
         """The file is looked up at the click, so a link can't give an earlier result."""
         address = download_route(
             session,
-            label.replace(" ", "_"),
+            re.sub(r"\W", "_", label, flags=re.ASCII),
             lambda: offered()[label].name,
             lambda: partial(ResultFile.to_bytes, file) if (file := offered().get(label)) else None,
         )

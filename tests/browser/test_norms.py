@@ -106,7 +106,7 @@ def test_a_selection_lights_up_everywhere(example):
     expect(chips).to_have_text([row.inner_text()])
     expect(close_up).not_to_have_attribute("src", before)
 
-    page.get_by_label("Search items", exact=True).fill("eleph")
+    page.get_by_role("textbox", name="Search items", exact=True).fill("eleph")
     expect(chips).to_have_text(["elephant"])
     expect_lit(1)
 

@@ -53,7 +53,9 @@ class User:
         self.page.get_by_role("button", name=name).first.click()
 
     def unfold(self, summary):
-        self.page.locator("summary", has_text=summary).evaluate("x => x.parentNode.open = true")
+        self.page.locator(".norms summary", has_text=summary).evaluate(
+            "x => x.parentNode.open = true"
+        )
 
     def rule(self, noun, column, comparison, value):
         self.page.get_by_label(f"Leave out {noun}s whose").select_option(column)

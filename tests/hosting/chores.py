@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
+from functools import cached_property
 
 import joblib
 import numpy as np
@@ -23,6 +25,23 @@ def wait_in_parallel():
         parallel(joblib.delayed(abs)(n) for n in range(4))
         progress.report(f"pid {os.getpid()} {scratch.name}")
         parallel(joblib.delayed(time.sleep)(60) for _ in range(2))
+
+
+@dataclass(frozen=True)
+class Result:
+    first: object
+    second: int
+
+    @cached_property
+    def doubled(self):
+        return 2 * self.second
+
+
+class Onlooker:
+    """Fills a result's cached property while that is being pickled, as an output may."""
+
+    def __reduce__(self):
+        return int, (self.result.doubled,)
 
 
 def refuse():

@@ -62,6 +62,12 @@ async def test_large_arguments_and_results_arrive_whole(chores):
     assert np.array_equal(await jobs.run(partial(np.negative, values), visitor="ann"), -values)
 
 
+async def test_a_result_may_fill_a_cached_property_while_it_is_sent(chores):
+    onlooker = chores.Onlooker()
+    onlooker.result = chores.Result(onlooker, 21)
+    assert await jobs.run(partial(getattr, onlooker.result, "first"), visitor="ann") == 42
+
+
 async def test_a_users_error_keeps_its_remedies(chores):
     with pytest.raises(InputError, match="Is 99 a rating") as caught:
         await jobs.run(chores.refuse, visitor="ann")
