@@ -54,7 +54,7 @@ class Trial(NamedTuple):
     """How one model did."""
 
     held_out: Floats  # the log-probability of each held-out rating
-    items: Floats  # latent means, from all ratings
+    items: Floats  # latent means
     aic: float
 
 
@@ -159,14 +159,19 @@ def _try_all(
 ) -> dict[Settings, Trial | UserError]:
     """Every fit is a job of its own, and the slowest go first, so that processes end together."""
     nothing = np.zeros_like(folds[0])
-    tasks = [(one, held) for one in reversed(candidates) for held in (nothing, *folds)]
+    tasks = [
+        (one, held)
+        for one in reversed(candidates)
+        # The fit to all the ratings gives the AIC, and the items' means unless one fold does.
+        for held in [nothing] * (len(folds) > 1 or one.model == "equal-variance") + folds
+    ]
     jobs = [partial(_try, ratings, *task) for task in tasks]
     fits = sum(1 if one.model == "equal-variance" else RICH_COST for one, _ in tasks)
     results = run_each(jobs, "Comparing models", workers_for(fits, len(ratings.item)))
     parts: dict[Settings, list[Trial | UserError]] = {one: [] for one in candidates}
     for (one, _), result in zip(tasks, results, strict=True):
         parts[one].append(result)
-    return {one: _joined(own) for one, own in parts.items()}
+    return {one: _joined(own, len(folds)) for one, own in parts.items()}
 
 
 def _try(ratings: Ratings, settings: Settings, held: Bools) -> Trial | UserError:
@@ -182,14 +187,19 @@ def _try(ratings: Ratings, settings: Settings, held: Bools) -> Trial | UserError
     )
 
 
-def _joined(parts: list[Trial | UserError]) -> Trial | UserError:
-    """The first fit, to all the ratings, with every fold's predictions; or the first failure."""
+def _joined(parts: list[Trial | UserError], n_folds: int) -> Trial | UserError:
+    """One model's fits as one trial, or the first failure.
+
+    A study so large that one fold is enough takes every model's means from that fold, which spares
+    the richer models a second fit.
+    """
     trials = []
     for part in parts:
         if isinstance(part, UserError):
             return part
         trials.append(part)
-    return trials[0]._replace(held_out=np.concatenate([trial.held_out for trial in trials]))
+    held_out = np.concatenate([trial.held_out for trial in trials])
+    return Trial(held_out, trials[0 if n_folds > 1 else -1].items, trials[0].aic)
 
 
 def _gap(differences: Floats, design: Design, scored: Ints) -> tuple[float, float]:
