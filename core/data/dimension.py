@@ -106,7 +106,6 @@ def ratings_of(
         item_details=details,
         participants=id_frame(settings.participant, ids, raters),
         group=None if facts.group is None else _groups(facts.group.iloc[raters], part.name),
-        slope=None if slopes is None else slopes.iloc[:, 0],
         slopes=slopes,
         columns=None if facts.columns is None else facts.columns.iloc[row].reset_index(drop=True),
         account=account,

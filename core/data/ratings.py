@@ -108,7 +108,6 @@ class Ratings:
     item_details: pd.DataFrame  # carried columns and `share_known`, where there are any
     participants: pd.DataFrame  # one column of IDs, as text
     group: pd.Series | None = None  # categorical, named for its column
-    slope: pd.Series | None = None  # numeric, named for its column
     slopes: pd.DataFrame | None = None  # a numeric column for each slope
     account: Account
     notes: tuple[Finding, ...] = ()
@@ -147,6 +146,11 @@ class Ratings:
             share_known=unknown.share_known(rest.item, len(self.items))
         )
         return replace(rest, unknown=unknown, item_details=details)
+
+    def participant_properties(self) -> list[pd.Series]:
+        """The columns of the raters' groups and slopes."""
+        slopes = [] if self.slopes is None else [column for _, column in self.slopes.items()]
+        return slopes if self.group is None else [self.group, *slopes]
 
     def item_names(self) -> list[str]:
         """One name an item, for messages and plots."""

@@ -103,12 +103,11 @@ def compute_norms(ratings: Ratings, settings: Settings) -> Norms:
         ratings.item_details,
         _by_group(ratings, fit.design) | {"flags": item_flags(ratings)},
     )
-    about_raters = [one for one in (ratings.group, ratings.slope) if one is not None]
     participants = _table(
         ratings.participants,
         raw_statistics(ratings.participant, ratings.value, len(ratings.participants)),
         fit.participant_columns(),
-        pd.DataFrame({one.name: one for one in about_raters}),
+        pd.DataFrame({one.name: one for one in ratings.participant_properties()}),
         {},
     )
     notes = (

@@ -103,7 +103,7 @@ def _evidence(
         missed, asked = missed_checks(everything, answers)
         measures["checks_missed"], judged["failed-checks"] = missed, asked > 0
         flags["failed-checks"] = failed_checks(missed, asked, settings)
-    about = {one.name: one for one in participant_properties(ratings)}
+    about = {one.name: one for one in ratings.participant_properties()}
     evidence = Evidence(
         name=ratings.name,
         ids=ratings.participant_names(),
@@ -116,12 +116,6 @@ def _evidence(
         fit_everyone=fitted and partial(fitted, ratings, "participants"),
     )
     return ratings, check_items, evidence
-
-
-def participant_properties(ratings: Ratings) -> list[pd.Series]:
-    """The columns of raters' groups and slopes."""
-    slopes = [] if ratings.slopes is None else [column for _, column in ratings.slopes.items()]
-    return slopes if ratings.group is None else [ratings.group, *slopes]
 
 
 def _by_condition(ratings: Ratings) -> Ratings:

@@ -14,7 +14,6 @@ from ...analysis.norms.correlations import Correlations
 from ...analysis.norms.group_differences import group_differences
 from ...analysis.norms.result import Norms
 from ...analysis.norms.review import ReviewedNorms
-from ...analysis.norms.screening import participant_properties
 from ...data.layout.headings import rename_clashes
 from ...data.ratings import ColumnUse, Ratings
 from ..publication import ResultFile, meaning
@@ -189,7 +188,7 @@ def trial_table(norms: ReviewedNorms) -> pd.DataFrame:
         ratings.participants.iloc[raters],
         ratings.items.iloc[ratings.item[rows]],
         pd.Series(ratings.value[rows], name=ratings.name),
-        *(one.iloc[raters] for one in participant_properties(ratings)),
+        *(one.iloc[raters] for one in ratings.participant_properties()),
     ]
     if ratings.columns is not None:
         shown = [name for part in parts for name in pd.DataFrame(part)]
