@@ -134,6 +134,8 @@ class ItemMeans:
             variances[:, k] = own @ self.solution.random["item"].covariance @ own
             values[self.rated, k] = value
             variances[self.rated, k] = variance + self.solution.coefficient_variance(slopes)
+            if self.composite and weight:
+                variances[~self.rated, k] = np.var(value) + np.mean(variance)
         # Where every variance is zero, so is the standard error.
         ses = np.sqrt(np.where(variances > 10 * ZERO, variances, 0))
         return Estimate.normal(values / self.unit, ses / self.unit, self.level)

@@ -110,8 +110,11 @@ def _line_search(point: P, step: Floats, decrement: float, effects_only: bool) -
 
 
 def _holds(point: Point, measured_at: Floats | None, correction: Floats, within: float) -> bool:
-    """Whether the correction is still good. A covariance matrix takes many probes to measure, and
-    has entries near zero, so there the distance is judged in standard errors too."""
+    """Whether the correction is still good.
+
+    A covariance matrix takes many probes to measure, and has entries near zero, so there the
+    distance is judged in standard errors too.
+    """
     if measured_at is None:
         return False
     change = point.theta - measured_at

@@ -68,8 +68,7 @@ class Pattern:
         self.own = [Cells(term, term) for term in terms]
         # The index, among the columns, of each effect of each level: effects × levels.
         self.columns = terms.split(np.arange(terms.size) - self.rows.size)
-        self.member = None if len(terms.direct) == len(terms) else terms[-1]
-        self.host = None if self.member is None else terms.host(self.member)
+        self.member, self.host = terms.member, terms.host
         self._lay_out_x()
         self._lay_out_c()
 

@@ -49,23 +49,23 @@ def _shares(terms: RandomTerms, y: Floats) -> tuple[list[Floats], Floats]:
     """The variance in y that each effect of each term explains, and the effects' predictions."""
     explained, b = [np.zeros(term.width) for term in terms], np.zeros(terms.size)
     effects, direct = terms.split(b), [t for t in terms.direct if terms[t].blocks]
-    hosted = None
-    for member in set(range(len(terms))) - set(terms.direct):
-        # The host's means hold the multiple-membership term, and are kept from the other terms.
-        hosted = terms[host := terms.host(terms[member])]
-        means = _one_way(hosted, 0, y)[1]
-        explained[member][0] = _shared_variance(terms[member].membership, means)
+    # A host's means hold its multiple-membership term, so they are kept from the other terms.
+    others = y
+    if terms.member:
+        host = terms[terms.host]
+        means = _one_way(host, 0, y)[1]
+        explained[terms.member][0] = _shared_variance(terms[terms.member].membership, means)
+        others = y - means[host.level]
     for t in direct:
-        own = y if hosted in (None, terms[t]) else y - means[hosted.level]
-        explained[t][0], effects[t][0] = _one_way(terms[t], 0, own)
+        explained[t][0], effects[t][0] = _one_way(terms[t], 0, y if t == terms.host else others)
+        if t == terms.host and terms.member:
+            explained[t][0] = max(explained[t][0] - explained[terms.member][0], LEAST_SHARE)
     # A factor's means include those of any factor that it is nested in.
     for t, s in permutations(sorted(direct, key=lambda t: terms[t].n_levels), 2):
         fine, coarse = Factor(terms[t].level, terms[t].n_levels), terms[s].level
         if terms[s].n_levels < fine.n_levels and fine.is_constant(coarse):
             explained[t][0] = max(explained[t][0] - explained[s][0], LEAST_SHARE)
             effects[t][0] -= effects[s][0, coarse[fine.representatives]]
-    if hosted:
-        explained[host][0] = max(explained[host][0] - explained[member][0], LEAST_SHARE)
     if any(term.width > 1 for term in terms):
         y = y - sum(effects[t][0, terms[t].level] * terms[t].columns[0] for t in direct)
         for t in direct:

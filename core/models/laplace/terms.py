@@ -58,6 +58,11 @@ class RandomTerms(Sequence[RandomTerm]):
         edges = [0, *accumulate(term.size for term in terms)]
         self.slices, self.size = [slice(*pair) for pair in pairwise(edges)], edges[-1]
         self.direct = [t for t, term in enumerate(terms) if term.membership is None]
+        # The places in this sequence of any multiple-membership term, and of its host.
+        self.member = next((t for t in range(len(terms)) if t not in self.direct), None)
+        self.host = None
+        if self.member:
+            self.host = next(t for t in self.direct if terms[t].factor == terms[self.member].factor)
         self.n_ratings = len(terms[0].level)
 
     @property
@@ -105,9 +110,6 @@ class RandomTerms(Sequence[RandomTerm]):
     def __getitem__(self, index):  # type: ignore[no-untyped-def]
         return self.terms[index]
 
-    def host(self, term: RandomTerm) -> int:
-        return next(t for t in self.direct if self.terms[t].factor == term.factor)
-
     def split(self, u: Floats) -> list[Floats]:
         """Views of each term's part of u, as effects × levels (× columns, if u has them)."""
         return [
@@ -131,10 +133,9 @@ class ModelMatrix:
         self._transposed_roots = [root.T for root in roots]
         # A multiple-membership term moves its host's u by `loading` ⊗ M times its own u.
         self.loading = np.zeros(0)
-        for t, term in enumerate(terms):
-            if term.membership is not None:
-                self.member, self.host = t, terms.host(term)
-                self.loading = np.linalg.inv(roots[self.host])[:, 0] * roots[t].item()
+        if terms.member:
+            self.member, self.host = terms.member, terms.host or 0
+            self.loading = np.linalg.inv(roots[self.host])[:, 0] * roots[self.member].item()
 
     def with_memberships(self, u: Floats) -> Floats:
         """u, with each host's part holding its multiple-membership term's share too."""
