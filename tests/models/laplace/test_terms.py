@@ -71,7 +71,11 @@ def test_simulated_experiments(r):
     assert_allclose(ours.thresholds, r["tau"], atol=2e-3, rtol=0)
     assert_allclose(standard_errors(ours), r["se"], rtol=0.03)
     for name, theirs in r["sds"].items():
-        assert_allclose(sds(ours, name), theirs, atol=3e-3)
+        sigma = ours.random[name].covariance
+        if r["random"][name] == ["c"]:  # clmm gives a category's random slopes in treatment coding
+            recoding = np.array([[1, 1, 0], [0, -1, 1], [0, -2, -1]])
+            sigma = recoding @ sigma @ recoding.T
+        assert_allclose(np.sqrt(np.diag(sigma)), theirs, atol=2e-3)
 
 
 FACTORIAL = ["structure", "length", "both"]
@@ -149,8 +153,8 @@ def test_confounded_predictors_are_refused():
 @pytest.mark.filterwarnings("error")
 def test_a_scale_that_runs_off_is_a_fit_error():
     frame = study("square")
-    frame = frame.assign(rating=frame.rating.where(frame.a > 0, 1 + 4 * (frame.x > 3)))
-    design, spec = model(frame, ["a", "x"], {})
+    frame = frame.assign(rating=frame.rating.where(frame.a > 0, 3))
+    design, spec = model(frame, ["a"], {})
     scale = Term("scale", None, (Effect("_a", "log scale"),))
     with pytest.raises(FitError):
         solve(design, replace(spec, link="cloglog").with_terms(scale))
