@@ -34,9 +34,7 @@ SLOW = (25, 45, 65)  # after these many passes, take more draws
 MOST_DRAWS = 1_500_000  # in one pass
 POINT_SETS = 256
 START_VARIANCE = 0.2
-# The imaginary participant's share of that for style. The paper's model keeps all of it, but that
-# makes small samples seem to have styles that they don't, which adds noise to their scores.
-IMAGINARY_STYLE = 0.1
+PILOT = 1_200  # participants
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +63,31 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
     # Sorted, so that the order of the file's rows makes no difference.
     counts = layout.counts(sample.category).reshape(len(sample), -1)
     sample = sample[np.lexsort([*sample.covariates.T, *sample.category.T, *counts.T])]
-    population = _start(spec, layout, sample)
-    shares = np.where((layout.kinds == "trait") | (spec == PAPER), 1, IMAGINARY_STYLE)
-    imaginary = replace(population, covariance=population.covariance * shares)
-    priors = Priors.of(spec, imaginary, sample)
-    basis = priors.basis
-    integrator = Integrator(sample, population.means(sample), with_items=basis.size > 0)
+    start = population = _start(spec, layout, sample)
+    priors = Priors.of(spec, start, sample)
+    integrator = Integrator(sample, start.means(sample), with_items=priors.basis.size > 0)
+    if spec != PAPER and len(sample) > 3 * PILOT:
+        # Most of the way can be gone more cheaply with a part of the sample.
+        pilot = sample[:: len(sample) // PILOT]
+        first = Integrator(pilot, start.means(pilot), integrator.with_items)
+        rough = _converge(spec, first, start, Priors.of(spec, start, pilot), n_draws, ROUGH / 3)
+        population, priors = rough.population, replace(priors, item_sds=rough.priors.item_sds)
+        integrator.points = first.points
+    found = _converge(spec, integrator, population, priors, n_draws)
+    observed = _observed(integrator, found.population, found.priors, found.information)
+    return replace(found, information=observed)
+
+
+def _converge(
+    spec: ModelSpec,
+    integrator: Integrator,
+    population: Population,
+    priors: Priors,
+    n_draws: int,
+    enough: float = 0,
+) -> Estimate:
+    """With the rough information. A step smaller than `enough` ends it early."""
+    layout, sample, basis = population.model.layout, integrator.sample, priors.basis
     stale = 0 if spec == PAPER else STALE
     anderson, moved = None, np.inf
     for passes in range(1, MAX_PASSES + 1):
@@ -89,8 +106,7 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
         gradient, covariance = gradient + from_held, linalg.inv(information + held)
         step = covariance @ gradient
         size = float(np.sqrt(step @ gradient))
-        if not opening and size < _tolerance(spec, passes):
-            information = _observed(integrator, population, priors, information)
+        if not opening and size < max(_tolerance(spec, passes, len(sample)), enough):
             return Estimate(population, priors, information, len(sample), passes, size)
         proposed = _moved(population, basis, step)
         pooled = priors.pooled(proposed, covariance.diagonal()[len(step) - basis.shape[1] :])
@@ -119,14 +135,16 @@ def fit_population(spec: ModelSpec, layout: Layout, sample: Sample, n_draws: int
     )
 
 
-def _tolerance(spec: ModelSpec, passes: int) -> float:
+def _tolerance(spec: ModelSpec, passes: int, n: int) -> float:
     """Stop when the next step would move no estimate by this many standard errors.
 
-    Late steps follow errors of integration more than the data, so the demand eases.
+    Late steps follow errors of integration more than the data, so the demand eases. In a
+    large sample they do so sooner.
     """
     if spec == PAPER:
         return max(TOLERANCE, EASED * (passes > PATIENCE))
-    return float(np.interp(passes, EASING, (ITEMS_TOLERANCE, EASED)))
+    first = np.clip(ITEMS_TOLERANCE * n / 2000, ITEMS_TOLERANCE, EASED)
+    return float(np.interp(passes, EASING, (first, EASED)))
 
 
 def _start(spec: ModelSpec, layout: Layout, sample: Sample) -> Population:

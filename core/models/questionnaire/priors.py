@@ -11,12 +11,17 @@ from ..spec import ModelSpec
 from .information import trace_form
 from .layout import Layout
 from .population import Population, Sample
+from .terms import PAPER
 
 # Before seeing any items: the SDs of difficulties, in σ₀, and of loadings; and what that is worth
 ITEM_SDS, IMAGINARY_ITEMS = np.array([0.3, 0.2]), np.array([1.0, 2.0])
 # γ and κ are about equally likely from 0 to 1, and unlikely much further than REACH from ½.
 MIDDLE, SHAPE_SD, REACH = 0.5, 1.0, 0.75
 UNIT_SD = 0.3  # of γ about κ, so that where items are alike the population's shape gives a guess
+# The imaginary participant has this share of the starting variance of style. All of it, as in the
+# paper's model, makes small samples seem to have styles that they don't. Past 1,000 people the share
+# grows, or errors of integration would drive a variance near zero lower without end.
+IMAGINARY_STYLE = 0.1
 HELD = 1e6  # a precision that amounts to a constraint
 
 
@@ -28,15 +33,18 @@ class Priors:
     unlinked: list[Floats]  # for each scale; see `_unlinked`
 
     @classmethod
-    def of(cls, spec: ModelSpec, imaginary: Population, sample: Sample) -> Self:
+    def of(cls, spec: ModelSpec, start: Population, sample: Sample) -> Self:
         """A scale's difficulties average 0 and its loadings 1, over the answers given."""
-        layout, n_answers = imaginary.model.layout, (sample.category >= 0).sum(axis=0)
+        layout, n_answers = start.model.layout, (sample.category >= 0).sum(axis=0)
         bases = {
             "difficulty": _within_scales(layout, n_answers, leaning=True),
             "loading": _within_scales(layout, n_answers, leaning=False),
             "unit": np.eye(2),
         }
         difficulty, loading, unit = (x if term in spec else x[:, :0] for term, x in bases.items())
+        share = 1 if spec == PAPER else IMAGINARY_STYLE * max(len(sample) / 1000, 1)
+        shares = np.where(layout.kinds == "trait", 1, share)
+        imaginary = replace(start, covariance=start.covariance * shares)
         return cls(imaginary, (difficulty, loading, unit), ITEM_SDS, _unlinked(layout, sample))
 
     @property
