@@ -13,7 +13,7 @@ from ..threads import blas_threads
 from .estimate import Estimate, fit_population
 from .layout import FAR, Layout, ResponseScale
 from .population import Population, Sample
-from .posterior import Draws, at_mode, in_blocks, summarise
+from .posterior import CENTRED, Draws, at_mode, in_blocks, summarise
 from .terms import PAPER
 
 FEWEST_PEOPLE = 10
@@ -21,6 +21,7 @@ RARE = 0.002
 RARE_AS_UNIT = 0.01
 MOST_FITTED = 20_000  # the population is fitted to a random sample of this many people at most
 MANY = 5_000  # beyond this many, errors of integration have more people to cancel among
+NEARLY_CENTRED = 0.3  # a Newton decrement; the step that follows it is close enough for a proposal
 MOST_PROBED = 2_000  # people enough to tell how well style is measured
 # Chosen by simulation: wider leaves less style in the scores, and adds more noise to them.
 WIDENING, CHANCE = 18.0, 12.0
@@ -208,10 +209,10 @@ def score_participants(
 
     def block(part: slice) -> Floats:
         sample, n = everyone[part], layout.n_scales
-        mode = at_mode(population.marginal, sample)
+        mode = at_mode(population.marginal, sample, None, NEARLY_CENTRED if own_prior else CENTRED)
         own = pooled = summarise(population.marginal, sample, everything, n_draws, mode)
         if own_prior:
-            mode = at_mode(own_prior, sample, mode.centre)
+            mode = at_mode(own_prior, sample, mode.centre, NEARLY_CENTRED)
             own = summarise(own_prior, sample, traits, n_draws, mode)
         return np.hstack([own[:, : 4 * n], pooled[:, : 2 * n], pooled[:, 4 * n :]])
 

@@ -67,7 +67,9 @@ class Draws:
         return Gaussian(centre[..., 0].astype(float), covariance.astype(float))
 
 
-def at_mode(population: Population, sample: Sample, start: Floats | None = None) -> Gaussian:
+def at_mode(
+    population: Population, sample: Sample, start: Floats | None = None, centred: float = CENTRED
+) -> Gaussian:
     """Climb to each participant's mode, and take the curvature there.
 
     The joint mode has too small a σ, as a variance does when it is divided by n after fitting
@@ -89,7 +91,7 @@ def at_mode(population: Population, sample: Sample, start: Floats | None = None)
         decrement = (step * slope).sum(axis=1)
         step *= _step_length(population, sample.category[moving], theta, here, step, decrement)
         centre[moving] += step
-        moving = moving[decrement > CENTRED]
+        moving = moving[decrement > centred]
         if not len(moving):
             break
     return Gaussian(centre, np.linalg.inv(curvature))

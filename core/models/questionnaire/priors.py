@@ -19,8 +19,8 @@ ITEM_SDS, IMAGINARY_ITEMS = np.array([0.3, 0.2]), np.array([1.0, 2.0])
 MIDDLE, SHAPE_SD, REACH = 0.5, 1.0, 0.75
 UNIT_SD = 0.3  # of γ about κ, so that where items are alike the population's shape gives a guess
 # The imaginary participant has this share of the starting variance of style. All of it, as in the
-# paper's model, makes small samples seem to have styles that they don't. Past 1,000 people the share
-# grows, or errors of integration would drive a variance near zero lower without end.
+# paper's model, makes small samples seem to have styles that they don't. The share grows past 1,000
+# people, or errors of integration would drive a variance near zero lower without end.
 IMAGINARY_STYLE = 0.1
 HELD = 1e6  # a precision that amounts to a constraint
 
