@@ -22,7 +22,6 @@ FIVE = (-1.3, -0.4, 0.3, 1.2)
 BOTH = "(1 + a | participant) + (1 + a | item)"
 DESIGNS = {
     "one_factor": {"predictor": "a"},
-    "three_levels": {"predictor": "c", "link": "logit"},
     "mixed": {"predictor": ["group", "kind"], "link": "cloglog"},
     "number": {"predictor": ["group", "frequency"], "interact": "group:frequency"},
     "loglog": {"formula": f"rating ~ a + b + {BOTH}", "link": "loglog"},

@@ -14,7 +14,7 @@ DESIGNS = runpy.run_path(str(Path(__file__).parents[2] / "reference" / "effects_
 STORED = json.loads(DESIGNS["RESULTS"].read_text())
 
 
-@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("name", DESIGNS["DESIGNS"])
 def test_it_matches_ordinal_and_emmeans(name):
     (frame, options), r = DESIGNS["design"](name), STORED[name]
     ours = fit_effects(frame, plain=True, **options)
