@@ -93,7 +93,7 @@ class EffectsSettings(Power, Predictors, Settings):
     not_offered: ClassVar[frozenset[str]] = frozenset(
         {"model", "effects", "group", "group_thresholds", "slope", "carry", "borrow", "adjust"}
         | {"compare", "check_model", "splits", "target_reliability", "anchor"}
-        | {"show_item", "show_participant"}
+        | {"latent_sds", "show_item", "show_participant"}
     )
 
     def __post_init__(self) -> None:

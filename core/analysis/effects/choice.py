@@ -11,7 +11,7 @@ import pandas as pd
 from ...data.effects import model_frame
 from ...data.layout.headings import bare_name
 from ...data.ratings import Ratings
-from ...findings import Finding, InputError, caution, note
+from ...findings import Finding, InputError, Remedy, caution, note
 from ...models.design import Design
 from ...settings.effects import NO_INTERACTIONS, EffectsSettings
 from ...settings.effects_formula import (
@@ -22,6 +22,7 @@ from ...settings.effects_formula import (
     ordered,
     parse_formula,
 )
+from ...words import quoted
 from .checks import (
     COEFFICIENTS,
     PREDICTORS,
@@ -46,7 +47,7 @@ def coded_model(ratings: Ratings, settings: EffectsSettings) -> tuple[CodedModel
     """The model, with notes on what was decided for the user."""
     frame, notes = model_frame(ratings), []
     if settings.formula:
-        formula = parse_formula(settings.formula)
+        formula = _written_formula(settings.formula, ratings, settings)
     else:
         formula = Formula(ratings.name, _fixed_terms(frame, settings))
     if not formula.fixed:
@@ -105,6 +106,22 @@ def interactions(categories: Sequence[str], settings: EffectsSettings) -> list[t
         COEFFICIENTS.check(2 ** len(own) - 1)
         found |= {x: None for size in range(2, len(own) + 1) for x in combinations(own, size)}
     return list(found)
+
+
+def _written_formula(text: str, ratings: Ratings, settings: EffectsSettings) -> Formula:
+    """One formula serves every dimension, but it must name one of them."""
+    formula = parse_formula(text)
+    names = (*settings.rating, ratings.name, *ratings.other_dimensions)
+    if settings.rating and formula.response not in names:
+        raise InputError(
+            "other_response",
+            "The formula is for {response:name}, but the ratings are read from {rating:names}.",
+            remedies=[Remedy(f"Read {quoted(formula.response)}", {"rating": formula.response})],
+            asks="formula",
+            response=formula.response,
+            rating=settings.rating,
+        )
+    return replace(formula, response=ratings.name)
 
 
 def _fixed_terms(frame: pd.DataFrame, settings: EffectsSettings) -> tuple[Product, ...]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...analysis.effects.result import Effects
 from ...analysis.norms.design_notes import scale_note
-from ...findings import Finding
+from ...findings import Finding, note
 from ..figures import Drawing
 from ..privacy import with_new_ids
 from ..publication import Chapter, Publication, ResultFile
@@ -64,6 +64,7 @@ class EffectsPublication(Publication):
             for finding in (
                 scale_note(one.ratings.scale, one.ratings.category),
                 *one.notes,
+                note("formula", "The model is {formula}.", formula=one.formula),
                 *one.verdicts,
             )
         ]

@@ -172,6 +172,7 @@ def test_a_refusal_names_its_cause_and_its_remedy_works(study, change, predictor
             "within each 'participant' it is constant",
         ),
         ({"formula": "rating ~ a + (1 | participant:item)"}, "too few ratings"),
+        ({"formula": "length ~ a", "rating": "rating"}, "formula is for 'length'"),
         ({"formula": "rating ~ a:b"}, "without its lower terms"),
         ({"formula": "rating ~ log(a)"}, "needs numbers"),
         ({"formula": "rating ~ a", "predictor": "a"}, "is the whole model"),
