@@ -78,7 +78,7 @@ def test_the_example_is_one_click_away(opened, check, download):
     assert download(page, "Held-out scale (CSV)")[0] == "held_out.csv"
     open_tab(page, "Styles and groups")
     page.get_by_label("Compare groups by", exact=True).select_option("")
-    expect(page.get_by_text("Mean scores by group")).to_be_hidden()
+    expect(page.get_by_role("heading", name="Mean scores by group")).to_be_hidden()
     drawn(page, "styles-style_means")
     ungrouped = score_questionnaire(example_answers(), example_key()).persons
     assert download(page, "Download person scores")[1] == csv_bytes(ungrouped)
@@ -86,7 +86,8 @@ def test_the_example_is_one_click_away(opened, check, download):
     open_tab(page, "Publish")
     expect(link).not_to_have_attribute("aria-disabled", "true")
     names = zipfile.ZipFile(io.BytesIO(download(page, "Download the report")[1])).namelist()
-    assert {"held_out.csv", "recovery_scores.csv"} <= set(names) - {"group_means.csv"} == set(names)
+    assert {"held_out.csv", "recovery_scores.csv"} <= set(names)
+    assert "group_means.csv" not in names
 
 
 def test_a_key_is_guessed_mended_and_replaced(opened, check, download):
