@@ -5,7 +5,7 @@ from shiny import App, Inputs, Outputs, Session, ui
 from likertnorms.hosting import jobs
 from likertnorms.hosting.guards import guarded
 from likertnorms.modules.effects.page import effects_server, effects_ui
-from likertnorms.modules.frame import frame
+from likertnorms.modules.frame import frame, when_opened
 from likertnorms.modules.norms.page import norms_server, norms_ui
 from likertnorms.modules.questionnaire.page import questionnaire_server, questionnaire_ui
 from likertnorms.modules.simulation.page import simulation_server, simulation_ui
@@ -13,9 +13,9 @@ from likertnorms.modules.wiring import serve_when_opened
 
 pages = frame(
     ui.nav_panel("Norms", norms_ui("norms")),
-    ui.nav_panel("Effects", effects_ui("effects")),
-    ui.nav_panel("Questionnaire", questionnaire_ui("questionnaire")),
-    ui.nav_panel("Simulation", simulation_ui("simulation")),
+    when_opened("Effects", effects_ui("effects")),
+    when_opened("Questionnaire", questionnaire_ui("questionnaire")),
+    when_opened("Simulation", simulation_ui("simulation")),
 )
 
 

@@ -4,12 +4,17 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from htmltools import HTMLDependency, Tag, tags
+from htmltools import HTMLDependency, Tag, TagChild, tags
 from shiny import ui
 
 from .widgets import message
 
 WWW = Path(__file__).resolve().parents[1] / "www"
+
+
+def when_opened(title: str, page: TagChild) -> Any:
+    """A page that joins the document only when it is opened (www/app.js), for a quicker start."""
+    return ui.nav_panel(title, tags.template(page))
 
 
 def frame(*pages: Any) -> Tag:

@@ -23,6 +23,16 @@ function setLink(link, address) {
 
 bindOutput("a.download", setLink);
 
+// A page waits in a template until it is opened. If Shiny has yet to start, it binds the page then.
+document.addEventListener("show.bs.tab", ({ target }) => {
+  const template = document.querySelector(`${target.getAttribute("href")} > template`);
+  if (!template) return;
+  const pane = template.parentElement;
+  template.replaceWith(template.content);
+  Shiny.initializeInputs?.(pane);
+  Shiny.bindAll?.(pane);
+});
+
 // A page's stage decides, in its style sheet, which of its parts are shown.
 bindOutput(".stage", ({ parentElement: page }, stage) => {
   const { dataset } = page;
