@@ -53,7 +53,7 @@ def fit_model(design: Design, settings: Settings) -> Fit:
     if not settings.plain and "item" in identifiable:
         return _with_additions(_adapted(design, spec, settings), settings)
     if _published_by_laplace(settings):
-        return norms(solve_identified(design, spec), settings.level)
+        return norms(solve_identified(design, spec, exact=settings.plain), settings.level)
     return _by_ep(design, spec, settings)
 
 

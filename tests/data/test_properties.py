@@ -17,7 +17,7 @@ def test_groups_and_slopes(kit):
     ratings = kit.read(rows, **options)
     assert ratings.participant_names() == [f"p{n}" for n in range(2, 8)]
     assert ratings.group.tolist() == ["f"] * 3 + ["m"] * 3
-    assert ratings.slope.tolist() == [22.5, 23.5, 24.5, 25.5, 26.5, 27.5]
+    assert ratings.slopes["age"].tolist() == [22.5, 23.5, 24.5, 25.5, 26.5, 27.5]
     assert ratings.account.left_out == {"no sex": 6, "no age": 6}
     varying = kit.with_column(kit.long(), "size", lambda p, i, r: len(i))
     for role in ("group", "slope"):
@@ -41,15 +41,15 @@ def test_one_mistyped_covariate_is_a_question(kit, usual, slip):
     )
     ask = (rows, f"'{slip}', first in row 2")
     without = kit.read(rows, **kit.remedy(*ask, "not given", slope="age"))
-    assert without.slope.tolist() == [usual + n for n in range(2, 9)]
-    assert kit.read(rows, **kit.remedy(*ask, "use it", slope="age")).slope[0] == slip
+    assert without.slopes["age"].tolist() == [usual + n for n in range(2, 9)]
+    assert kit.read(rows, **kit.remedy(*ask, "use it", slope="age")).slopes["age"][0] == slip
 
 
 def test_an_older_rater_is_no_slip_and_ages_are_no_groups(kit):
     ages = [*range(18, 31), 70]
     rows = [(*kit.header, "age"), *((f"p{a}", i, r, a) for a in ages for _, i, r in kit.rows[:6])]
     options = kit.remedy(rows, "14 values", "as a slope", group="age")
-    assert kit.read(rows, **options).slope.tolist() == ages
+    assert kit.read(rows, **options).slopes["age"].tolist() == ages
 
 
 def test_a_time_that_spss_declares_missing_is_none(kit):

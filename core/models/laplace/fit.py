@@ -21,12 +21,16 @@ def fit(design: Design, spec: ModelSpec, level: float = 0.95, effects_only: bool
 
 
 def solve_identified(
-    design: Design, spec: ModelSpec, start: Solution | None = None, effects_only: bool = False
+    design: Design,
+    spec: ModelSpec,
+    start: Solution | None = None,
+    effects_only: bool = False,
+    exact: bool = False,
 ) -> Solution:
     """As `solve`, less any terms that the design can't identify; the solution's notes say which."""
 
     def attempt(spec: ModelSpec, notes: tuple[Finding, ...]) -> Solution:
-        solution = solve(design, spec, start, effects_only)
+        solution = solve(design, spec, start, effects_only, exact)
         solution.notes = notes
         return solution
 

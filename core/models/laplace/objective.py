@@ -26,10 +26,10 @@ from .terms import ModelMatrix, RandomTerms
 class Problem:
     """What stays the same during a fit."""
 
-    def __init__(self, design: Design, spec: ModelSpec):
+    def __init__(self, design: Design, spec: ModelSpec, exact: bool = False):
         self.design, self.spec = design, spec
         self.fixed, self.terms = FixedPart(design, spec), RandomTerms.of(design, spec)
-        self.pattern = Pattern(self.terms)
+        self.pattern = Pattern(self.terms, exact)
 
 
 class Laplace:

@@ -21,6 +21,7 @@ from .terms import RandomTerm, RandomTerms, at_ratings
 SMALLEST_BLOCK = 24  # columns; smaller linked sets are inverted together
 QUICK_ORDER = 150  # a matrix of this order is inverted in about the time of a pass over the ratings
 LARGEST_ORDER = 5000  # beyond this, the inverse is estimated from random draws
+LARGEST_EXACT_ORDER = 12_000  # the same, for a caller who will wait for the published numbers
 
 
 class Cells:
@@ -56,7 +57,8 @@ class Cells:
 class Pattern:
     """The entries of X, in the order of a CSR matrix, and those of C."""
 
-    def __init__(self, terms: RandomTerms):
+    def __init__(self, terms: RandomTerms, exact: bool = False):
+        self.largest_order = LARGEST_EXACT_ORDER if exact else LARGEST_ORDER
         self.cell: Ints | None = None
         if terms.nested:
             # The last term is eliminated first, which leaves one weight for each of its levels.
@@ -183,7 +185,7 @@ class Pattern:
 
     @property
     def sampled(self) -> bool:
-        return self.order > LARGEST_ORDER
+        return self.order > self.largest_order
 
     @cached_property
     def separable(self) -> bool:

@@ -18,14 +18,19 @@ from .start import Start, standardised, starting_values
 
 
 def solve(
-    design: Design, spec: ModelSpec, start: "Solution | None" = None, effects_only: bool = False
+    design: Design,
+    spec: ModelSpec,
+    start: "Solution | None" = None,
+    effects_only: bool = False,
+    exact: bool = False,
 ) -> "Solution":
     """The maximum of the approximate likelihood, or a FitError.
 
     `start` is a fit of any like model, to these ratings or others; whatever the two share by name
-    is taken from it. For `effects_only`, see newton.minimise.
+    is taken from it. For `effects_only`, see newton.minimise. `exact` inverts a matrix whole
+    at sizes where its inverse would otherwise be estimated.
     """
-    problem = Problem(design, spec)
+    problem = Problem(design, spec, exact)
     pattern = problem.pattern
     with blas_threads(pattern.order):
         values = starting_values(problem) if start is None else start.as_start(problem)

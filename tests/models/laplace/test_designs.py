@@ -22,7 +22,7 @@ from likertnorms.core.models.laplace.solution import solve
 from likertnorms.core.models.likelihood import Likelihood, padded
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.models.spec import ITEM, LIST, PAIR, PARTICIPANT, Effect, ModelSpec, Term
-from likertnorms.core.simulation.ratings import assign_participants
+from likertnorms.core.simulation.ratings import assign_participants, simulate_ratings
 
 PLAIN = ModelSpec((ITEM, PARTICIPANT))
 CUTS = np.array([-1.5, -0.5, 0.5, 1.5])
@@ -187,6 +187,13 @@ def test_a_simulated_inverse_gives_the_exact_fit(monkeypatch, size, terms):
     assert_allclose(ours.items.value, exact.items.value, atol=0.03)
     assert_allclose(ours.items.se, exact.items.se, rtol=0.1)
     assert_allclose(ours.participants.se, exact.participants.se, rtol=0.15)
+
+
+def test_the_plain_model_keeps_the_exact_inverse_for_longer(monkeypatch):
+    frame = simulate_ratings(60, 40, 10).frame
+    monkeypatch.setattr(pattern, "LARGEST_ORDER", 20)
+    assert "simulation" in fit_norms(frame).fit.approximation
+    assert fit_norms(frame, plain=True).fit.approximation == "Laplace"
 
 
 def test_a_small_complete_design_fits(shared):
