@@ -51,7 +51,8 @@ def pool_texts(lists: Sequence[pa.Array]) -> tuple[pa.Array, list[Ints]]:
     """The distinct trimmed texts of several lists, and where each list's texts are among them."""
     kind = lists[0].type if lists else TEXT
     texts = pa.concat_arrays([pa.array([""], kind), *map(_trimmed, lists)])
-    codes, distinct, n = np.zeros(len(texts), np.int32), [], 0
+    codes: Ints = np.zeros(len(texts), np.int32)
+    distinct, n = [], 0
     for places in _partition(texts):
         encoded = texts.take(places).dictionary_encode()
         codes[places] = n + encoded.indices.to_numpy()
