@@ -30,7 +30,7 @@ def write_study():
     frame = pd.concat(parts, ignore_index=True)
     frame["participant"] = frame["participant"].map("secret{:02}".format)
     frame["family"] = np.array(list("abcdef"))[frame["item"] % 6]
-    frame["trial"] = frame.groupby(["dimension", "participant"]).cumcount().to_numpy()
+    frame["trial"] = frame.sample(frac=1, random_state=0).groupby("participant").cumcount()
     frame["item"] = frame["item"].map("w{:02}".format)
     frame.loc[frame["participant"] == "secret17", "rating"] = np.nan  # lost in reading
     frame.astype({"rating": "Int64"}).to_csv("study.csv", index=False)
