@@ -8,6 +8,7 @@ import pandas as pd
 from ...findings import Finding, Phrase, caution, note, phrase
 from .covariates import FEWEST, Covariates
 from .differences import Differences
+from .population import sure_sign
 
 MOST_SAID = 3
 NOTABLE = 0.1  # a change in a standardised size that is worth a word
@@ -23,13 +24,7 @@ def clauses(parts: Sequence[Phrase], most: int | None = None) -> Phrase:
 def correction_notes(found: Differences, correlations: pd.DataFrame) -> Iterator[Finding]:
     """Each kind of comparison by sum scores, beside the model's."""
     kinds = [
-        (
-            found.groups,
-            "d",
-            "sum_d",
-            "difference between groups",
-            "{second} less {first} on {scale}",
-        ),
+        (found.groups, "d", "sum_d", "group difference", "{second} less {first} on {scale}"),
         (found.coefficients, "beta", "sum_beta", "standardised coefficient", "{term} on {scale}"),
         (correlations, "latent", "sum", "correlation", "{first} with {second}"),
     ]
@@ -59,22 +54,13 @@ def correction_notes(found: Differences, correlations: pd.DataFrame) -> Iterator
         text = "Compared with sum scores, allowing for style, items and unreliability "
         if cases:
             text += "changes {n} of {total}: {cases}."
-            total = phrase("{n:count " + what + "/" + _plural(what) + "}", n=len(table))
+            total = phrase("{n:count " + what + "}", n=len(table))
             yield note(
                 "correction", text, n=len(cases), total=total, cases=clauses(cases, MOST_SAID)
             )
         else:
             text += "changes no " + what + " by more than {most:.2f}."
             yield note("correction", text, most=change.max())
-
-
-def _plural(noun: str) -> str:
-    return noun.replace("difference", "differences") if "difference" in noun else noun + "s"
-
-
-def sure_sign(lower: pd.Series, upper: pd.Series) -> pd.Series:
-    """1 or −1 where an interval lies on that side of zero, and otherwise 0."""
-    return 1 * (lower > 0) - (upper < 0)
 
 
 def style_notes(found: Differences, level: float) -> Iterator[Finding]:

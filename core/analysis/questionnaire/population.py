@@ -122,8 +122,13 @@ def depends_on_unit(estimate: Estimate, unit: Unit, level: float) -> np.ndarray:
 
     ends = [_ends(estimate, partial(traits, exponent=g), level)[:, 2 * n :] for g in (0, 1)]
     r, lower, upper = np.tanh(ends).transpose(1, 0, 2)
-    sure_sign, apart = 1 * (lower > 0) - (upper < 0), np.abs(r[0] - r[1])
-    return (apart >= 0.1) | ((sure_sign[0] != sure_sign[1]) & (apart >= 0.05))
+    sign, apart = sure_sign(lower, upper), np.abs(r[0] - r[1])
+    return (apart >= 0.1) | ((sign[0] != sign[1]) & (apart >= 0.05))
+
+
+def sure_sign(lower: Floats, upper: Floats) -> Floats:
+    """1 or −1 where an interval lies on that side of zero, and otherwise 0."""
+    return 1 * (lower > 0) - (upper < 0)
 
 
 def trait_correlations(

@@ -215,9 +215,9 @@ def compute_scores(responses: Responses, anchor: Earlier | None = None) -> Score
         ]
     if item_scores and covariates.group is not None:
         by_item = item_differences(item_scores, covariates.group, key, level)
+    items = item_table(responses, calibration.item_parameters, by_item)
     persons = persons_table(responses, sample.category, fit, sums, positions, shares)
     groups = None if group is None else group_means(persons, key.scales, group)
-    items = item_table(responses, calibration.item_parameters, by_item)
     unused = [
         label
         for scale, kept in zip(responses.response_scales, positions, strict=True)
