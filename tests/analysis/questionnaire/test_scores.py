@@ -166,4 +166,5 @@ def test_the_command_writes_a_report_that_hides_ids_and_reproduces(
         pd.read_csv(io.BytesIO(shared[x])) for x in ("cleaned_answers.csv", "person_scores.csv")
     )
     assert cleaned["participant"].is_monotonic_increasing
-    assert score_questionnaire(cleaned, key).persons["calm_latent"].equals(persons["calm_latent"])
+    again = score_questionnaire(cleaned, key, group="site").persons
+    assert again["calm_latent"].equals(persons["calm_latent"])
