@@ -232,7 +232,7 @@ def test_frames_of_any_types(kit):
         (b'[{"rating": 1}, 2]', "JSON"),
         (b"PK\x03\x04 cut short", "workbook"),
         (b"$FL2 cut short", "SPSS"),
-        (gzip.compress(b"a,b\n1,2\n" * 99)[:-9], "gzip"),
+        (gzip.compress(b"a,b\n1,2\n" * 99, mtime=0)[:-9], "gzip"),
         (b"\x89PNG\r\n\x1a\n\x00\x81", "This is a picture"),
         (b"\xff\xd8\xff\xe0\x00\x10JFIF\x00", "This is a picture"),
         (b"%PDF-1.4\n1 0 obj", "Portable Document"),
