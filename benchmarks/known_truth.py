@@ -5,13 +5,14 @@ python benchmarks/known_truth.py [--seeds N] [--model NAME] [--link NAME] [PART_
 
 import argparse
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import print_table
 
-from likertnorms.core import fit_norms
+from likertnorms.core import FitError, fit_norms
 from likertnorms.core.analysis.simulation.accuracy import accuracy
 from likertnorms.core.models.links import LINKS
 from likertnorms.core.simulation.designs import DESIGNS
@@ -37,7 +38,8 @@ def row(name: str, seeds: int, **options: Any) -> list[str]:
         truth = DESIGNS[name](np.random.default_rng(seed))
         given = options | {"scale": (1, truth.frame["rating"].max()), "duplicates": "keep"}
         means = truth.means * LINKS[options["link"]].sd
-        plain.append(accuracy(fit_norms(truth.frame, review=True, plain=True, **given), means))
+        with suppress(FitError):  # the published model sometimes fails on rare ratings
+            plain.append(accuracy(fit_norms(truth.frame, review=True, plain=True, **given), means))
         norms = fit_norms(truth.frame, review=True, **given)
         default.append(accuracy(norms, means))
         added.update(x for note in norms.notes for x in note.fields.get("added", ()))
@@ -63,4 +65,6 @@ if __name__ == "__main__":
     parser.add_argument("--link", default="probit")
     given = parser.parse_args()
     names = [name for name in DESIGNS if any(part in name for part in given.parts)]
+    if given.model != "equal-variance":  # the other models need three categories
+        names = [name for name in names if name not in ("Rare yes", "Binary, 4 ratings an item")]
     print_table(HEADER, (row(x, given.seeds, model=given.model, link=given.link) for x in names))

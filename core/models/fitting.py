@@ -20,6 +20,7 @@ from .identification import identified
 from .laplace.diagnostics import laplace_errors, list_test, pair_test, spacing_test
 from .laplace.fit import norms, solve_identified
 from .laplace.solution import Solution
+from .links import LINKS
 from .published import check_possible, extended, location_terms
 from .spec import GAIN, GROUP_SPACING, LIST, LOG_WIDTH, PAIR, PARTICIPANT, ModelSpec, Term
 
@@ -35,6 +36,9 @@ LEVEL_FOR_SEPARATE_LISTS, LEVEL_FOR_LINKED_LISTS = 0.25, 0.01
 MOST_SHIFT = 0.2
 # and while exact integration would change no SD by over 1%, and over a fifth of its standard error.
 MOST_SD_ERROR, MOST_SD_ERROR_IN_SES = 0.01, 0.2
+# Repeats that nearly always agree leave so little noise that each pair's posterior is flat-topped.
+# Laplace's method then shrinks the scale. This is the rater-by-item SD, as a share of the unit.
+MOST_PAIR_SD = 0.85
 
 _ADDITIONS = {
     LIST.name: "an effect of lists, since items that share raters are alike",
@@ -85,11 +89,15 @@ def _adapted(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
     if not _published_by_laplace(settings):
         return by_ep()
     serves = GROUP_SPACING.name not in needed and _laplace_serves(pilot)
-    first, second = (by_laplace, by_ep) if serves else (by_ep, by_laplace)
-    # Laplace's method fails on repeats that agree exactly, and EP may under the cauchit link.
-    with suppress(FitError):
-        return first()
-    return second()
+    if serves:
+        with suppress(FitError):  # as when repeats agree exactly
+            fit = by_laplace()
+            if fit.sd(f"{PAIR.name}_sd") <= MOST_PAIR_SD * LINKS[fit.link].sd:
+                return fit
+        return by_ep()
+    with suppress(FitError):  # as under the cauchit link, where Laplace's fit is the best at hand
+        return by_ep()
+    return by_laplace()
 
 
 def _needed_terms(pilot: Solution, settings: Settings) -> list[Term]:

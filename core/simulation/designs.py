@@ -188,6 +188,7 @@ FLOOR_DESIGNS: dict[str, Simulator] = {
 }
 OTHER_DESIGNS: dict[str, Simulator] = {
     "Four repeats": lambda rng: repeated(random_raters(rng, 200, 40, 10)),
+    "Repeats nearly alike": lambda rng: repeated(random_raters(rng, 200, 40, 10), 2, 1, 0.98),
     "A fifth rated twice": lambda rng: repeated(random_raters(rng), 2, 0.2),
     "Logistic noise": lambda rng: with_noise(random_raters(rng), "logistic").rated(),
     "Skewed noise": lambda rng: with_noise(random_raters(rng), "half-normal").rated(),

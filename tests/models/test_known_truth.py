@@ -36,6 +36,7 @@ def added(norms):
         ("90% at the floor", "equal-variance", "method", 0.92),
         ("Binary, 4 ratings an item", "equal-variance", "method", 0.92),
         ("Four repeats", "equal-variance", "participant_by_item", 0.92),
+        ("Repeats nearly alike", "equal-variance", "method", 0.92),
         ("Four repeats", "unequal-variance", "participant_by_item", 0.92),
     ],
 )

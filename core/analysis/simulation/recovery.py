@@ -38,6 +38,7 @@ def estimate_all(study: Simulated, scenario: Scenario) -> dict[str, Estimates | 
         participant=study.frame["participant"].to_numpy(),
         category=category,
         positions=positions,
+        labels=tuple(map(str, positions + 1)),
         n_items=scenario.items,
         n_participants=scenario.participants,
     )
@@ -92,6 +93,8 @@ def _estimate(method: str, design: Design, values: Floats) -> Estimates:
     if method == "linear":
         return {"mean": fit_linear(design, values).items}
     settings = {"clmm-items": Settings(effects="item"), "clmm": Settings()}
-    columns = fit_model(design, settings.get(method) or Settings(model=method)).item_columns()
+    # These are the norming paper's simulations, so they get its models as published.
+    published = (settings.get(method) or Settings(model=method)).changed(plain=True)
+    columns = fit_model(design, published).item_columns()
     names = {"mean": "latent_M", "SD": "latent_SD"}
     return {quantity: columns[name] for quantity, name in names.items() if name in columns}
