@@ -23,7 +23,8 @@ def design_notes(ratings: Ratings, design: Design) -> Iterator[Finding]:
 
 def scale_note(scale: Scale, category: Ints) -> Finding:
     """The scale as it was read, with a count per category, for those who have no app to show it."""
-    counts = np.bincount(category[category >= 0], minlength=len(scale.labels))
+    # Not by bincount, which would copy a million people's answers as 64-bit integers.
+    counts = [np.count_nonzero(category == k) for k in range(len(scale.labels))]
     points = [f"{label} ({n:,})" for label, n in zip(scale.labels, counts, strict=True)]
     shown = points if len(points) <= 15 else [*points[:3], "…", *points[-3:]]
     return note(
