@@ -29,6 +29,8 @@ document.addEventListener("show.bs.tab", ({ target }) => {
   if (!template) return;
   const pane = template.parentElement;
   template.replaceWith(template.content);
+  // Bootstrap gives tabs their roles and keys when the document loads, which these missed.
+  for (const tab of pane.querySelectorAll('[data-bs-toggle="tab"]')) bootstrap.Tab.getOrCreateInstance(tab);
   Shiny.initializeInputs?.(pane);
   Shiny.bindAll?.(pane);
 });

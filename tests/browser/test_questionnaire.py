@@ -35,7 +35,12 @@ def upload(page, where, name, frame):
 
 def drawn(page, figure):
     image = page.locator(f"#questionnaire-{figure}-image")
-    image.scroll_into_view_if_needed()
+    # A figure is drawn only in view, and a table that fills above it can push it out again.
+    for _ in range(300):
+        image.scroll_into_view_if_needed()
+        if image.get_attribute("data-state") == "drawn":
+            break
+        page.wait_for_timeout(200)
     expect(image).to_have_attribute("data-state", "drawn")
 
 

@@ -160,6 +160,7 @@ def test_saved_settings_give_the_apps_files(app, settle, download, seed, tmp_pat
         settle(app)
 
     user.tab("Publish")
+    settle(app)  # until then, the link may be the one from an earlier visit to this tab
     report = unzipped(download(app, "Download the report")[1])
     labels = app.locator(".norms .file-list a", has_not_text="Excel").all_inner_texts()
     files = dict(download(app, label) for label in [*labels, "Save the analysis"])
