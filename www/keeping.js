@@ -125,9 +125,10 @@ $(document).on("shiny:disconnected", async () => {
   document.querySelector(`#disconnected [data-kept="${unkept.size > 0}"]`).hidden = true;
   const drops = performance.now() < 10_000 ? (recall("drops") ?? 0) + 1 : 0;
   remember("drops", drops);
-  for (let wait = 250 * 2 ** drops; !unkept.size; wait = 2000) {
+  for (let wait = 250 * 2 ** drops; ; wait = 2000) {
     await new Promise((next) => setTimeout(next, wait));
     const response = await fetch(location.href, { cache: "no-store" }).catch(() => null);
-    if (response?.ok) return location.reload();
+    // A file that isn't stored yet would be lost by reloading.
+    if (response?.ok && !unkept.size) return location.reload();
   }
 });

@@ -40,7 +40,7 @@ def table_of(download):
     return pd.read_csv(io.BytesIO(download[1]))
 
 
-def test_only_those_whom_the_user_chose_leave_the_study(app, check, download):
+def test_only_those_whom_the_user_chose_leave_the_study(app, check, download, settle):
     def excluded(dimension):
         app.locator(".overview").get_by_label("Dimension").select_option(dimension)
         expect(app.locator("#norms-overview-facts")).to_contain_text(dimension)
@@ -54,6 +54,8 @@ def test_only_those_whom_the_user_chose_leave_the_study(app, check, download):
         form.get_by_label("Value").fill(value)
         expect(app.get_by_text("This would leave out")).to_contain_text(count)
         button(app, "Apply this rule").click()
+        expect(app.get_by_text("This would leave out")).to_be_hidden()
+        settle(app)
 
     first, second = study(0, [0, 1]), study(1, [2])
     upload(app, pd.concat([first.assign(dimension="size"), second.assign(dimension="taste")]))

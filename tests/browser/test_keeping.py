@@ -93,12 +93,13 @@ def test_norms_come_back_after_a_reload_and_a_lost_connection(app, check, downlo
 def test_the_page_waits_for_a_server_that_is_out_of_reach(app, download):
     upload(app, study())
     before = download(app, NORMS)
-    app.context.set_offline(True)
+    # Not by going offline, where the socket's closing handshake can hang.
+    app.route(app.url, lambda route: route.abort())
     with app.expect_event("requestfailed"):
         app.evaluate("Shiny.shinyapp.$socket.close()")
     expect(app.get_by_text("comes back with your analysis")).to_be_visible()
     with app.expect_event("load"):
-        app.context.set_offline(False)
+        app.unroute(app.url)
     assert download(app, NORMS) == before
 
 
