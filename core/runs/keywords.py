@@ -20,6 +20,7 @@ class SharedOptions(TypedDict, total=False):
     drop_item_if: Several
     check_item: Several
     check_misses: int | None
+    item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
     encoding: str | None
     separator: str | None
     sheet: str | None
@@ -53,7 +54,6 @@ class NormsOptions(SharedOptions, total=False):
     target_reliability: float
     splits: int
     anchor: str | Path | None
-    item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
     group: Several
     item: Several
     rating: Several
@@ -82,7 +82,6 @@ class ScoreOptions(SharedOptions, total=False):
 class EffectsOptions(SharedOptions, total=False):
     link: str
     thresholds: str
-    item_table: str | Path | pd.DataFrame | Iterable[str | Path | pd.DataFrame]
     item: Several
     rating: Several
     dimension: str | None

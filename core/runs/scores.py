@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from ..analysis.norms.item_tables import named_tables
 from ..analysis.questionnaire.checks import HeldOut, Recovery, held_out_check, recovery_check
+from ..analysis.questionnaire.item_tables import with_item_tables
 from ..analysis.questionnaire.result import Scores, compute_scores
 from ..analysis.questionnaire.screening import screened
 from ..data.questionnaire.key import Key
@@ -55,12 +57,16 @@ def score_questionnaire(
     >>> scores.persons[["participant", "calm_sum", "calm_latent"]].shape
     (600, 3)
     """
-    return _scores(source, key, library_settings(ScoreSettings, options))
+    named, tables = named_tables(options)
+    return _scores(source, key, library_settings(ScoreSettings, named), tables)
 
 
-def _scores(source: Source, key: Source | Key | None, settings: ScoreSettings) -> Scores:
+def _scores(
+    source: Source, key: Source | Key | None, settings: ScoreSettings, tables: Sequence[Source] = ()
+) -> Scores:
     responses = screened(read_responses(source, key, settings))
-    return compute_scores(responses, anchor=responses.anchor)
+    scores = compute_scores(responses, anchor=responses.anchor)
+    return with_item_tables(scores, tables or settings.item_table)
 
 
 def scores_report(

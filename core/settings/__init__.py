@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .extending import Anchor, Extending
+from .extending import Extending
 from .model import Model
 from .questionnaire import Questionnaire
 from .reading import Layout, Reading
@@ -26,7 +26,7 @@ class Settings(Showing, Layout, RunSettings, Extending, Screening, Model):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScoreSettings(RunSettings, Anchor, Exclusion, Questionnaire):
+class ScoreSettings(RunSettings, Extending, Exclusion, Questionnaire):
     """Everything that decides a questionnaire's scores."""
 
     command = "score"

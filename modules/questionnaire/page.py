@@ -20,7 +20,7 @@ from ..keeping.controls import awaiting_ui, header_buttons, keeping_server, keep
 from ..loading.question import question_server, question_ui
 from ..loading.source import source_server, source_ui
 from ..loading.upload import upload_server, upload_ui
-from ..review.attachments import anchor_ui, attachment_server
+from ..review.attachments import anchor_ui, attachment_server, attachment_ui
 from ..widgets import (
     PRIMARY,
     card,
@@ -80,6 +80,11 @@ def questionnaire_ui() -> Tag:
         anchor_ui("anchor"),
         explanation="New people, even one, are then scored on the earlier population's scale.",
     )
+    tables = card(
+        "More about the items",
+        attachment_ui("tables", "item_table"),
+        explanation="A table with a row per item, such as their wording, joins the items' file.",
+    )
     return staged(
         "questionnaire",
         landing(HEADLINE, start, STEPS),
@@ -96,7 +101,9 @@ def questionnaire_ui() -> Tag:
             ui.nav_panel("Publish", publish_ui("publish")),
             ui.nav_panel("Key", key_ui("key")),
             ui.nav_panel(
-                "Data", answers_ui("answers", source_ui("source"), anchor), open_button("keeping")
+                "Data",
+                answers_ui("answers", source_ui("source"), anchor, tables),
+                open_button("keeping"),
             ),
             selected="Data",
         ),
@@ -127,6 +134,7 @@ def questionnaire_server(input: Inputs, output: Outputs, session: Session) -> No
     key_server("key", draft, analysis, state.reading.value, show_scores)
     answers_server("answers", table, draft, state.reading.value, analysis)
     attachment_server("anchor", analysis, "anchor")
+    attachment_server("tables", analysis, "item_table")
     on(state.earlier_key.value, draft.suggest)
     traits_server("traits", state)
     serve_csv("scores", PERSONS, lambda: state.scores().persons)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from likertnorms.core.analysis.questionnaire.checks import held_out_check, recovery_check
+from likertnorms.core.analysis.questionnaire.item_tables import with_item_tables
 from likertnorms.core.analysis.questionnaire.result import Scores, compute_scores
 from likertnorms.core.analysis.questionnaire.screening import Screened, screened
 from likertnorms.core.data.earlier import read_earlier
@@ -30,7 +31,7 @@ from .draft import Draft
 READING = names_of(Reading) | {
     *("reverse_scored", "shared_ids", "group_value", "predictor", "carry", "check_item", "anchor")
 }
-SCORING = names_of(Exclusion) - READING | {"plain", "level"}
+SCORING = names_of(Exclusion) - READING | {"plain", "level", "item_table"}
 REPEATS = 3  # of the recovery simulation
 
 
@@ -94,7 +95,8 @@ class State:
         return partial(_screened, self.reading.result(), self._scoring()) if accepted else None
 
     def _fit(self) -> partial[Scores]:
-        return partial(_scores, self.screening.result())
+        tables = self.analysis.attached("item_table", self._scoring())
+        return partial(_scores, self.screening.result(), tables)
 
 
 def _earlier_key(anchor: Sequence[File]) -> Key | None:
@@ -110,8 +112,8 @@ def _screened(responses: Responses, scoring: ScoreSettings) -> Screened:
     return screened(replace(responses, settings=settings))
 
 
-def _scores(responses: Screened) -> Scores:
+def _scores(responses: Screened, tables: Sequence[File]) -> Scores:
     """With the tables that are made on demand, since the server itself must not wait for them."""
-    scores = compute_scores(responses, anchor=responses.anchor)
+    scores = with_item_tables(compute_scores(responses, anchor=responses.anchor), tables)
     _ = scores.items, scores.scale_table
     return scores

@@ -208,12 +208,16 @@ def test_one_new_person_is_scored_against_earlier_results(opened, check, downloa
     expect(page.get_by_role("heading", name="Check the key")).to_be_visible()
     open_tab(page, "Data")
     page.set_input_files("#questionnaire-anchor-file-upload", tmp_path / "model.json")
+    wording = pd.DataFrame({"item": key["item"], "wording": "I am " + key["item"]})
+    upload(page, "#questionnaire-tables-file-upload", "wording.csv", wording)
     open_tab(page, "Key")
     expect(page.get_by_label("Scale of calm_1")).to_have_value("serene")
     press(page, "Score the questionnaire")
     (now,) = pd.read_csv(io.BytesIO(scored(page, download)[1]))["serene_latent"]
     assert now == pytest.approx(earlier.persons["serene_latent"][5], abs=0.03)
     check(page)
+    open_tab(page, "Publish")
+    assert b"I am calm_1" in download(page, "Items (CSV)")[1]
 
 
 @pytest.mark.parametrize(

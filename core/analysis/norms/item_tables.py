@@ -37,39 +37,51 @@ def with_item_tables(dimensions: Sequence[Ratings], sources: Sequence[Source]) -
     The tables are joined in turn, so that one may give words for the IDs, and the next those
     words' frequencies.
     """
-    dimensions, joined = list(dimensions), 0
+    if not sources:
+        return list(dimensions)
+    ours = [pd.concat([one.items, one.item_details], axis=1) for one in dimensions]
+    items = pd.concat([one.loc[:, ~one.columns.duplicated()] for one in ours])
+    names = dimensions[0].items.columns.tolist()
+    items = items.drop_duplicates(names).reset_index(drop=True)
+    values, notes = joined_columns(items, names, sources, [one.name for one in dimensions])
+    values.index = _joined(items[names])
+    result: list[Ratings] = []
+    for one in dimensions:
+        own = values.reindex(one.item_names()).reset_index(drop=True)
+        # What didn't match is a fact of the study, so it is told once.
+        told = one.notes if result else (*one.notes, *notes)
+        details = pd.concat([one.item_details, own], axis=1)
+        result.append(replace(one, item_details=details, notes=told))
+    return result
+
+
+def joined_columns(
+    items: pd.DataFrame, names: list[str], sources: Sequence[Source], reserved: Sequence[str] = ()
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The tables' columns, with a row for each of `items`, whose columns `names` name the items."""
+    known, notes = items.shape[1], []
     for number, source in enumerate(sources, start=1):
         name, table, unnamed = _read(source, number)
-        ours = [pd.concat([one.items, one.item_details], axis=1) for one in dimensions]
-        items = pd.concat([one.loc[:, ~one.columns.duplicated()] for one in ours])
-        names = dimensions[0].items.columns.tolist()
-        items = items.drop_duplicates(names).reset_index(drop=True)
         keys = _keys(items, names, table, unnamed, name)
         table = table.drop(columns=list(unnamed - set(keys.values()))).drop_duplicates()
-        rows, notes = _matched(items, names, table, keys, name)
-
+        rows, matches = _matched(items, names, table, keys, name)
         values, cautions = _typed(table.drop(columns=list(keys.values())), name)
-        values = values.reindex(rows)
-        COLUMNS.check(joined := joined + values.shape[1])
-        taken = {*items, *OURS, *(one.name for one in dimensions)}
-        stem = PurePath(name).name.partition(".")[0]
+        COLUMNS.check(items.shape[1] - known + values.shape[1])
+        taken, stem = {*items, *OURS, *reserved}, PurePath(name).name.partition(".")[0]
         clashes = [c for c in values if c in taken or c.startswith("latent_")]
         values = values.rename(columns={column: f"{stem}_{column}" for column in clashes})
         if again := [column for column in values if column in taken]:
             template = "{name:name} would add the columns {again:names} a second time."
             raise InputError("item_table_twice", template, name=name, again=again)
-        values.index = _joined(items[names])
-        for k, one in enumerate(dimensions):
-            own = values.reindex(one.item_names()).reset_index(drop=True)
-            details = pd.concat([one.item_details, own], axis=1)
-            # What didn't match is a fact of the study, so it is told once.
-            told = (*one.notes, *notes, *cautions) if k == 0 else one.notes
-            dimensions[k] = replace(one, item_details=details, notes=told)
-    return dimensions
+        items = pd.concat([items, values.reindex(rows).set_axis(items.index)], axis=1)
+        notes += [*matches, *cautions]
+    return items.iloc[:, known:], notes
 
 
 def _read(source: Source, number: int) -> tuple[str, pd.DataFrame, frozenset[str]]:
     """The table's name, its cells as text, and its columns with no header, such as an index."""
+    if isinstance(source, pd.DataFrame) and source.index.dtype == int and not source.index.name:
+        source = source.reset_index(drop=True)  # row numbers that filtering left are no column
     try:
         table = read_table(source)
     except InputError as error:  # its remedies would change how the ratings are read

@@ -47,7 +47,8 @@ def score_files(
     people = _table(PERSONS, "People", about, scores.persons, codebook.person_meanings(scores))
     yield replace(people, by_participant=True)
     about = "A row per item: its answers, how well it fits its scale, and any flags."
-    yield _table("items.csv", "Items", about, scores.items, codebook.ITEMS)
+    joined = {"*": "From an item table."}
+    yield _table("items.csv", "Items", about, scores.items, {**codebook.ITEMS, **joined})
     about = "A row per scale: alpha, omega and the latent scores' reliability."
     yield _table("scales.csv", "Scales", about, scores.scale_table, codebook.SCALES)
     about = "The population's mean and SD of each trait and each part of style."
