@@ -6,7 +6,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /src
-RUN pip install --no-cache-dir /src && useradd --create-home likertnorms
+RUN pip install --no-cache-dir --prefer-binary /src && useradd --create-home likertnorms
 USER likertnorms
 # Build matplotlib's list of fonts now, and not at each start.
 RUN python -c "import matplotlib.font_manager"

@@ -10,6 +10,7 @@ from pathlib import Path
 NAMES = [
     "equal_variance",
     "models",
+    "effects",
     "questionnaire",
     "reading",
     "features",
