@@ -1,5 +1,6 @@
 """The command: its files, its exit statuses, and what a failure leaves behind."""
 
+import ast
 import json
 import shlex
 import subprocess
@@ -140,8 +141,9 @@ def test_columns_may_be_called_by_numbers(frame):
 def test_a_printed_command_keeps_users_text_as_text(text):
     line = shell_line([f"--item={text}"])
     assert not set(line.removeprefix('--item="').removesuffix('"')) & set('"$`%!“\n')
-    shown = subprocess.run(f"printf %s {line}", shell=True, capture_output=True, check=True)
-    assert as_typed(shown.stdout.decode()) == f"--item={text}"
+    echo = f'"{sys.executable}" -S -c "import sys; print(ascii(sys.argv[1:]))" {line}'
+    shown = subprocess.run(echo, shell=True, capture_output=True, check=True, text=True)
+    assert list(map(as_typed, ast.literal_eval(shown.stdout))) == [f"--item={text}"]
 
 
 def test_a_pattern_is_expanded_where_the_shell_leaves_it(frame):

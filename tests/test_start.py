@@ -50,7 +50,7 @@ def test_a_failed_installation_is_explained_and_tried_again(start, tmp_path, mon
 
 def test_without_python_the_file_says_where_to_get_it(tmp_path):
     if os.name == "nt":
-        command = [os.environ["COMSPEC"], "/c", ROOT / "Start likertnorms (Windows).bat"]
+        command = [os.environ["COMSPEC"], "/c", "call", ROOT / "Start likertnorms (Windows).bat"]
     else:  # each Python is hidden behind one that fails
         for minor in range(11, 15):
             (tmp_path / f"python3.{minor}").write_text("#!/bin/sh\nexit 1\n")
