@@ -19,7 +19,7 @@ from likertnorms.core.limits import UNPACKED_MB, UPLOAD_MB
 from likertnorms.core.settings import ScoreSettings, Settings, SimulationSettings
 from likertnorms.core.settings.effects import EffectsSettings
 from likertnorms.core.settings.option import Options, arguments, flag
-from likertnorms.core.settings.saved import SETTINGS_HELP, load_settings
+from likertnorms.core.settings.saved import SETTINGS_HELP, settings_from
 
 # For each command that writes results: its module in core/runs, its settings and what it does.
 COMMANDS: dict[str, tuple[str, type[Options], str]] = {
@@ -125,11 +125,7 @@ def _write_results(given: argparse.Namespace) -> None:
 
     module, kind, _ = COMMANDS[given.command]
     options = {s.name: getattr(given, s.name) for s in fields(kind) if s.name in given}
-    settings = (
-        load_settings(given.settings, kind).changed(**options)
-        if given.settings
-        else kind(**options)
-    )
+    settings = settings_from(kind, given.settings, options)
     run = import_module(f"likertnorms.core.runs.{module}").run
     files = [one for path in getattr(given, "files", []) for one in _matching(path)]
     with progress.listening(_progress_printer()):

@@ -88,8 +88,7 @@ def _adapted(design: Design, spec: ModelSpec, settings: Settings) -> Fit:
 
     if not _published_by_laplace(settings):
         return by_ep()
-    serves = GROUP_SPACING.name not in needed and _laplace_serves(pilot)
-    if serves:
+    if GROUP_SPACING.name not in needed and _laplace_serves(pilot):
         with suppress(FitError):  # as when repeats agree exactly
             fit = by_laplace()
             if fit.sd(f"{PAIR.name}_sd") <= MOST_PAIR_SD * LINKS[fit.link].sd:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from ..findings import InputError
 from ..settings.option import Options
-from ..settings.saved import SETTINGS_HELP, load_settings
+from ..settings.saved import SETTINGS_HELP, settings_from
 
 Kind = TypeVar("Kind", bound=Options)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,8 +31,7 @@ def library_settings(kind: type[Kind], options: Mapping[str, Any]) -> Kind:
             text = "`{name}` is an option of the command alone. In the library, {instead}."
             raise InputError("command_only", text, name=name, instead=instead)
     given = dict(options)
-    saved = given.pop("settings", None)
-    return load_settings(saved, kind).changed(**given) if saved else kind(**given)
+    return settings_from(kind, given.pop("settings", None), given)
 
 
 def keywords_of(kind: type[Options]) -> dict[str, str]:

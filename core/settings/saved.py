@@ -1,6 +1,7 @@
 """An analysis's settings as a file, which holds no ratings and runs no code."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
@@ -26,6 +27,11 @@ def settings_bytes(settings: Options) -> bytes:
         "settings": asdict(settings),
     }
     return (json.dumps(saved, indent=2, ensure_ascii=False) + "\n").encode(errors="replace")
+
+
+def settings_from(kind: type[Kind], saved: str | Path | None, options: Mapping[str, Any]) -> Kind:
+    """The options, on top of the saved settings if there are any."""
+    return load_settings(saved, kind).changed(**options) if saved else kind(**options)
 
 
 def load_settings(path: str | Path, kind: type[Kind]) -> Kind:
